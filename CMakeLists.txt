@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+project(cudatrace VERSION 0.1.0 LANGUAGES C ASM)
+
+option(CUDATRACE_PORTABLE "Link libdw, GLib and Jansson statically, to run where they are missing" OFF)
+option(CUDATRACE_TESTS "Build the tests, which need Criterion and nvcc" OFF)
+option(CUDATRACE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+find_package(Threads REQUIRED)
+
+add_library(project_options INTERFACE)
+target_include_directories(project_options INTERFACE include src)
+target_compile_definitions(project_options INTERFACE
+  _GNU_SOURCE CUDATRACE_VERSION="${PROJECT_VERSION}" TABLE_FOLDER="${PROJECT_SOURCE_DIR}/src/cuda/tables")
+target_compile_options(project_options INTERFACE
+  -Wall -Wextra -Wshadow $<$<BOOL:${CUDATRACE_WERROR}>:-Werror>
+  $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>)
+
+# Compiled into both the preload and the offline library.
+set(GLIBC_ONLY_SOURCES
+  ${PROJECT_SOURCE_DIR}/src/cuda/function_class.c
+  ${PROJECT_SOURCE_DIR}/src/cuda/library_names.c
+  ${PROJECT_SOURCE_DIR}/src/support/proc.c
+  ${PROJECT_SOURCE_DIR}/src/trace/record_builder.c)
+
+file(GLOB TABLES CONFIGURE_DEPENDS src/cuda/tables/*.txt)
+
+add_subdirectory(preload)

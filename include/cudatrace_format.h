@@ -1,0 +1,171 @@
+/* The layout of a trace file. docs/trace-format.md says what the fields mean.
+ *
+ * Every number is little-endian. Layouts only ever grow at their end, and kinds are never
+ * renumbered: a trace must open in every later version. */
+#ifndef CUDATRACE_FORMAT_H
+#define CUDATRACE_FORMAT_H
+
+#include <stdint.h>
+
+#define CUDATRACE_MAGIC "\177CUTRACE"
+#define CUDATRACE_FORMAT_VERSION 1
+#define CUDATRACE_FILE_SUFFIX ".trace"
+#define CUDATRACE_CHUNK_SIZE 65536
+#define CUDATRACE_CHUNK_MAGIC 0x4b4e4843 /* "CHNK" */
+#define CUDATRACE_MAX_DEPTH 8
+
+enum cudatrace_role {
+    CUDATRACE_ROLE_PROCESS = 0,
+    CUDATRACE_ROLE_LAUNCHER = 1,
+};
+
+enum cudatrace_ending {
+    CUDATRACE_ENDING_UNKNOWN = 0,
+    CUDATRACE_ENDING_EXIT = 1,
+    CUDATRACE_ENDING_SIGNAL = 2,
+};
+
+struct cudatrace_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t required_features; /* a reader refuses a file with a bit that it does not know */
+    uint32_t chunk_size;
+    uint16_t machine; /* ELF's e_machine */
+    uint16_t role;
+    uint64_t start_ticks;
+    uint64_t start_unix_ns;
+    char run[128];
+
+    /* The rest changes while the process runs. */
+    uint64_t ns_per_tick; /* fixed point, 32 fractional bits */
+    uint32_t chunk_count;
+    uint32_t ending;
+    int32_t status; /* the exit status, or the signal */
+    uint32_t write_errno;
+    uint64_t end_ticks;
+    uint64_t overwritten_chunks;
+    uint64_t dropped_records;
+    uint32_t preload_seen; /* in a launcher's file, set by every process that loads the preload */
+    uint32_t reserved;
+};
+
+enum cudatrace_chunk_kind {
+    CUDATRACE_CHUNK_KEPT = 1,
+    CUDATRACE_CHUNK_RING = 2,
+};
+
+struct cudatrace_chunk {
+    uint32_t magic;
+    uint32_t kind;
+    uint64_t sequence;
+};
+
+enum cudatrace_record_kind {
+    CUDATRACE_RECORD_VACANT = 1,
+    CUDATRACE_RECORD_CALL = 2,
+    CUDATRACE_RECORD_THREAD = 3,
+    CUDATRACE_RECORD_TOTALS = 4,
+    CUDATRACE_RECORD_SITE = 5,
+    CUDATRACE_RECORD_FAILURE = 6,
+    CUDATRACE_RECORD_NEXT_SUCCESS = 7,
+
+    /* These are all a struct cudatrace_fields. */
+    CUDATRACE_RECORD_PROCESS = 256,
+    CUDATRACE_RECORD_ENVIRONMENT = 257,
+    CUDATRACE_RECORD_OBJECT = 258,
+    CUDATRACE_RECORD_UNLOAD = 259,
+    CUDATRACE_RECORD_LOAD_REQUEST = 260,
+    CUDATRACE_RECORD_LOAD_RESULT = 261,
+    CUDATRACE_RECORD_FUNCTION = 262,
+    CUDATRACE_RECORD_KERNEL = 263,
+    CUDATRACE_RECORD_DRIVER = 264,
+    CUDATRACE_RECORD_DEVICE = 265,
+    CUDATRACE_RECORD_LOG = 266,
+    CUDATRACE_RECORD_GAP = 267,
+    CUDATRACE_RECORD_DETAILS = 268,
+    CUDATRACE_RECORD_SYMBOL = 269,
+};
+
+/* Every record starts with this word, and the writer stores it last. Zero ends a chunk. */
+#define CUDATRACE_COMMIT(kind, size) ((uint32_t)(kind) | (uint32_t)((size) / 8) << 16)
+#define CUDATRACE_COMMIT_KIND(commit) ((commit) & 0xffffU)
+#define CUDATRACE_COMMIT_SIZE(commit) ((size_t)((commit) >> 16) * 8)
+#define CUDATRACE_PADDED(size) (((size) + 7) & ~(size_t)7)
+
+/* Followed by NUL-terminated "key=value" strings. */
+struct cudatrace_fields {
+    uint32_t commit;
+    uint32_t thread;
+    uint64_t ticks;
+};
+
+enum cudatrace_call_flag {
+    CUDATRACE_CALL_FAILED = 1,
+    CUDATRACE_CALL_FROM_CUPTI = 2,
+    CUDATRACE_CALL_UNTIMED = 4, /* a quiet call, whose start was not read */
+};
+
+/* Followed by `value_count` 64-bit values, then the bytes of those that are strings. */
+struct cudatrace_call {
+    uint32_t commit;
+    uint32_t thread;
+    uint64_t start;
+    uint64_t end;
+    uint64_t caller;
+    uint32_t provider; /* the object that implements the function, or 0 */
+    int32_t result;
+    uint16_t function;
+    uint16_t value_count;
+    uint8_t depth;
+    uint8_t flags;
+    uint16_t reserved;
+};
+
+struct cudatrace_open_call {
+    uint64_t start; /* 0 for a quiet call */
+    uint64_t caller;
+    uint32_t provider;
+    uint32_t function;
+};
+
+/* Rewritten in place: the calls that a thread is inside, outermost first. */
+struct cudatrace_thread {
+    uint32_t commit;
+    uint32_t thread;
+    uint32_t depth;
+    uint32_t entry_size;
+    struct cudatrace_open_call calls[CUDATRACE_MAX_DEPTH];
+};
+
+struct cudatrace_total {
+    uint64_t calls;
+    uint64_t failures;
+    uint64_t ticks;
+};
+
+/* Rewritten in place. Followed by `count` totals; a reader adds up all that name a function. */
+struct cudatrace_totals {
+    uint32_t commit;
+    uint32_t first_function;
+    uint32_t count;
+    uint32_t entry_size;
+};
+
+/* Rewritten in place: how often one call failed in one way from one place. */
+struct cudatrace_site {
+    uint32_t commit;
+    uint32_t id;
+    uint64_t count;
+    uint64_t first;
+    uint64_t last;
+};
+
+/* A failure or a next success. Followed by records of its own: a call, then perhaps details. */
+struct cudatrace_occurrence {
+    uint32_t commit;
+    uint32_t site; /* 0 when there was no room for another site */
+    uint64_t number;
+};
+
+#endif

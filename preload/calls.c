@@ -1,0 +1,127 @@
+#include "calls.h"
+
+#include "arguments.h"
+#include "cuda/abi.h"
+#include "cupti.h"
+#include "failures.h"
+#include "kernels.h"
+
+void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_runtime_call)
+{
+    uint32_t depth = thread->shared->depth;
+    for (uint32_t i = 0; i < depth; i++) {
+        uintptr_t opened_at = thread->open_calls[i].stack_position;
+        /* A longjmp leaves a hooked call behind. CUPTI never reports the end of a call that was
+         * under way when a profiler took over, and runtime calls do not nest. */
+        if (opened_at ? opened_at <= position : is_runtime_call || !cupti_is_listening()) {
+            call_close(thread, i);
+            return;
+        }
+    }
+}
+
+void call_mark_enclosing(struct thread *thread, uint32_t depth, uint64_t ticks)
+{
+    for (uint32_t i = 0; i < depth; i++) {
+        if (thread->shared->calls[i].start == 0)
+            thread->shared->calls[i].start = ticks;
+    }
+}
+
+/* Only a poll's first success says anything new, until other work has been done. */
+static bool is_news(struct thread *thread, const struct call *call)
+{
+    __auto_type last = &thread->history.ready_polls[call->depth];
+    if (call->result == STATUS_NOT_READY) {
+        last->handle = 0;
+        return false;
+    }
+    uintptr_t handle = call->arguments ? ~call_argument(call, 0) : 0; /* a stream may be NULL */
+    bool is_repeat = last->handle == handle && last->successes_before == thread->history.successes;
+    last->handle = handle;
+    last->successes_before = thread->history.successes;
+    return !is_repeat;
+}
+
+/* Returns the record's commit word, which the caller stores. */
+static uint32_t describe(struct thread *thread, const struct call *call, uint64_t end,
+                         struct cudatrace_call *record)
+{
+    uint64_t start = thread->shared->calls[call->depth].start;
+    bool is_timed = call->function->class >= FIRST_RECORDED_CLASS;
+    record->thread = thread->shared->thread;
+    record->start = start ? start : end;
+    record->end = end;
+    record->caller = call->caller;
+    record->provider = call->provider;
+    record->result = call->function->returns_status ? call->result : 0;
+    record->function = call->function->id;
+    record->depth = (uint8_t)call->depth;
+    record->flags = (call->has_failed ? CUDATRACE_CALL_FAILED : 0) |
+                    (call->origin == ORIGIN_CUPTI ? CUDATRACE_CALL_FROM_CUPTI : 0) |
+                    (is_timed ? 0 : CUDATRACE_CALL_UNTIMED);
+    record->reserved = 0;
+    return CUDATRACE_COMMIT(CUDATRACE_RECORD_CALL, arguments_capture(call, record));
+}
+
+/* Failures, and the successes that follow them, also go outside the ring. */
+__attribute__((noinline)) static void keep(struct thread *thread, const struct call *call,
+                                           uint64_t end)
+{
+    KEEP_ERRNO;
+    _Alignas(uint64_t) char buffer[MAX_CALL_SIZE];
+    struct cudatrace_call *record = (struct cudatrace_call *)buffer;
+    record->commit = describe(thread, call, end, record);
+    if (call->has_failed)
+        failures_record(thread, call, record);
+    else
+        failures_record_success(call, record);
+}
+
+static void record_in_ring(struct thread *thread, const struct call *call)
+{
+    uint64_t end = arch_ticks();
+    uint64_t start = thread->shared->calls[call->depth].start;
+    const struct function *function = call->function;
+    struct cudatrace_total *total = thread_total(thread, function->id);
+    total->failures += call->has_failed;
+    if (function->class >= FIRST_RECORDED_CLASS)
+        total->ticks += end - start;
+    call_mark_enclosing(thread, call->depth, start ? start : end);
+
+    struct cudatrace_call *record = ring_reserve(&thread->ring, MAX_CALL_SIZE);
+    if (LIKELY(record))
+        chunk_commit(&thread->ring, describe(thread, call, end, record));
+
+    uintptr_t kernel = call_kernel(call);
+    if (kernel && (function->class == CLASS_LAUNCH || call->has_failed))
+        kernels_note_use(kernel, call->kernel_name);
+    if (UNLIKELY(call->has_failed)) {
+        keep(thread, call, end);
+        return;
+    }
+    thread->history.successes += function->class >= FIRST_RECORDED_CLASS;
+    if (function->class == CLASS_LAUNCH && function->library == CUDA_LIBRARY_RUNTIME)
+        thread->history.last_launch = (struct launch_memo){end, call->caller, kernel};
+}
+
+void call_end(struct thread *thread, struct call *call)
+{
+    const struct function *function = call->function;
+    const struct cudatrace_open_call *open = &thread->shared->calls[call->depth];
+    bool is_poll = function->class == CLASS_POLL;
+    bool has_succeeded = call->result == 0 || !function->returns_status;
+    call->has_failed = !has_succeeded && !(is_poll && call->result == STATUS_NOT_READY);
+    call->provider = open->provider;
+    call->caller = open->caller;
+
+    if (call->has_failed || (is_poll && is_news(thread, call)) || open->start)
+        record_in_ring(thread, call);
+    if (UNLIKELY(__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED)) && has_succeeded)
+        keep(thread, call, arch_ticks());
+    if (function->observe && (has_succeeded || function->observes_failures) && call->arguments) {
+        KEEP_ERRNO;
+        function->observe(call);
+    }
+    call_close(thread, call->depth);
+}

@@ -1,0 +1,94 @@
+/* The beginning and end of a call, however it was seen. The caller sets guard_busy. */
+#pragma once
+
+#include <string.h>
+
+#include "arch.h"
+#include "threads.h"
+
+#define NO_DEPTH UINT32_MAX
+
+struct call {
+    struct function *function;
+    const char *arguments; /* NULL if CUPTI gave none */
+    enum call_origin origin;
+    uint32_t depth;
+    int32_t result;
+    bool has_failed;
+    uint32_t provider;
+    uintptr_t caller;
+    const char *kernel_name; /* from CUPTI, or NULL */
+};
+
+/* The argument that source `index` describes, as it was passed. */
+static inline uint64_t call_argument(const struct call *call, unsigned index)
+{
+    const struct source *source = &call->function->sources[index];
+    const char *at = call->arguments + source->offsets[call->origin];
+    if (source->size == 8 || source->kind != SOURCE_PLAIN) {
+        uint64_t wide = 0;
+        memcpy(&wide, at, sizeof wide);
+        return wide;
+    }
+    if (source->size == 4) {
+        uint32_t narrow = 0;
+        memcpy(&narrow, at, sizeof narrow);
+        return narrow;
+    }
+    uint16_t tiny = 0;
+    memcpy(&tiny, at, source->size);
+    return tiny;
+}
+
+/* The kernel that the call names, or 0. */
+static inline uintptr_t call_kernel(const struct call *call)
+{
+    bool has_kernel = call->function->kernel_source >= 0 && call->arguments;
+    return has_kernel ? call_argument(call, (unsigned)call->function->kernel_source) : 0;
+}
+
+/* Closes the open calls that can no longer return, as seen from `position` on the stack.
+ * `is_runtime_call`: a new call into a runtime is starting. */
+void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_runtime_call);
+
+/* Counts the call and opens it. Returns its depth, or NO_DEPTH if it is only counted. */
+static inline uint32_t call_begin(struct thread *thread, struct function *function,
+                                  uint32_t provider, uintptr_t caller, uintptr_t position)
+{
+    thread_total(thread, function->id)->calls++;
+    struct cudatrace_thread *shared = thread->shared;
+    uint32_t depth = shared->depth;
+    if (UNLIKELY(function->class >= FIRST_UNWATCHED_CLASS || depth >= CUDATRACE_MAX_DEPTH))
+        return NO_DEPTH;
+    thread->open_calls[depth].stack_position = position;
+    thread->open_calls[depth].function = function;
+    shared->calls[depth] = (struct cudatrace_open_call){
+        .start = function->class >= FIRST_RECORDED_CLASS ? arch_ticks() : 0,
+        .caller = caller,
+        .provider = provider,
+        .function = function->id,
+    };
+    __atomic_store_n(&shared->depth, depth + 1, __ATOMIC_RELEASE);
+    return depth;
+}
+
+/* Whether a call that has returned needs no more than call_close. */
+static inline bool call_is_routine(const struct thread *thread, const struct function *function,
+                                   uint32_t depth, int32_t result)
+{
+    return thread->shared->calls[depth].start == 0 && function->class <= CLASS_PEEK_ERROR &&
+           (result == 0 || !function->returns_status) && !function->observe &&
+           !__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED);
+}
+
+static inline void call_close(struct thread *thread, uint32_t depth)
+{
+    __atomic_store_n(&thread->shared->depth, depth, __ATOMIC_RELEASE);
+}
+
+/* Records the call, and closes it. Fills in its provider, caller and has_failed. */
+void call_end(struct thread *thread, struct call *call);
+
+/* Something is being recorded inside the outermost `depth` open calls. The quiet ones among them
+ * get a start, so that they are recorded too and the nesting shows. */
+void call_mark_enclosing(struct thread *thread, uint32_t depth, uint64_t ticks);

@@ -1,0 +1,14 @@
+/* CUPTI's callbacks, the only view into a statically linked runtime. Called without the lock,
+ * with guard_busy set. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Subscribes, the first time. `caller` is in the code that hooks cannot see into. */
+void cupti_start(uintptr_t caller);
+
+/* CUPTI takes one subscriber. The program's profiler is about to ask, and it comes first. */
+void cupti_step_aside(void);
+
+bool cupti_is_listening(void);

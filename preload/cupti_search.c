@@ -1,0 +1,114 @@
+#include "cupti_search.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "elf_image.h"
+#include "guard.h"
+#include "cuda/library_names.h"
+#include "real_functions.h"
+#include "support/array.h"
+
+#define MAX_FOLDERS 16
+#define OPEN_MODE (RTLD_LAZY | RTLD_LOCAL)
+
+struct survey {
+    uintptr_t caller;
+    char loaded[PATH_MAX];
+    char folders[MAX_FOLDERS][PATH_MAX];
+    size_t folder_count;
+    char pattern[2 * PATH_MAX];
+};
+
+static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    struct survey *survey = data;
+    struct elf_image image;
+    elf_image_init(&image, info);
+    enum cuda_library library = cuda_library_identify(info->dlpi_name).library;
+    if (library == CUDA_LIBRARY_CUPTI && !survey->loaded[0])
+        snprintf(survey->loaded, sizeof survey->loaded, "%s", info->dlpi_name);
+
+    bool is_caller = survey->caller >= image.start && survey->caller < image.end;
+    bool is_toolkit = library == CUDA_LIBRARY_RUNTIME || library == CUDA_LIBRARY_OTHER;
+    int length = (int)(path_file_name(info->dlpi_name) - info->dlpi_name);
+    if ((!is_caller && !is_toolkit) || length == 0 || survey->folder_count == MAX_FOLDERS)
+        return 0;
+    char *folder = survey->folders[survey->folder_count];
+    snprintf(folder, PATH_MAX, "%.*s", length, info->dlpi_name);
+    for (size_t i = 0; i < survey->folder_count; i++) {
+        if (strcmp(survey->folders[i], folder) == 0)
+            return 0;
+    }
+    survey->folder_count++;
+    return 0;
+}
+
+/* A CUPTI of a later major version than the driver loads, and then refuses to work. */
+static void *open_near(struct survey *survey, const char *folder, unsigned driver_major)
+{
+    static const char places[][32] = {
+        "",                              /* conda, a distribution, CUDA 13's wheels */
+        "../../cuda_cupti/lib/",         /* earlier wheels */
+        "../extras/CUPTI/lib64/",        /* a toolkit's lib64 */
+        "../../../extras/CUPTI/lib64/",  /* a toolkit's targets/<architecture>/lib */
+    };
+    void *library = NULL;
+    for (size_t i = 0; i < LENGTH(places) && !library; i++) {
+        snprintf(survey->pattern, sizeof survey->pattern, "%s%slibcupti.so.[0-9]*", folder, places[i]);
+        glob_t found;
+        if (glob(survey->pattern, 0, NULL, &found) != 0)
+            continue;
+        for (size_t left = found.gl_pathc; left > 0 && !library; left--) {
+            if (cuda_library_identify(found.gl_pathv[left - 1]).major <= driver_major)
+                library = real_functions.dlopen(found.gl_pathv[left - 1], OPEN_MODE);
+        }
+        globfree(&found);
+    }
+    return library;
+}
+
+static void *open_by_soname(unsigned driver_major)
+{
+    enum { FIRST_WITH_PLAIN_SONAME = 12 };
+    void *library = NULL;
+    for (unsigned major = driver_major; major >= FIRST_WITH_PLAIN_SONAME && !library; major--) {
+        char soname[32];
+        snprintf(soname, sizeof soname, "libcupti.so.%u", major);
+        library = real_functions.dlopen(soname, OPEN_MODE);
+    }
+    return library;
+}
+
+static void *open_in_toolkit(struct survey *survey, unsigned driver_major)
+{
+    const char *toolkit = getenv("CUDA_HOME");
+    snprintf(survey->loaded, sizeof survey->loaded, "%s/lib64/",
+             toolkit && *toolkit ? toolkit : "/usr/local/cuda");
+    return open_near(survey, survey->loaded, driver_major);
+}
+
+void *cupti_search(uintptr_t caller, unsigned driver_major)
+{
+    struct survey *survey = calloc(1, sizeof *survey);
+    if (!survey)
+        return NULL;
+    survey->caller = caller;
+    {
+        FORK_DELAYED;
+        dl_iterate_phdr(survey_object, survey);
+    }
+    void *library = survey->loaded[0] ? real_functions.dlopen(survey->loaded, OPEN_MODE) : NULL;
+    for (size_t i = 0; i < survey->folder_count && !library; i++)
+        library = open_near(survey, survey->folders[i], driver_major);
+    if (!library)
+        library = open_by_soname(driver_major);
+    if (!library)
+        library = open_in_toolkit(survey, driver_major);
+    free(survey);
+    return library;
+}

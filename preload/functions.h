@@ -1,0 +1,62 @@
+/* A function that this process has called: its table row, made ready for use. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "cuda/function_class.h"
+#include "cuda/library_names.h"
+
+#define FUNCTION_CAPACITY 4096
+#define MAX_SOURCES 24
+#define MAX_VALUES 40
+
+/* Where a call's arguments are: in the trampoline's frame, or in CUPTI's structure. */
+enum call_origin {
+    ORIGIN_HOOK,
+    ORIGIN_CUPTI,
+};
+
+enum source_kind {
+    SOURCE_PLAIN,
+    SOURCE_OUTPUT,
+    SOURCE_STRING,
+    SOURCE_RUNTIME_CONFIG,
+    SOURCE_DRIVER_CONFIG,
+};
+
+/* How to read one argument, or one member of a dim3. */
+struct source {
+    uint16_t offsets[2]; /* by enum call_origin */
+    uint8_t size;        /* of the value; for an output, of what it points at */
+    uint8_t kind;
+};
+
+struct call;
+struct site;
+
+struct function {
+    uint16_t id;
+    uint8_t class;
+    uint8_t library;
+    uint8_t stack_words;
+    bool returns_status;
+    bool observes_failures;
+    uint8_t source_count;
+    int8_t kernel_source; /* the argument that is a kernel, or -1 */
+    void (*observe)(const struct call *call); /* runs after a call that succeeded */
+    struct site *awaiting_success;            /* its failures since it last succeeded */
+    const char *row;                          /* NULL if the tables lack it */
+    const char *name;
+    struct source sources[MAX_SOURCES];
+};
+
+/* All of these need the lock. */
+
+/* Finds or makes the function for a table row, or for a name alone if `row` is NULL. Returns NULL
+ * when there is no room for another. */
+struct function *functions_get(enum cuda_library library, const char *row, const char *name,
+                               size_t length);
+
+/* Describes in a new trace the functions that were made before it was opened. */
+void functions_record_all(void);

@@ -1,0 +1,109 @@
+/* The two halves of a hooked call, which the trampoline calls. */
+#include <unwind.h>
+
+#include "calls.h"
+#include "cupti.h"
+#include "function_table.h"
+#include "hooks.h"
+#include "lifecycle.h"
+
+#define TAIL_JUMP (-1)
+
+struct hook_target {
+    void *real;
+    intptr_t stack_words;
+};
+
+struct hook_target hook_enter(struct call_frame *frame);
+void hook_leave(struct call_frame *frame);
+_Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions);
+
+__attribute__((noinline)) static struct thread *prepare(struct hook *hook)
+{
+    if (lifecycle_has_given_up() || guard_is_locked())
+        return NULL;
+    bool is_open = false;
+    {
+        LOCKED;
+        if (!hook->function) {
+            const char *row =
+                function_table_find(hook->library, hook->name, hook->name_length, hook->major);
+            __atomic_store_n(&hook->function,
+                             functions_get(hook->library, row, hook->name, hook->name_length),
+                             __ATOMIC_RELEASE);
+        }
+        is_open = writer_is_open();
+    }
+    /* A forked child that only unregisters its kernels at exit has not touched CUDA. */
+    if (!hook->function || (!is_open && hook->function->class == CLASS_UNKNOWN))
+        return NULL;
+    struct thread *thread = thread_if_known();
+    return thread ? thread : thread_attach();
+}
+
+struct hook_target hook_enter(struct call_frame *frame)
+{
+    struct hook *hook = &hooks[frame->hook];
+    struct hook_target target = {hook->real, TAIL_JUMP};
+    if (UNLIKELY(guard_busy))
+        return target;
+    guard_busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+
+    if (UNLIKELY(hook->library == CUDA_LIBRARY_CUPTI))
+        cupti_step_aside();
+    struct thread *thread = thread_if_known();
+    if (UNLIKELY(!thread || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
+        thread = prepare(hook);
+    if (LIKELY(thread)) {
+        if (thread->shared->depth > 0)
+            call_drop_abandoned(thread, (uintptr_t)frame, hook->library == CUDA_LIBRARY_RUNTIME);
+        frame->generation = thread_link.generation;
+        frame->depth =
+            call_begin(thread, hook->function, hook->provider, frame->return_address, (uintptr_t)frame);
+        if (LIKELY(frame->depth != NO_DEPTH))
+            target.stack_words = hook->function->stack_words;
+    }
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    guard_busy = false;
+    return target;
+}
+
+void hook_leave(struct call_frame *frame)
+{
+    /* The call may have forked, or a coroutine may have carried it to another thread. */
+    struct thread *thread = thread_if_known();
+    if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
+                 frame->depth >= thread->shared->depth ||
+                 thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))
+        return;
+    struct function *function = thread->open_calls[frame->depth].function;
+    int32_t result = (int32_t)frame->result[0];
+    if (call_is_routine(thread, function, frame->depth, result)) {
+        call_close(thread, frame->depth);
+        return;
+    }
+    guard_busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    call_end(thread, &(struct call){.function = function,
+                                    .arguments = (const char *)frame,
+                                    .origin = ORIGIN_HOOK,
+                                    .depth = frame->depth,
+                                    .result = result});
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    guard_busy = false;
+}
+
+/* The trampoline's personality routine: an exception or a cancellation is passing through. */
+_Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions)
+{
+    (void)version;
+    struct thread *thread = thread_if_known();
+    if (!(actions & _UA_CLEANUP_PHASE) || !thread)
+        return _URC_CONTINUE_UNWIND;
+    uint32_t depth = thread->shared->depth;
+    while (depth > 0 && !thread->open_calls[--depth].stack_position)
+        continue;
+    call_close(thread, depth);
+    return _URC_CONTINUE_UNWIND;
+}

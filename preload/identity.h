@@ -1,0 +1,12 @@
+/* Who this process is: its run, its command, its host and its settings. Needs the lock. */
+#pragma once
+
+const char *identity_run(void);
+
+void identity_record_process(void);
+
+/* Records the variables on the allow-list, as they are now. */
+void identity_record_environment(void);
+
+/* Remembers that this process is a forked child. */
+void identity_reset(void);

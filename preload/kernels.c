@@ -1,0 +1,121 @@
+#include "kernels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "driver.h"
+#include "safe_memory.h"
+#include "writer.h"
+
+#define TABLE_BITS 17
+#define TABLE_SIZE ((size_t)1 << TABLE_BITS)
+#define MAX_PROBES 64
+#define MAX_NAME_BYTES 16384
+
+struct entry {
+    uintptr_t handle;
+    uintptr_t identity; /* a registered handle's name; else what it was last described as */
+    uint32_t described_generation;
+    uint32_t kind;
+};
+
+/* Open addressing. Entries are never removed, so a launch can look without the lock. */
+static struct entry table[TABLE_SIZE];
+
+static struct entry *find(uintptr_t handle, bool should_add)
+{
+    /* Neighbouring handles share a page of the table, which keeps most of it untouched. */
+    size_t start = ((handle >> 14) * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS)) + (handle >> 6 & 255);
+    for (size_t probe = 0; handle && probe < MAX_PROBES; probe++) {
+        struct entry *entry = &table[(start + probe * probe) % TABLE_SIZE];
+        uintptr_t found = __atomic_load_n(&entry->handle, __ATOMIC_ACQUIRE);
+        if (!found && !should_add)
+            return NULL;
+        if (!found && __atomic_compare_exchange_n(&entry->handle, &found, handle, false,
+                                                  __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+            return entry;
+        if (found == handle)
+            return entry;
+    }
+    return NULL;
+}
+
+static bool is_described(const struct entry *entry)
+{
+    return __atomic_load_n(&entry->described_generation, __ATOMIC_RELAXED) == *guard_generation_word;
+}
+
+static void describe(struct entry *entry, uintptr_t handle, const char *name, const char *key,
+                     uintptr_t value)
+{
+    static char copy[MAX_NAME_BYTES];
+    LOCKED;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_KERNEL);
+    fields_add(record, "handle=%#" PRIxPTR, handle);
+    if (key)
+        fields_add(record, "%s=%#" PRIxPTR, key, value);
+    /* A registered name goes away with its library. */
+    if (name)
+        fields_add(record, "name=%.*s", (int)safe_read_string(copy, name, sizeof copy), copy);
+    writer_end(BUDGET_KERNELS);
+    if (entry)
+        __atomic_store_n(&entry->described_generation, *guard_generation_word, __ATOMIC_RELAXED);
+}
+
+/* Returns false if the handle was described in the same way before. */
+static bool update(struct entry *entry, enum kernel_kind kind, uintptr_t identity)
+{
+    if (!entry)
+        return true;
+    bool is_same = entry->kind == kind && entry->identity == identity && is_described(entry);
+    entry->kind = kind;
+    entry->identity = identity;
+    return !is_same;
+}
+
+void kernels_register(uintptr_t handle, enum kernel_kind kind, const char *name)
+{
+    struct entry *entry = find(handle, true);
+    if (entry && (update(entry, kind, (uintptr_t)name) || !name))
+        __atomic_store_n(&entry->described_generation, 0, __ATOMIC_RELAXED);
+}
+
+void kernels_add_named(uintptr_t handle, enum kernel_kind kind, const char *name, uintptr_t module)
+{
+    uintptr_t hash = module;
+    for (const char *at = name; *at; at++)
+        hash = hash * 31 + (unsigned char)*at;
+    struct entry *entry = find(handle, true);
+    if (update(entry, kind, hash))
+        describe(entry, handle, name, "module", module);
+}
+
+void kernels_add_alias(uintptr_t handle, enum kernel_kind kind, uintptr_t same_as)
+{
+    kernels_note_use(same_as, NULL);
+    struct entry *entry = find(handle, true);
+    if (entry && kind == KERNEL_UNKNOWN)
+        kind = entry->kind;
+    if (handle != same_as && update(entry, kind, same_as))
+        describe(entry, handle, NULL, "same_as", same_as);
+}
+
+void kernels_note_use(uintptr_t handle, const char *name)
+{
+    bool has_name = name && *name;
+    struct entry *entry = find(handle, has_name);
+    if (LIKELY(!entry || is_described(entry)))
+        return;
+    KEEP_ERRNO;
+    if (!has_name && entry->kind == KERNEL_HOST_FUNCTION)
+        name = (const char *)entry->identity;
+    else if (!has_name)
+        name = driver_kernel_name(handle, entry->kind);
+    describe(entry, handle, name, NULL, 0);
+}
+
+enum kernel_kind kernels_kind(uintptr_t handle)
+{
+    const struct entry *entry = find(handle, false);
+    return entry ? entry->kind : KERNEL_UNKNOWN;
+}

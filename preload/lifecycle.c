@@ -1,0 +1,123 @@
+#include "lifecycle.h"
+
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "failures.h"
+#include "functions.h"
+#include "identity.h"
+#include "loader.h"
+#include "notice.h"
+#include "objects.h"
+#include "real_functions.h"
+#include "settings.h"
+#include "threads.h"
+#include "trace_file.h"
+#include "writer.h"
+
+static bool has_started;
+static bool has_given_up;
+static bool hears_of_new_objects;
+
+static void reset_in_child(void)
+{
+    trace_file_start_clock();
+    writer_reset();
+    identity_reset();
+    threads_reset();
+    failures_reset();
+}
+
+static void note_exit(int status, void *unused)
+{
+    (void)unused;
+    writer_note_exit(status);
+}
+
+void lifecycle_start(void)
+{
+    if (LIKELY(has_started))
+        return;
+    KEEP_ERRNO;
+    has_started = true;
+    real_functions_init();
+    settings_init();
+    has_given_up = settings.is_off;
+    if (has_given_up)
+        return;
+    trace_file_start_clock();
+    notice_init();
+    guard_init(reset_in_child);
+    threads_init();
+    /* Registered this early, it runs after the program's own handlers and destructors. */
+    on_exit(note_exit, NULL);
+    if (settings.launcher_file)
+        trace_file_greet_launcher(settings.launcher_file);
+}
+
+bool lifecycle_open_trace(void)
+{
+    LOCKED;
+    if (writer_is_open() || has_given_up)
+        return !has_given_up;
+    if (!writer_open(identity_run())) {
+        __atomic_store_n(&has_given_up, true, __ATOMIC_RELAXED);
+        return false;
+    }
+    identity_record_process();
+    identity_record_environment();
+    functions_record_all();
+    writer_release_early_records();
+    return true;
+}
+
+bool lifecycle_has_given_up(void)
+{
+    return __atomic_load_n(&has_given_up, __ATOMIC_RELAXED);
+}
+
+/* Every object's _init calls this profiling hook, after the loader has relocated all the objects
+ * that came with it and before any of their constructors. The loader's lock is held. */
+EXPORTED void __gmon_start__(void);
+EXPORTED void __gmon_start__(void)
+{
+    hears_of_new_objects = true;
+    /* A library with no dependencies can be initialised before libc is. */
+    if (!has_started && !environ)
+        return;
+    lifecycle_start();
+    loader_objects_arrived();
+    objects_refresh(OBJECTS_RELOCATED);
+}
+
+__attribute__((constructor)) static void construct(void)
+{
+    lifecycle_start();
+    /* Our own _init has run by now, so its call went to someone else. */
+    if (!hears_of_new_objects && !has_given_up)
+        writer_note_gap("load-hook-hidden", "");
+    objects_refresh(OBJECTS_RELOCATED);
+}
+
+/* Workers made by fork usually leave through _exit, which runs no exit handler. */
+EXPORTED void _exit(int status)
+{
+    writer_note_exit(status);
+    if (real_functions.exit_now)
+        real_functions.exit_now(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+EXPORTED void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* gcc's AddressSanitizer otherwise aborts when any library is loaded ahead of it. */
+EXPORTED const char *__asan_default_options(void);
+EXPORTED const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

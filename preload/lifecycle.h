@@ -1,0 +1,14 @@
+/* When the preload starts, when its trace opens, and what a forked child forgets. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Safe to call often. Another library's constructor can need the preload before its own runs. */
+void lifecycle_start(void);
+
+/* Opens the trace, unless that was tried before, and returns whether it is open. The caller must
+ * see to it that objects_refresh runs afterwards. */
+bool lifecycle_open_trace(void);
+
+/* Whether this process will never have a trace. */
+bool lifecycle_has_given_up(void);

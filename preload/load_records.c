@@ -1,0 +1,102 @@
+#include "load_records.h"
+
+#include <inttypes.h>
+
+#include "lifecycle.h"
+#include "objects.h"
+#include "settings.h"
+#include "stack.h"
+#include "writer.h"
+
+static void add_request(struct record_builder *record, const struct load_request *request)
+{
+    fields_add(record, "id=%" PRIu32, request->id);
+    if (request->name)
+        fields_add(record, "name=%.4096s", request->name);
+    fields_add(record, "mode=%#x", (unsigned)request->mode);
+    if (request->has_namespace)
+        fields_add(record, "namespace=%ld", request->namespace);
+    fields_add(record, "caller=%#" PRIxPTR, request->caller);
+    /* By path too, as the caller may be unloaded before the trace opens. */
+    const struct object *caller = objects_find(request->caller);
+    if (caller)
+        fields_add(record, "caller_path=%s", object_path(caller));
+}
+
+void load_record_request(struct load_request *request)
+{
+    static uint32_t last_id;
+    LOCKED;
+    request->id = ++last_id;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_REQUEST);
+    add_request(record, request);
+    fields_add(record, "watched=%d", !request->is_unwatched);
+    writer_end(BUDGET_LOADS);
+}
+
+/* The preload is not in another namespace, so it can only list what was loaded there. */
+static void note_other_namespace(const struct link_map *map)
+{
+    for (; map; map = map->l_next) {
+        if (cuda_library_identify(map->l_name).library != CUDA_LIBRARY_NONE) {
+            lifecycle_open_trace();
+            writer_note_gap("other-namespace", map->l_name);
+        }
+    }
+}
+
+void load_record_success(const struct load_request *request, const struct link_map *map)
+{
+    bool is_elsewhere = request->has_namespace && request->namespace != LM_ID_BASE;
+    {
+        LOCKED;
+        struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
+        add_request(record, request);
+        fields_add(record, "outcome=loaded");
+        fields_add(record, "path=%s", map->l_name);
+        for (const struct link_map *next = map->l_next; is_elsewhere && next; next = next->l_next)
+            fields_add(record, "with=%s", next->l_name);
+        writer_end(BUDGET_LOADS);
+        if (is_elsewhere)
+            note_other_namespace(map);
+    }
+    if (is_elsewhere)
+        objects_refresh(OBJECTS_ANY_TIME);
+}
+
+/* Returns whether the failure has to do with CUDA. */
+static bool open_trace_for_failure(const char *name, const char *error)
+{
+    bool touches_cuda = (name && cuda_library_is_mentioned(name)) || cuda_library_is_mentioned(error);
+    if ((touches_cuda || settings.launcher_file) && lifecycle_open_trace())
+        objects_refresh(OBJECTS_ANY_TIME);
+    return touches_cuda;
+}
+
+void load_record_failure(const struct load_request *request, const char *error)
+{
+    struct stack stack = {0};
+    if (error && open_trace_for_failure(request->name, error))
+        stack_capture(&stack);
+    LOCKED;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
+    add_request(record, request);
+    fields_add(record, "outcome=%s", error ? "failed" : "absent");
+    stack_add_field(record, &stack);
+    if (error)
+        fields_add(record, "error=%s", error);
+    writer_end(error ? BUDGET_FAILED_LOADS : BUDGET_LOADS);
+}
+
+void load_record_late_outcome(uint32_t id, const char *error)
+{
+    if (error)
+        open_trace_for_failure(NULL, error);
+    LOCKED;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
+    fields_add(record, "id=%" PRIu32, id);
+    fields_add(record, "outcome=%s", error ? "failed" : "loaded");
+    if (error)
+        fields_add(record, "error=%s", error);
+    writer_end(error ? BUDGET_FAILED_LOADS : BUDGET_LOADS);
+}

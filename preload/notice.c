@@ -1,0 +1,65 @@
+#include "notice.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "settings.h"
+
+static struct stat original;
+
+void notice_init(void)
+{
+    fstat(STDERR_FILENO, &original);
+}
+
+/* A program may have closed descriptor 2 and opened a file of its own in its place. */
+static bool is_still_standard_error(void)
+{
+    struct stat now;
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == original.st_dev &&
+           now.st_ino == original.st_ino;
+}
+
+/* A closed pipe or a file at its size limit would answer with a signal that ends the program. */
+static void write_without_signals(const char *text, size_t length)
+{
+    sigset_t fatal;
+    sigset_t previous;
+    sigset_t pending;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &previous);
+    sigpending(&pending);
+    if (write(STDERR_FILENO, text, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+        int raised = errno == EPIPE ? SIGPIPE : SIGXFSZ;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, raised);
+        if (!sigismember(&pending, raised))
+            sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+void notice(const char *format, ...)
+{
+    static char line[2 * PATH_MAX + 256];
+    if (settings.is_quiet || !is_still_standard_error())
+        return;
+
+    size_t length = (size_t)snprintf(line, sizeof line, "cudatrace: ");
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
+    va_end(arguments);
+    for (; line[length]; length++) {
+        if ((unsigned char)line[length] < ' ')
+            line[length] = '?';
+    }
+    line[length++] = '\n';
+    write_without_signals(line, length);
+}

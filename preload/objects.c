@@ -1,0 +1,248 @@
+#include "objects.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "arch.h"
+#include "lifecycle.h"
+#include "symbol_hooks.h"
+#include "writer.h"
+
+#define OBJECT_CAPACITY 8192
+
+static struct object objects[OBJECT_CAPACITY];
+static size_t object_limit; /* no entry at or above it is in use */
+static uint32_t last_id;
+
+/* What the last refresh saw, so that the next can often return at once. */
+static struct {
+    unsigned long long loads;
+    unsigned long long unloads;
+    uint32_t recorded_generation;
+    bool is_all_settled;
+} seen;
+
+struct object *objects_next(const struct object *previous)
+{
+    for (size_t i = previous ? (size_t)(previous - objects) + 1 : 0; i < object_limit; i++) {
+        if (objects[i].id)
+            return &objects[i];
+    }
+    return NULL;
+}
+
+const struct object *objects_find(uintptr_t address)
+{
+    const struct object *object = NULL;
+    while((object = objects_next(object))) {
+        if (address >= object->image.start && address < object->image.end)
+            break;
+    }
+    return object;
+}
+
+const char *object_path(const struct object *object)
+{
+    static char program[PATH_MAX];
+    if (object->path[0])
+        return object->path;
+    ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
+    program[length > 0 ? length : 0] = '\0';
+    return program;
+}
+
+static uint32_t hash_bytes(uint32_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 16777619;
+    return hash;
+}
+
+/* Tells an object from another that was later loaded at the same address. */
+static uint32_t fingerprint_of(const struct elf_image *image, const char *path)
+{
+    size_t size = 0;
+    const unsigned char *build_id = elf_image_build_id(image, &size);
+    uint32_t hash = hash_bytes(2166136261, path, strlen(path));
+    hash = hash_bytes(hash, build_id, size);
+    return hash_bytes(hash, image->segments, image->segment_count * sizeof *image->segments);
+}
+
+static struct cuda_library_name identify(const struct elf_image *image, const char *path)
+{
+    const char *names[] = {elf_image_version_name(image), elf_image_soname(image), path};
+    struct cuda_library_name name = {0};
+    for (size_t i = 0; i < 3 && name.library == CUDA_LIBRARY_NONE; i++)
+        name = cuda_library_identify(names[i]);
+    return name;
+}
+
+static int mark_present(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    bool may_be_replaced = *(const bool *)data;
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (object->image.bias != info->dlpi_addr || object->image.segments != info->dlpi_phdr)
+            continue;
+        struct elf_image image;
+        elf_image_init(&image, info);
+        object->is_present =
+            !may_be_replaced || (object->image.dynamic == image.dynamic &&
+                                 object->fingerprint == fingerprint_of(&image, info->dlpi_name) &&
+                                 symbol_hooks_are_intact(object));
+        object->path = info->dlpi_name;
+        break;
+    }
+    return 0;
+}
+
+static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    size_t free_index = object_limit;
+    for (size_t i = 0; i < object_limit; i++) {
+        if (!objects[i].id)
+            free_index = i;
+        else if (objects[i].image.segments == info->dlpi_phdr)
+            return 0;
+    }
+    if (free_index == OBJECT_CAPACITY)
+        return 0;
+    if (free_index == object_limit)
+        object_limit++;
+    struct object *object = &objects[free_index];
+    *object = (struct object){.path = info->dlpi_name, .id = ++last_id, .loaded_at = arch_ticks()};
+    elf_image_init(&object->image, info);
+    object->fingerprint = fingerprint_of(&object->image, object->path);
+    object->name = identify(&object->image, object->path);
+    if (object->name.library != CUDA_LIBRARY_NONE)
+        lifecycle_open_trace();
+    return 0;
+}
+
+static void forget_unloaded(bool may_be_replaced)
+{
+    for (struct object *object = NULL; (object = objects_next(object));)
+        object->is_present = false;
+    dl_iterate_phdr(mark_present, &may_be_replaced);
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (object->is_present)
+            continue;
+        if (object->recorded_generation == guard_generation()) {
+            fields_add(writer_begin(CUDATRACE_RECORD_UNLOAD), "id=%" PRIu32, object->id);
+            writer_end(BUDGET_OBJECTS);
+        }
+        symbol_hooks_release(object);
+        object->id = 0;
+    }
+}
+
+static void record_file(struct record_builder *record, const char *path)
+{
+    static char resolved[PATH_MAX];
+    struct stat status;
+    if (!realpath(path, resolved) || stat(resolved, &status) != 0)
+        return;
+    fields_add(record, "file=%s", resolved);
+    fields_add(record, "size=%jd", (intmax_t)status.st_size);
+    fields_add(record, "modified=%jd", (intmax_t)status.st_mtime);
+}
+
+static void record_object(const struct object *object)
+{
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_OBJECT);
+    fields_add(record, "id=%" PRIu32, object->id);
+    fields_add(record, "loaded=%" PRIu64, object->loaded_at);
+    fields_add(record, "bias=%#" PRIxPTR, object->image.bias);
+    fields_add(record, "start=%#" PRIxPTR, object->image.start);
+    fields_add(record, "end=%#" PRIxPTR, object->image.end);
+    fields_add(record, "path=%s", object_path(object));
+    fields_add(record, "soname=%s", elf_image_soname(&object->image));
+    record_file(record, object_path(object));
+    if (object->name.library != CUDA_LIBRARY_NONE) {
+        fields_add(record, "library=%s", cuda_library_label(object->name.library));
+        fields_add(record, "major=%u", object->name.major);
+        fields_add(record, "minor=%u", object->name.minor);
+    }
+    size_t size = 0;
+    const unsigned char *build_id = elf_image_build_id(&object->image, &size);
+    fields_add(record, "build_id=");
+    for (size_t i = 0; i < size; i++)
+        fields_extend(record, "%02x", build_id[i]);
+    writer_end(BUDGET_OBJECTS);
+}
+
+static void record_new_objects(void)
+{
+    seen.recorded_generation = guard_generation();
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (object->recorded_generation != seen.recorded_generation)
+            record_object(object);
+        object->recorded_generation = seen.recorded_generation;
+    }
+}
+
+/* Objects that arrive with a CUDA library were bound to it before it could be hooked. */
+static void settle_new_objects(void)
+{
+    bool has_new_hooks = false;
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (!object->is_settled)
+            has_new_hooks |= symbol_hooks_install(object);
+    }
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (!object->is_settled && has_new_hooks)
+            symbol_hooks_patch_slots(object);
+        object->is_settled = true;
+    }
+    seen.is_all_settled = true;
+}
+
+/* Runs as a callback, once, for the loader's lock that keeps every object mapped meanwhile. */
+static int refresh_while_mapped(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    LOCKED;
+    bool has_loads = info->dlpi_adds != seen.loads;
+    bool has_unloads = info->dlpi_subs != seen.unloads;
+    seen.loads = info->dlpi_adds;
+    seen.unloads = info->dlpi_subs;
+    if (has_unloads)
+        forget_unloaded(has_loads);
+    if (has_loads) {
+        seen.is_all_settled = false;
+        dl_iterate_phdr(add_if_new, NULL);
+    }
+    if (writer_is_open() && (has_loads || seen.recorded_generation != guard_generation()))
+        record_new_objects();
+    if (*(const enum objects_moment *)data == OBJECTS_RELOCATED && !seen.is_all_settled)
+        settle_new_objects();
+    return 1;
+}
+
+void objects_refresh(enum objects_moment moment)
+{
+    if (lifecycle_has_given_up() || guard_is_locked())
+        return;
+    FORK_DELAYED;
+    dl_iterate_phdr(refresh_while_mapped, &moment);
+}
+
+void objects_adopt(const struct link_map *map)
+{
+    LOCKED;
+    struct object *object = (struct object *)objects_find((uintptr_t)map->l_ld);
+    if (!object || object->is_settled)
+        return;
+    /* Its constructors have run, and it is too late to patch slots. dlsym can still be served. */
+    bool is_hooked = object->edited_symbols != NULL;
+    if (!is_hooked && symbol_hooks_install(object))
+        writer_note_gap("hooked-late", object->path);
+    if (!is_hooked && !object->edited_symbols && symbol_hooks_are_bypassed(object))
+        writer_note_gap("unhooked-caller", object->path);
+}

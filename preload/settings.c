@@ -1,0 +1,78 @@
+#include "settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "trace/variables.h"
+
+struct settings settings;
+
+/* NULL for a variable that is unset or empty. */
+static const char *variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool flag(const char *name, bool otherwise)
+{
+    const char *value = variable(name);
+    return value ? strcmp(value, "0") != 0 : otherwise;
+}
+
+static void read_folder(void)
+{
+    const char *folder = variable(VARIABLE_DIR);
+    settings.is_default_folder = !folder;
+    if (!folder)
+        folder = DEFAULT_FOLDER;
+    size_t length = 0;
+    if (folder[0] != '/' && getcwd(settings.folder, sizeof settings.folder - 1)) {
+        length = strlen(settings.folder);
+        if (length > 1)
+            settings.folder[length++] = '/';
+    }
+    snprintf(settings.folder + length, sizeof settings.folder - length, "%s", folder);
+}
+
+static void read_run(void)
+{
+    const char *run = variable(VARIABLE_RUN);
+    const char *job = variable("SLURM_JOB_ID");
+    const char *step = variable("SLURM_STEP_ID");
+    const char *mpi = variable("PMIX_NAMESPACE");
+    const char *torchrun = variable("TORCHELASTIC_RUN_ID");
+    if (!mpi)
+        mpi = variable("OMPI_MCA_ess_base_jobid");
+
+    if (run)
+        snprintf(settings.run, sizeof settings.run, "%s", run);
+    else if (job)
+        snprintf(settings.run, sizeof settings.run, "slurm-%s%s%s", job, step ? "." : "",
+                 step ? step : "");
+    else if (mpi)
+        snprintf(settings.run, sizeof settings.run, "mpi-%s", mpi);
+    else if (torchrun && strcmp(torchrun, "none") != 0) /* "none" is its default for every job */
+        snprintf(settings.run, sizeof settings.run, "torchrun-%s", torchrun);
+}
+
+void settings_init(void)
+{
+    settings.is_off = getauxval(AT_SECURE) != 0;
+    if (settings.is_off)
+        return;
+    read_folder();
+    read_run();
+    settings.is_quiet = flag(VARIABLE_QUIET, false);
+    settings.uses_cupti = flag(VARIABLE_CUPTI, true);
+    settings.launcher_file = variable(VARIABLE_LAUNCHER);
+
+    const char *ring = variable(VARIABLE_RING_MB);
+    unsigned long megabytes = ring ? strtoul(ring, NULL, 10) : 0;
+    if (megabytes == 0 || megabytes > MAX_RING_MB)
+        megabytes = DEFAULT_RING_MB;
+    settings.ring_bytes = megabytes << 20;
+}

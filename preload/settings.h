@@ -1,0 +1,21 @@
+/* The CUDATRACE_* variables, as they were when the process started. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct settings {
+    char folder[PATH_MAX]; /* absolute, so that a later chdir does not move the trace */
+    char run[128];         /* empty if nothing in the environment names the run */
+    const char *launcher_file; /* NULL outside `cudatrace run`; the text is only good at start-up */
+    size_t ring_bytes;
+    bool is_default_folder;
+    bool is_quiet;
+    bool uses_cupti;
+    bool is_off; /* a set-uid program is not traced */
+};
+
+extern struct settings settings;
+
+void settings_init(void);

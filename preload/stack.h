@@ -1,0 +1,21 @@
+/* The native stack of this thread, as return addresses. They are given names offline. */
+#pragma once
+
+#include <stdint.h>
+
+#include "trace/record_builder.h"
+
+#define STACK_CAPACITY 64
+
+struct stack {
+    unsigned count;
+    uintptr_t frames[STACK_CAPACITY]; /* innermost first, without the preload's own */
+};
+
+/* Must be called without the lock. */
+void stack_capture(struct stack *stack);
+
+uint64_t stack_hash(const struct stack *stack);
+
+/* Adds nothing for an empty stack. */
+void stack_add_field(struct record_builder *record, const struct stack *stack);

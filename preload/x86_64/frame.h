@@ -1,0 +1,39 @@
+/* What the trampoline saves of a call. Included from assembly too. */
+#pragma once
+
+#define HOOK_CAPACITY 16384
+#define STUB_SIZE 16
+
+#define FRAME_INTEGERS 0
+#define FRAME_VECTORS 48
+#define FRAME_RESULT 112
+#define FRAME_HOOK 136
+#define FRAME_SIZE 160 /* up to the saved frame pointer */
+
+#ifndef __ASSEMBLER__
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define INTEGER_REGISTERS 6
+#define VECTOR_REGISTERS 8
+
+struct call_frame {
+    uint64_t integers[INTEGER_REGISTERS];
+    uint64_t vectors[VECTOR_REGISTERS]; /* CUDA passes nothing wider than a double in them */
+    uint64_t result[3];                 /* rax, rdx and xmm0 */
+    uint32_t hook;
+    uint32_t depth;
+    uint32_t generation;
+    uint32_t padding[3];
+    uint64_t frame_pointer;
+    uint64_t return_address;
+    uint64_t stack[];
+};
+
+_Static_assert(offsetof(struct call_frame, vectors) == FRAME_VECTORS, "frame layout");
+_Static_assert(offsetof(struct call_frame, result) == FRAME_RESULT, "frame layout");
+_Static_assert(offsetof(struct call_frame, hook) == FRAME_HOOK, "frame layout");
+_Static_assert(offsetof(struct call_frame, frame_pointer) == FRAME_SIZE, "frame layout");
+
+#endif

@@ -1,0 +1,102 @@
+/* The stubs that stand in for CUDA functions, and the one trampoline that they share. */
+#include <cet.h>
+
+#include "x86_64/frame.h"
+
+        .text
+
+/* Stub i passes i in r11, which no calling convention uses. */
+        .globl  hook_stubs
+        .hidden hook_stubs
+        .type   hook_stubs, @function
+        .balign STUB_SIZE
+hook_stubs:
+        .cfi_startproc
+        .set    index, 0
+        .rept   HOOK_CAPACITY
+        _CET_ENDBR
+        mov     $index, %r11d
+        .byte   0xe9 /* always the long jump, so that every stub has the same size */
+        .long   trampoline - . - 4
+        .balign STUB_SIZE, 0xcc
+        .set    index, index + 1
+        .endr
+        .cfi_endproc
+        .size   hook_stubs, . - hook_stubs
+
+        .macro  restore_arguments
+        mov     FRAME_INTEGERS - FRAME_SIZE(%rbp), %rdi
+        mov     FRAME_INTEGERS + 8 - FRAME_SIZE(%rbp), %rsi
+        mov     FRAME_INTEGERS + 16 - FRAME_SIZE(%rbp), %rdx
+        mov     FRAME_INTEGERS + 24 - FRAME_SIZE(%rbp), %rcx
+        mov     FRAME_INTEGERS + 32 - FRAME_SIZE(%rbp), %r8
+        mov     FRAME_INTEGERS + 40 - FRAME_SIZE(%rbp), %r9
+        mov     FRAME_RESULT - FRAME_SIZE(%rbp), %rax
+        .irp    n, 0, 1, 2, 3, 4, 5, 6, 7
+        movq    FRAME_VECTORS + 8 * \n - FRAME_SIZE(%rbp), %xmm\n
+        .endr
+        .endm
+
+        .type   trampoline, @function
+        .balign 16
+trampoline:
+        .cfi_startproc
+        .cfi_personality 0x1b, hook_unwound
+        push    %rbp
+        .cfi_def_cfa_offset 16
+        .cfi_offset %rbp, -16
+        mov     %rsp, %rbp
+        .cfi_def_cfa_register %rbp
+        sub     $FRAME_SIZE, %rsp
+        mov     %rdi, FRAME_INTEGERS(%rsp)
+        mov     %rsi, FRAME_INTEGERS + 8(%rsp)
+        mov     %rdx, FRAME_INTEGERS + 16(%rsp)
+        mov     %rcx, FRAME_INTEGERS + 24(%rsp)
+        mov     %r8, FRAME_INTEGERS + 32(%rsp)
+        mov     %r9, FRAME_INTEGERS + 40(%rsp)
+        mov     %rax, FRAME_RESULT(%rsp) /* a variadic call's count of vector arguments */
+        .irp    n, 0, 1, 2, 3, 4, 5, 6, 7
+        movq    %xmm\n, FRAME_VECTORS + 8 * \n(%rsp)
+        .endr
+        mov     %r11d, FRAME_HOOK(%rsp)
+
+        mov     %rsp, %rdi
+        call    hook_enter /* rax: the real function; rdx: words of stack arguments, or -1 */
+        mov     %rax, %r11
+        test    %rdx, %rdx
+        js      .Ltail_jump
+        jz      .Lcall
+
+        /* Copy exactly the arguments: above them may lie the end of a coroutine's stack. */
+        test    $1, %dl
+        jz      .Lcopy
+        push    %rax /* keeps the stack aligned */
+.Lcopy: push    8(%rbp, %rdx, 8)
+        dec     %rdx
+        jnz     .Lcopy
+
+.Lcall: restore_arguments
+        call    *%r11
+        mov     %rax, FRAME_RESULT - FRAME_SIZE(%rbp)
+        mov     %rdx, FRAME_RESULT + 8 - FRAME_SIZE(%rbp)
+        movq    %xmm0, FRAME_RESULT + 16 - FRAME_SIZE(%rbp)
+        lea     -FRAME_SIZE(%rbp), %rdi
+        call    hook_leave
+        mov     FRAME_RESULT - FRAME_SIZE(%rbp), %rax
+        mov     FRAME_RESULT + 8 - FRAME_SIZE(%rbp), %rdx
+        movq    FRAME_RESULT + 16 - FRAME_SIZE(%rbp), %xmm0
+        .cfi_remember_state
+        leave
+        .cfi_def_cfa %rsp, 8
+        ret
+
+.Ltail_jump:
+        .cfi_restore_state
+        restore_arguments
+        leave
+        .cfi_def_cfa %rsp, 8
+        jmp     *%r11
+        .cfi_endproc
+        .size   trampoline, . - trampoline
+
+        .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,100 @@
+/* The few numbers and layouts of CUDA and CUPTI that cudatrace depends on, so that it builds
+ * without NVIDIA's headers. tests/abi_check.c holds each against the real header. */
+#pragma once
+
+#include <stdint.h>
+
+/* The runtime and the driver number their statuses alike. */
+enum cuda_status {
+    STATUS_INVALID_VALUE = 1,
+    STATUS_OUT_OF_MEMORY = 2,
+    STATUS_NOT_INITIALIZED = 3,
+    STATUS_UNLOADING = 4,
+    STATUS_INVALID_CONFIGURATION = 9,
+    STATUS_STUB_LIBRARY = 34,
+    STATUS_INSUFFICIENT_DRIVER = 35,
+    STATUS_NO_DEVICE = 100,
+    STATUS_INVALID_DEVICE = 101,
+    STATUS_INVALID_CONTEXT = 201,
+    STATUS_NOT_READY = 600,
+    STATUS_OUT_OF_RESOURCES = 701,
+    STATUS_COOPERATIVE_TOO_LARGE = 720,
+    STATUS_CAPTURE_UNSUPPORTED = 900,
+    STATUS_CAPTURE_INVALIDATED = 901,
+    STATUS_CAPTURE_WRONG_THREAD = 908,
+    STATUS_INVALID_CLUSTER_SIZE = 912,
+};
+
+/* X(key in a trace, NVIDIA's name after CU_DEVICE_ATTRIBUTE_, number) */
+#define DEVICE_ATTRIBUTES(X) \
+    X(max_threads, MAX_THREADS_PER_BLOCK, 1) \
+    X(max_block_x, MAX_BLOCK_DIM_X, 2) \
+    X(max_block_y, MAX_BLOCK_DIM_Y, 3) \
+    X(max_block_z, MAX_BLOCK_DIM_Z, 4) \
+    X(max_grid_x, MAX_GRID_DIM_X, 5) \
+    X(max_grid_y, MAX_GRID_DIM_Y, 6) \
+    X(max_grid_z, MAX_GRID_DIM_Z, 7) \
+    X(max_shared, MAX_SHARED_MEMORY_PER_BLOCK, 8) \
+    X(warp_size, WARP_SIZE, 10) \
+    X(max_registers, MAX_REGISTERS_PER_BLOCK, 12) \
+    X(multiprocessors, MULTIPROCESSOR_COUNT, 16) \
+    X(integrated, INTEGRATED, 18) \
+    X(compute_mode, COMPUTE_MODE, 20) \
+    X(pci_bus, PCI_BUS_ID, 33) \
+    X(pci_device, PCI_DEVICE_ID, 34) \
+    X(pci_domain, PCI_DOMAIN_ID, 50) \
+    X(capability_major, COMPUTE_CAPABILITY_MAJOR, 75) \
+    X(capability_minor, COMPUTE_CAPABILITY_MINOR, 76) \
+    X(cooperative_launch, COOPERATIVE_LAUNCH, 95) \
+    X(max_shared_opt_in, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+    X(cluster_launch, CLUSTER_LAUNCH, 120)
+
+/* X(key in a trace, NVIDIA's name after CU_FUNC_ATTRIBUTE_, number) */
+#define KERNEL_ATTRIBUTES(X) \
+    X(kernel_max_threads, MAX_THREADS_PER_BLOCK, 0) \
+    X(kernel_static_shared, SHARED_SIZE_BYTES, 1) \
+    X(kernel_registers, NUM_REGS, 4) \
+    X(kernel_max_dynamic_shared, MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+    X(kernel_needs_cluster, CLUSTER_SIZE_MUST_BE_SET, 10) \
+    X(kernel_cluster_x, REQUIRED_CLUSTER_WIDTH, 11) \
+    X(kernel_cluster_y, REQUIRED_CLUSTER_HEIGHT, 12) \
+    X(kernel_cluster_z, REQUIRED_CLUSTER_DEPTH, 13) \
+    X(kernel_large_clusters, NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)
+
+enum {
+    KERNEL_ATTRIBUTE_MAX_DYNAMIC_SHARED = 8,
+    LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
+    LAUNCH_ATTRIBUTE_CLUSTER = 4,
+    LOOKUP_PER_THREAD_STREAM = 2,
+    LOG_LEVEL_ERROR = 0,
+    CUPTI_DOMAIN_RUNTIME = 2,
+    CUPTI_SITE_ENTER = 0,
+    CUPTI_ONE_SUBSCRIBER_ONLY = 39,
+};
+
+struct launch_attribute {
+    uint32_t id;
+    uint32_t padding;
+    uint32_t value[16];
+};
+
+/* The runtime's and the driver's differ only in the width of `shared`. */
+struct launch_config {
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint64_t shared;
+    uint64_t stream;
+    const struct launch_attribute *attributes;
+    uint32_t attribute_count;
+};
+
+struct cupti_callback_data {
+    uint32_t site;
+    const char *function_name;
+    const void *arguments;
+    const int *result;
+    const char *kernel_name;
+    void *context;
+    uint32_t context_id;
+    uint64_t *scratch;
+};

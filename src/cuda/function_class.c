@@ -1,0 +1,39 @@
+#include "cuda/function_class.h"
+
+#include <string.h>
+
+#include "support/array.h"
+
+static const char names[][16] = {
+    [CLASS_HOT] = "hot",
+    [CLASS_QUIET] = "quiet",
+    [CLASS_REGISTER] = "register",
+    [CLASS_TAKE_ERROR] = "take-error",
+    [CLASS_PEEK_ERROR] = "peek-error",
+    [CLASS_POLL] = "poll",
+    [CLASS_CALL] = "call",
+    [CLASS_LOOKUP] = "lookup",
+    [CLASS_CONTEXT] = "context",
+    [CLASS_ALLOCATION] = "allocation",
+    [CLASS_FREE] = "free",
+    [CLASS_COPY] = "copy",
+    [CLASS_SYNC] = "sync",
+    [CLASS_LAUNCH] = "launch",
+    [CLASS_GRAPH_LAUNCH] = "graph-launch",
+    [CLASS_PROFILER] = "profiler",
+    [CLASS_UNKNOWN] = "unknown",
+};
+
+const char *function_class_name(enum function_class class)
+{
+    return names[class];
+}
+
+enum function_class function_class_from_name(const char *name, size_t length)
+{
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (strlen(names[i]) == length && memcmp(names[i], name, length) == 0)
+            return (enum function_class)i;
+    }
+    return CLASS_CALL;
+}

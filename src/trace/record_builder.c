@@ -1,0 +1,80 @@
+#include "trace/record_builder.h"
+
+#include <elf.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#define THIS_MACHINE EM_X86_64
+#else
+#error "cudatrace supports x86-64 only"
+#endif
+
+void fields_init(struct record_builder *builder, void *buffer, size_t capacity,
+                 enum cudatrace_record_kind kind, uint32_t thread, uint64_t ticks)
+{
+    *(struct cudatrace_fields *)buffer = (struct cudatrace_fields){.thread = thread, .ticks = ticks};
+    *builder = (struct record_builder){buffer, capacity, sizeof(struct cudatrace_fields), kind};
+}
+
+__attribute__((format(printf, 2, 0))) static void append(struct record_builder *builder,
+                                                         const char *format, va_list arguments)
+{
+    size_t room = builder->capacity - builder->length;
+    if (room == 0)
+        return;
+    int length = vsnprintf(builder->data + builder->length, room, format, arguments);
+    if (length >= 0)
+        builder->length += (size_t)length < room ? (size_t)length + 1 : room;
+}
+
+void fields_add(struct record_builder *builder, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(builder, format, arguments);
+    va_end(arguments);
+}
+
+void fields_extend(struct record_builder *builder, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    builder->length--;
+    append(builder, format, arguments);
+    va_end(arguments);
+}
+
+size_t fields_finish(struct record_builder *builder)
+{
+    size_t size = CUDATRACE_PADDED(builder->length);
+    memset(builder->data + builder->length, 0, size - builder->length);
+    ((struct cudatrace_fields *)builder->data)->commit = CUDATRACE_COMMIT(builder->kind, size);
+    return size;
+}
+
+void trace_header_init(struct cudatrace_header *header, enum cudatrace_role role, const char *run,
+                       size_t header_size)
+{
+    *header = (struct cudatrace_header){
+        .version = CUDATRACE_FORMAT_VERSION,
+        .header_size = (uint32_t)header_size,
+        .chunk_size = CUDATRACE_CHUNK_SIZE,
+        .machine = THIS_MACHINE,
+        .role = (uint16_t)role,
+    };
+    memcpy(header->magic, CUDATRACE_MAGIC, sizeof header->magic);
+    snprintf(header->run, sizeof header->run, "%s", run);
+}
+
+void trace_file_stem(const char *run, char *name, size_t capacity)
+{
+    static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    snprintf(name, capacity, "%s", run);
+    for (char *at = name; *at; at++) {
+        bool would_mislead = at == name && (*at == '.' || *at == '-');
+        if (would_mislead || !strchr(safe, *at))
+            *at = '_';
+    }
+}

@@ -1,0 +1,14 @@
+/* The variables through which the command and the user steer the preload. */
+#pragma once
+
+#define VARIABLE_DIR "CUDATRACE_DIR"
+#define VARIABLE_RUN "CUDATRACE_RUN"
+#define VARIABLE_QUIET "CUDATRACE_QUIET"
+#define VARIABLE_CUPTI "CUDATRACE_CUPTI"
+#define VARIABLE_RING_MB "CUDATRACE_RING_MB"
+#define VARIABLE_LAUNCHER "CUDATRACE_LAUNCHER"
+
+#define DEFAULT_FOLDER "cudatrace-traces"
+#define DEFAULT_RING_MB 64
+#define MAX_RING_MB 1024 /* every chunk is a mapping, and Linux allows a process 65,530 */
+#define PRELOAD_FILE_NAME "libcudatrace.so"

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(cudatrace VERSION 0.1.0 LANGUAGES C ASM)
 
 option(CUDATRACE_PORTABLE "Link libdw, GLib and Jansson statically, to run where they are missing" OFF)
+option(CUDATRACE_EXAMPLES "Build the example and the benchmark, which need nvcc" OFF)
 option(CUDATRACE_TESTS "Build the tests, which need Criterion and nvcc" OFF)
 option(CUDATRACE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -34,3 +35,12 @@ set(GLIBC_ONLY_SOURCES
 file(GLOB TABLES CONFIGURE_DEPENDS src/cuda/tables/*.txt)
 
 add_subdirectory(preload)
+add_subdirectory(src)
+add_subdirectory(tools/cli)
+if(CUDATRACE_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(CUDATRACE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

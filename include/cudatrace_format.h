@@ -85,6 +85,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_GAP = 267,
     CUDATRACE_RECORD_DETAILS = 268,
     CUDATRACE_RECORD_SYMBOL = 269,
+    CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 
 /* Every record starts with this word, and the writer stores it last. Zero ends a chunk. */

@@ -141,14 +141,6 @@ const char *driver_kernel_name(uintptr_t handle, enum kernel_kind kind)
     return name;
 }
 
-/* Other codes can mean a dead context or a bad handle, where a question would fail too. */
-static bool may_be_over_limit(int result)
-{
-    return result == STATUS_INVALID_VALUE || result == STATUS_INVALID_CONFIGURATION ||
-           result == STATUS_OUT_OF_RESOURCES || result == STATUS_COOPERATIVE_TOO_LARGE ||
-           result == STATUS_INVALID_CLUSTER_SIZE;
-}
-
 /* A driver launch records its block and shared memory right after its grid. */
 static void add_resident_blocks(const struct call *call, const struct cudatrace_call *record,
                                 uintptr_t function, struct record_builder *details)
@@ -163,11 +155,12 @@ static void add_resident_blocks(const struct call *call, const struct cudatrace_
 void driver_describe_limits(const struct call *call, const struct cudatrace_call *record,
                             struct record_builder *details)
 {
+    /* Other codes can mean a dead context or a bad handle, where a question would fail too. */
     uintptr_t function = call_kernel(call);
     bool sets_limits = call->function->class == CLASS_LAUNCH || call->function->class == CLASS_CALL;
     void *context = NULL;
     int device = 0;
-    if (!function || !sets_limits || !may_be_over_limit(call->result) || !driver.get_context ||
+    if (!function || !sets_limits || !status_may_be_over_limit(call->result) || !driver.get_context ||
         !driver.get_context_device || driver.get_context(&context) != 0 || !context ||
         driver.get_context_device(&device) != 0)
         return;

@@ -2,6 +2,7 @@
  * without NVIDIA's headers. tests/abi_check.c holds each against the real header. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The runtime and the driver number their statuses alike. */
@@ -18,12 +19,21 @@ enum cuda_status {
     STATUS_INVALID_CONTEXT = 201,
     STATUS_NOT_READY = 600,
     STATUS_OUT_OF_RESOURCES = 701,
+    STATUS_CONTEXT_DESTROYED = 709,
     STATUS_COOPERATIVE_TOO_LARGE = 720,
     STATUS_CAPTURE_UNSUPPORTED = 900,
     STATUS_CAPTURE_INVALIDATED = 901,
     STATUS_CAPTURE_WRONG_THREAD = 908,
     STATUS_INVALID_CLUSTER_SIZE = 912,
 };
+
+/* The codes with which a launch over some limit is refused. */
+static inline bool status_may_be_over_limit(int code)
+{
+    return code == STATUS_INVALID_VALUE || code == STATUS_INVALID_CONFIGURATION ||
+           code == STATUS_OUT_OF_RESOURCES || code == STATUS_COOPERATIVE_TOO_LARGE ||
+           code == STATUS_INVALID_CLUSTER_SIZE;
+}
 
 /* X(key in a trace, NVIDIA's name after CU_DEVICE_ATTRIBUTE_, number) */
 #define DEVICE_ATTRIBUTES(X) \

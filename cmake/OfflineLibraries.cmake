@@ -1,0 +1,19 @@
+# The target offline_libraries: what everything but the preload links with.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.11 libdw libelf)
+
+add_library(offline_libraries INTERFACE)
+if(CUDATRACE_PORTABLE)
+  # glibc stays dynamic: a static one cannot dlopen, which libdw does as it starts.
+  set(archives ${OFFLINE_STATIC_LIBRARIES})
+  list(REMOVE_ITEM archives m dl pthread)
+  target_include_directories(offline_libraries SYSTEM INTERFACE ${OFFLINE_INCLUDE_DIRS})
+  target_link_directories(offline_libraries INTERFACE ${OFFLINE_STATIC_LIBRARY_DIRS})
+  list(JOIN archives ",-l" archives)
+  target_link_libraries(offline_libraries INTERFACE
+    "-Wl,-Bstatic,--start-group,-l${archives},-lstdc++,--end-group,-Bdynamic"
+    -static-libgcc m Threads::Threads ${CMAKE_DL_LIBS})
+else()
+  # The C++ runtime is here for its demangler.
+  target_link_libraries(offline_libraries INTERFACE PkgConfig::OFFLINE stdc++)
+endif()

@@ -1,0 +1,7 @@
+include(OfflineLibraries)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+set_source_files_properties(cuda/status.c PROPERTIES OBJECT_DEPENDS "${TABLES}")
+
+add_library(offline STATIC ${sources})
+target_link_libraries(offline PUBLIC project_options offline_libraries)

@@ -1,0 +1,40 @@
+#include "model/kernels.h"
+
+#include "symbols/demangle.h"
+#include "symbols/symbolizer.h"
+
+#define MAX_ALIASES 4
+
+/* A handle is described when it is made, or just after its first use. */
+static const struct field_list *record_at(const struct process *process, uint64_t handle, uint64_t ticks)
+{
+    const GPtrArray *records = g_hash_table_lookup(process->kernels, GSIZE_TO_POINTER(handle));
+    if (!records)
+        return NULL;
+    const struct field_list *found = NULL;
+    FOR_EACH(const struct field_list *, record, records) {
+        if (!found || record->ticks <= ticks)
+            found = record;
+    }
+    return found;
+}
+
+/* The runtime's handle is the address of a host function that has the kernel's own name. */
+static char *name_of_host_function(const struct process *process, uint64_t address, uint64_t ticks)
+{
+    const struct object *object = process_object_at(process, address, ticks);
+    const struct source_place *place = object ? list_last(symbolizer_lookup(process, object, address)) : NULL;
+    return place ? g_strdup(place->function) : NULL;
+}
+
+char *kernel_name(const struct process *process, uint64_t handle, uint64_t ticks)
+{
+    for (int step = 0; step < MAX_ALIASES; step++) {
+        const struct field_list *record = record_at(process, handle, ticks);
+        const char *name = field_text(record, "name", "");
+        if (*name)
+            return demangle(name);
+        handle = field_number(record, "same_as", handle);
+    }
+    return name_of_host_function(process, handle, ticks);
+}

@@ -1,0 +1,127 @@
+#include "model/process.h"
+
+#include "support/text.h"
+
+double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks)
+{
+    return (double)(int64_t)(to_ticks - from_ticks) * (double)process->header.ns_per_tick / 0x1p32 / 1e9;
+}
+
+uint64_t process_id(const struct process *process)
+{
+    return field_number(process->identity, "pid", 0);
+}
+
+char *process_command(const struct process *process)
+{
+    GString *command = g_string_new(NULL);
+    g_autoptr(GPtrArray) arguments = field_texts(process->identity, "argument");
+    FOR_EACH(const char *, argument, arguments) {
+        g_autofree char *word = text_shell_word(argument);
+        text_append_item(command, " ", "%s", word);
+    }
+    if (command->len == 0)
+        g_string_append(command, "(unknown command)");
+    return g_string_free(command, FALSE);
+}
+
+bool process_has_lost_records(const struct process *process)
+{
+    return process->damage.is_truncated || process->damage.bad_chunks || process->header.write_errno;
+}
+
+GPtrArray *process_records(const struct process *process, enum cudatrace_record_kind kind)
+{
+    GPtrArray *found = g_ptr_array_new();
+    FOR_EACH(struct field_list *, record, process->records) {
+        if (record->kind == kind)
+            g_ptr_array_add(found, record);
+    }
+    return found;
+}
+
+const struct object *process_object_at(const struct process *process, uint64_t address, uint64_t ticks)
+{
+    /* An object can be noticed after a call from it, so the earliest stands in if none is older. */
+    const struct object *found = NULL;
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (address >= object->start && address < object->end && (!found || object->loaded <= ticks))
+            found = object;
+    }
+    return found;
+}
+
+const struct object *process_object(const struct process *process, uint64_t id)
+{
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (object->id == id)
+            return object;
+    }
+    return NULL;
+}
+
+const struct object *process_library(const struct process *process, enum cuda_library library)
+{
+    const struct object *found = NULL;
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (object->name.library == library)
+            found = object;
+    }
+    return found;
+}
+
+const struct field_list *process_device(const struct process *process, uint64_t ordinal)
+{
+    FOR_EACH(const struct field_list *, record, process->records) {
+        if (record->kind == CUDATRACE_RECORD_DEVICE && field_number(record, "ordinal", 0) == ordinal)
+            return record;
+    }
+    return NULL;
+}
+
+uint64_t process_call_count(const struct process *process, const char *name)
+{
+    uint64_t count = 0;
+    for (guint id = 0; id < process->functions->len; id++) {
+        const struct function *function = process->functions->pdata[id];
+        if (function && (!name || function_is(function, name)))
+            count += function->total.calls;
+    }
+    return count;
+}
+
+bool process_used_gpu(const struct process *process)
+{
+    for (guint id = 0; id < process->functions->len; id++) {
+        const struct function *function = process->functions->pdata[id];
+        if (function && class_is_work(function->class) && function->total.calls > function->total.failures)
+            return true;
+    }
+    return false;
+}
+
+bool load_mentions_cuda(const struct load *load)
+{
+    return cuda_library_is_mentioned(field_text(load->request, "name", "")) ||
+           cuda_library_is_mentioned(field_text(load->result, "error", ""));
+}
+
+bool process_touched_cuda(const struct process *process)
+{
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (object->name.library != CUDA_LIBRARY_NONE)
+            return true;
+    }
+    FOR_EACH(const struct load *, load, process->loads) {
+        if (!load_has_outcome(load, "absent") && load_mentions_cuda(load))
+            return true;
+    }
+    return false;
+}
+
+const struct thread_activity *process_activity(const struct process *process, uint32_t thread)
+{
+    static const struct thread_activity none;
+    const struct thread_activity *activity = g_hash_table_lookup(process->activities, GUINT_TO_POINTER(thread));
+    return activity ? activity : &none;
+}

@@ -1,0 +1,143 @@
+/* One trace file as a whole: a process image, or a launcher. */
+#pragma once
+
+#include "model/call.h"
+#include "support/lists.h"
+
+struct object {
+    uint32_t id;
+    uint64_t loaded;
+    uint64_t bias;
+    uint64_t start;
+    uint64_t end;
+    const char *path;
+    struct cuda_library_name name;
+    const struct field_list *fields;
+};
+
+struct load {
+    const struct field_list *request;
+    const struct field_list *result; /* NULL if it is not known */
+};
+
+/* A failure, or a success that followed one. */
+struct occurrence {
+    struct call call;
+    struct field_list *details;
+    struct site *site;
+    uint64_t number;
+    char *bytes;
+};
+
+/* Failures of one function with one code from one place. */
+struct site {
+    uint32_t id; /* 0 if the writer had no room for it */
+    uint64_t count;
+    uint64_t last;
+    GPtrArray *failures; /* the first few and the latest, oldest first; never empty */
+    struct occurrence *next_success;
+};
+
+struct unfinished_call {
+    uint32_t thread;
+    uint32_t depth;
+    uint64_t start;
+    const struct function *function;
+};
+
+/* Of the calls that succeeded and are still in the ring. */
+struct thread_activity {
+    uint32_t thread;
+    uint64_t last_call;
+    uint64_t last_work; /* a launch, a copy or an allocation */
+};
+
+enum outcome {
+    OUTCOME_SUCCEEDED,
+    OUTCOME_FAILED,
+    OUTCOME_VANISHED,    /* gone without calling exit: aborted, killed, or replaced by exec */
+    OUTCOME_INTERRUPTED, /* ended from outside, or replaced by another traced image */
+    OUTCOME_RUNNING,
+};
+
+struct process {
+    char *path;
+    struct cudatrace_header header;
+    struct trace_damage damage;
+    enum outcome outcome;
+    struct symbolizer *symbolizer; /* the run's */
+
+    const struct field_list *identity;
+    const struct field_list *environment; /* at cuInit, or else when the trace opened */
+    const struct field_list *driver;
+    GPtrArray *records; /* every struct field_list, in the order read */
+    GPtrArray *functions; /* by id, with holes */
+    GPtrArray *objects;
+    GPtrArray *loads;
+    GPtrArray *sites; /* by first failure */
+    GPtrArray *unfinished;
+    GHashTable *kernels;    /* handle -> GPtrArray of its records, oldest first */
+    GHashTable *activities; /* thread -> struct thread_activity */
+    uint64_t newest_lookup; /* the highest CUDA version given to cuGetProcAddress */
+};
+
+struct process *process_load(const char *path, GError **error);
+void process_destroy(struct process *process);
+
+double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks);
+uint64_t process_id(const struct process *process);
+
+/* The command line, quoted for a shell. The caller frees it. */
+char *process_command(const struct process *process);
+
+/* Whether records that are meant to be kept are missing, so that an absence proves nothing. */
+bool process_has_lost_records(const struct process *process);
+
+/* The records of one kind. The caller frees the array. */
+GPtrArray *process_records(const struct process *process, enum cudatrace_record_kind kind);
+
+/* The object that was at `address` at that time, or NULL. */
+const struct object *process_object_at(const struct process *process, uint64_t address, uint64_t ticks);
+const struct object *process_object(const struct process *process, uint64_t id);
+
+/* The last object of that kind to be loaded, or NULL. */
+const struct object *process_library(const struct process *process, enum cuda_library library);
+
+/* The record of a device, or NULL. */
+const struct field_list *process_device(const struct process *process, uint64_t ordinal);
+
+/* How many calls of `name` and its variants were made; of all functions if `name` is NULL. */
+uint64_t process_call_count(const struct process *process, const char *name);
+
+/* Whether a launch, a copy or an allocation ever succeeded. */
+bool process_used_gpu(const struct process *process);
+
+/* Whether it loaded a CUDA library, or tried to. */
+bool process_touched_cuda(const struct process *process);
+
+/* Never NULL: a thread with no recorded success has zeros. */
+const struct thread_activity *process_activity(const struct process *process, uint32_t thread);
+
+static inline bool class_is_work(enum function_class class)
+{
+    return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH || class == CLASS_COPY ||
+           class == CLASS_ALLOCATION;
+}
+
+static inline const struct occurrence *site_first(const struct site *site)
+{
+    return site->failures->pdata[0];
+}
+
+static inline const struct occurrence *site_latest(const struct site *site)
+{
+    return list_last(site->failures);
+}
+
+static inline bool load_has_outcome(const struct load *load, const char *outcome)
+{
+    return g_str_equal(field_text(load->result, "outcome", ""), outcome);
+}
+
+/* Whether the request, or the loader's complaint, names a CUDA library. */
+bool load_mentions_cuda(const struct load *load);

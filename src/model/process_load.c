@@ -1,0 +1,244 @@
+/* Builds a struct process from a trace's records. */
+#include "model/process.h"
+#include "model/sites.h"
+
+#define MAX_FUNCTION_ID G_MAXUINT16
+
+struct loader {
+    struct process *process;
+    GHashTable *sites;
+    GHashTable *loads;  /* id -> struct load */
+    GPtrArray *waiting; /* GBytes of records that count functions not yet described */
+    struct thread_activity *activity; /* the last one used */
+};
+
+static void add_object(struct process *process, const struct field_list *fields)
+{
+    struct object *object = g_new(struct object, 1);
+    *object = (struct object){
+        .id = (uint32_t)field_number(fields, "id", 0),
+        .loaded = field_number(fields, "loaded", 0),
+        .bias = field_number(fields, "bias", 0),
+        .start = field_number(fields, "start", 0),
+        .end = field_number(fields, "end", 0),
+        .path = field_text(fields, "path", "?"),
+        .name = {cuda_library_from_label(field_text(fields, "library", "none")),
+                 (unsigned)field_number(fields, "major", 0), (unsigned)field_number(fields, "minor", 0)},
+        .fields = fields,
+    };
+    g_ptr_array_add(process->objects, object);
+}
+
+static void add_function(struct process *process, const struct field_list *fields)
+{
+    uint64_t id = field_number(fields, "id", UINT64_MAX);
+    if (id > MAX_FUNCTION_ID)
+        return;
+    if (id >= process->functions->len)
+        g_ptr_array_set_size(process->functions, (gint)id + 1);
+    if (!process->functions->pdata[id])
+        process->functions->pdata[id] = function_create(fields);
+}
+
+/* A result repeats its request, so it can stand in for one that was dropped. */
+static void add_load(struct loader *loader, const struct field_list *fields)
+{
+    void *id = GSIZE_TO_POINTER(field_number(fields, "id", 0));
+    struct load *load = g_hash_table_lookup(loader->loads, id);
+    if (!load) {
+        load = g_new0(struct load, 1);
+        load->request = fields;
+        g_ptr_array_add(loader->process->loads, load);
+        g_hash_table_insert(loader->loads, id, load);
+    }
+    if (fields->kind == CUDATRACE_RECORD_LOAD_RESULT)
+        load->result = fields;
+}
+
+static void add_kernel(struct process *process, struct field_list *fields)
+{
+    void *handle = GSIZE_TO_POINTER(field_number(fields, "handle", 0));
+    if (!g_hash_table_contains(process->kernels, handle))
+        g_hash_table_insert(process->kernels, handle, g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(process->kernels, handle), fields);
+}
+
+static void add_fields(struct loader *loader, const struct record *record)
+{
+    struct process *process = loader->process;
+    struct field_list *fields = field_list_create(record);
+    g_ptr_array_add(process->records, fields);
+    switch (record->kind) {
+    case CUDATRACE_RECORD_PROCESS:
+        process->identity = fields;
+        break;
+    case CUDATRACE_RECORD_ENVIRONMENT:
+        process->environment = fields;
+        break;
+    case CUDATRACE_RECORD_DRIVER:
+        process->driver = fields;
+        break;
+    case CUDATRACE_RECORD_OBJECT:
+        add_object(process, fields);
+        break;
+    case CUDATRACE_RECORD_FUNCTION:
+        add_function(process, fields);
+        break;
+    case CUDATRACE_RECORD_LOAD_REQUEST:
+    case CUDATRACE_RECORD_LOAD_RESULT:
+        add_load(loader, fields);
+        break;
+    case CUDATRACE_RECORD_KERNEL:
+        add_kernel(process, fields);
+        break;
+    default:
+        break;
+    }
+}
+
+static struct thread_activity *activity_of(struct loader *loader, uint32_t thread)
+{
+    if (loader->activity && loader->activity->thread == thread)
+        return loader->activity;
+    loader->activity = g_hash_table_lookup(loader->process->activities, GUINT_TO_POINTER(thread));
+    if (!loader->activity) {
+        loader->activity = g_new0(struct thread_activity, 1);
+        loader->activity->thread = thread;
+        g_hash_table_insert(loader->process->activities, GUINT_TO_POINTER(thread), loader->activity);
+    }
+    return loader->activity;
+}
+
+/* Routine calls are summed up, not kept, so memory does not grow with them. */
+static void add_call(struct loader *loader, const struct record *record)
+{
+    struct process *process = loader->process;
+    struct call call;
+    if (!call_init(&call, record, process->functions))
+        return;
+    if (call.function->class == CLASS_LOOKUP)
+        process->newest_lookup = MAX(process->newest_lookup, call_named(&call, "cudaVersion", 0));
+    if (call.record.flags & CUDATRACE_CALL_FAILED || call.record.depth > 0)
+        return;
+    struct thread_activity *activity = activity_of(loader, call.record.thread);
+    activity->last_call = MAX(activity->last_call, call.record.end);
+    if (class_is_work(call.function->class))
+        activity->last_work = MAX(activity->last_work, call.record.end);
+}
+
+static struct function *function_with_id(const struct process *process, uint64_t id)
+{
+    return id < process->functions->len ? process->functions->pdata[id] : NULL;
+}
+
+static void add_totals(struct process *process, struct cursor cursor)
+{
+    struct cudatrace_totals header = {0};
+    struct cursor entry;
+    struct cudatrace_total total;
+    CURSOR_READ(&cursor, &header);
+    for (uint64_t i = 0; i < header.count && cursor_take(&cursor, header.entry_size, &entry) &&
+                         CURSOR_READ(&entry, &total); i++) {
+        struct function *function = function_with_id(process, header.first_function + i);
+        if (function) {
+            function->total.calls += total.calls;
+            function->total.failures += total.failures;
+            function->total.ticks += total.ticks;
+        }
+    }
+}
+
+static void add_unfinished(struct process *process, struct cursor cursor)
+{
+    struct cudatrace_thread header = {0};
+    struct cursor entry;
+    struct cudatrace_open_call open;
+    cursor_read(&cursor, &header, offsetof(struct cudatrace_thread, calls));
+    for (uint32_t depth = 0; depth < header.depth && cursor_take(&cursor, header.entry_size, &entry) &&
+                             CURSOR_READ(&entry, &open); depth++) {
+        struct unfinished_call call = {header.thread, depth, open.start, function_with_id(process, open.function)};
+        if (call.function)
+            g_ptr_array_add(process->unfinished, g_memdup2(&call, sizeof call));
+    }
+}
+
+static void add_record(const struct record *record, void *data)
+{
+    struct loader *loader = data;
+    switch (record->kind) {
+    case CUDATRACE_RECORD_CALL:
+        add_call(loader, record);
+        break;
+    case CUDATRACE_RECORD_SITE:
+    case CUDATRACE_RECORD_FAILURE:
+    case CUDATRACE_RECORD_NEXT_SUCCESS:
+        sites_add(loader->process, loader->sites, record);
+        break;
+    case CUDATRACE_RECORD_THREAD:
+    case CUDATRACE_RECORD_TOTALS:
+        g_ptr_array_add(loader->waiting, g_bytes_new(record->bytes.at, record->bytes.left));
+        break;
+    default:
+        if (record->kind >= CUDATRACE_RECORD_PROCESS && record->kind <= CUDATRACE_RECORD_LAST_FIELDS)
+            add_fields(loader, record);
+    }
+}
+
+static void add_waiting(struct loader *loader)
+{
+    FOR_EACH(GBytes *, bytes, loader->waiting) {
+        struct cursor cursor = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+        struct record record;
+        if (!record_next(&cursor, &record))
+            continue;
+        if (record.kind == CUDATRACE_RECORD_TOTALS)
+            add_totals(loader->process, record.bytes);
+        else
+            add_unfinished(loader->process, record.bytes);
+    }
+}
+
+static struct process *process_create(const char *path)
+{
+    struct process *process = g_new0(struct process, 1);
+    process->path = g_strdup(path);
+    process->records = LIST_OWNING(field_list_destroy);
+    process->functions = LIST_OWNING(function_destroy);
+    process->objects = LIST_OWNING(g_free);
+    process->loads = LIST_OWNING(g_free);
+    process->sites = LIST_OWNING(site_destroy);
+    process->unfinished = LIST_OWNING(g_free);
+    process->kernels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    process->activities = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return process;
+}
+
+struct process *process_load(const char *path, GError **error)
+{
+    struct process *process = process_create(path);
+    g_autoptr(GHashTable) loads = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = LIST_OWNING(g_bytes_unref);
+    struct loader loader = {process, sites_begin(), loads, waiting, NULL};
+    bool is_read = trace_read_header(path, &process->header, error) &&
+                   trace_read_records(path, add_record, &loader, &process->damage, error);
+    add_waiting(&loader);
+    sites_finish(process, loader.sites);
+    if (is_read)
+        return process;
+    process_destroy(process);
+    return NULL;
+}
+
+void process_destroy(struct process *process)
+{
+    g_hash_table_unref(process->activities);
+    g_hash_table_unref(process->kernels);
+    g_ptr_array_unref(process->unfinished);
+    g_ptr_array_unref(process->sites);
+    g_ptr_array_unref(process->loads);
+    g_ptr_array_unref(process->objects);
+    g_ptr_array_unref(process->functions);
+    g_ptr_array_unref(process->records);
+    g_free(process->path);
+    g_free(process);
+}

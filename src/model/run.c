@@ -1,0 +1,143 @@
+#include "model/run.h"
+
+#include <signal.h>
+
+#include "support/proc.h"
+#include "support/text.h"
+#include "symbols/symbolizer.h"
+
+static int compare_starts(const void *left, const void *right)
+{
+    uint64_t a = (*(struct process *const *)left)->header.start_unix_ns;
+    uint64_t b = (*(struct process *const *)right)->header.start_unix_ns;
+    return (a > b) - (a < b);
+}
+
+/* The same for every image that exec gives one process, and for the launcher that started it. */
+static char *identity_key(const struct process *process)
+{
+    const struct field_list *identity = process->identity;
+    return g_strjoin(" ", field_text(identity, "boot", ""), field_text(identity, "pid", ""),
+                     field_text(identity, "started", process->path), NULL);
+}
+
+static bool is_running(const struct process *process)
+{
+    char boot[BOOT_ID_SIZE];
+    struct proc_status status = {0};
+    proc_boot_id(boot);
+    return g_str_equal(boot, field_text(process->identity, "boot", "?")) &&
+           proc_status((pid_t)process_id(process), &status) && !status.is_zombie &&
+           status.start == field_number(process->identity, "started", 0);
+}
+
+static enum outcome outcome_of(const struct process *process)
+{
+    int status = process->header.status;
+    if (process->header.ending == CUDATRACE_ENDING_EXIT)
+        return status == 0 ? OUTCOME_SUCCEEDED : OUTCOME_FAILED;
+    if (process->header.ending != CUDATRACE_ENDING_SIGNAL)
+        return is_running(process) ? OUTCOME_RUNNING : OUTCOME_VANISHED;
+    bool is_from_outside = status == SIGINT || status == SIGTERM || status == SIGKILL ||
+                           status == SIGHUP || status == SIGPIPE;
+    return is_from_outside ? OUTCOME_INTERRUPTED : OUTCOME_FAILED;
+}
+
+static void settle_outcomes(struct run *run)
+{
+    g_autoptr(GHashTable) last_images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH(struct process *, process, run->processes) {
+        char *key = identity_key(process);
+        struct process *replaced = g_hash_table_lookup(last_images, key);
+        if (replaced && replaced->header.ending == CUDATRACE_ENDING_UNKNOWN)
+            replaced->outcome = OUTCOME_INTERRUPTED;
+        process->outcome = outcome_of(process);
+        g_hash_table_insert(last_images, key, process);
+    }
+    /* Only a parent sees the signal that ends a process. */
+    FOR_EACH(struct process *, launcher, run->launchers) {
+        g_autofree char *key = identity_key(launcher);
+        struct process *command = g_hash_table_lookup(last_images, key);
+        launcher->outcome = outcome_of(launcher);
+        if (command && command->outcome == OUTCOME_VANISHED) {
+            command->header.ending = launcher->header.ending;
+            command->header.status = launcher->header.status;
+            command->outcome = launcher->outcome;
+        }
+    }
+}
+
+struct run *run_load(const struct selection *selection, GError **error)
+{
+    struct run *run = g_new(struct run, 1);
+    *run = (struct run){LIST_OWNING(process_destroy), LIST_OWNING(process_destroy),
+                        LIST_OWNING(g_free), symbolizer_create()};
+    FOR_EACH(const char *, reason, selection->skipped)
+        g_ptr_array_add(run->skipped, text_clean(reason, -1));
+    FOR_EACH(const char *, path, selection->paths) {
+        struct process *process = process_load(path, error);
+        if (!process) {
+            run_destroy(run);
+            return NULL;
+        }
+        process->symbolizer = run->symbolizer;
+        bool is_launcher = process->header.role == CUDATRACE_ROLE_LAUNCHER;
+        g_ptr_array_add(is_launcher ? run->launchers : run->processes, process);
+        g_autoptr(GPtrArray) symbols = process_records(process, CUDATRACE_RECORD_SYMBOL);
+        FOR_EACH(const struct field_list *, symbol, symbols)
+            symbolizer_learn(run->symbolizer, symbol);
+    }
+    g_ptr_array_sort(run->processes, compare_starts);
+    g_ptr_array_sort(run->launchers, compare_starts);
+    settle_outcomes(run);
+    return run;
+}
+
+void run_destroy(struct run *run)
+{
+    if (!run)
+        return;
+    symbolizer_destroy(run->symbolizer);
+    g_ptr_array_unref(run->skipped);
+    g_ptr_array_unref(run->launchers);
+    g_ptr_array_unref(run->processes);
+    g_free(run);
+}
+
+const struct process *run_leader(const struct run *run)
+{
+    return run->launchers->len ? run->launchers->pdata[0] : run->processes->pdata[0];
+}
+
+static bool any_process(const struct run *run, bool (*test)(const struct process *process))
+{
+    FOR_EACH(const struct process *, process, run->processes) {
+        if (test(process))
+            return true;
+    }
+    return false;
+}
+
+bool run_used_gpu(const struct run *run)
+{
+    return any_process(run, process_used_gpu);
+}
+
+bool run_touched_cuda(const struct run *run)
+{
+    return any_process(run, process_touched_cuda);
+}
+
+char *process_describe_ending(const struct process *process)
+{
+    int status = process->header.status;
+    if (process->header.ending == CUDATRACE_ENDING_EXIT)
+        return g_strdup_printf("exited with status %d", status);
+    if (process->header.ending == CUDATRACE_ENDING_SIGNAL)
+        return g_strdup_printf("was ended by signal %d (%s)", status, g_strsignal(status));
+    if (process->outcome == OUTCOME_RUNNING)
+        return g_strdup("is still running");
+    if (process->outcome == OUTCOME_INTERRUPTED)
+        return g_strdup("went on as another program");
+    return g_strdup("did not exit normally");
+}

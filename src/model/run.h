@@ -1,0 +1,25 @@
+/* The traces of one run, read. */
+#pragma once
+
+#include "model/process.h"
+#include "trace/selection.h"
+
+struct run {
+    GPtrArray *processes; /* oldest first */
+    GPtrArray *launchers;
+    GPtrArray *skipped; /* why files were passed over */
+    struct symbolizer *symbolizer;
+};
+
+/* NULL if a selected file cannot be read. */
+struct run *run_load(const struct selection *selection, GError **error);
+void run_destroy(struct run *run);
+
+/* What stands for the run as a whole: its launcher, or else its first process. */
+const struct process *run_leader(const struct run *run);
+
+bool run_used_gpu(const struct run *run);
+bool run_touched_cuda(const struct run *run);
+
+/* "exited with status 1", "is still running". The caller frees it. */
+char *process_describe_ending(const struct process *process);

@@ -1,0 +1,19 @@
+/* Gathers a trace's failure records into sites. */
+#pragma once
+
+#include "model/process.h"
+
+/* Takes a SITE, FAILURE or NEXT_SUCCESS record. `index` is the loader's own, from sites_begin. */
+GHashTable *sites_begin(void);
+void sites_add(struct process *process, GHashTable *index, const struct record *record);
+
+/* Orders the sites and their failures, drops any site with none, and frees `index`. */
+void sites_finish(struct process *process, GHashTable *index);
+
+void site_destroy(struct site *site);
+
+/* The site with this id, or NULL. */
+const struct site *process_site(const struct process *process, uint64_t id);
+
+/* The last call that failed inside `outer`, or NULL. */
+const struct occurrence *occurrence_inner(const struct process *process, const struct occurrence *outer);

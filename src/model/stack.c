@@ -1,0 +1,171 @@
+#include "model/stack.h"
+
+#include <inttypes.h>
+
+#include "support/text.h"
+#include "symbols/demangle.h"
+#include "symbols/symbolizer.h"
+
+#define FRAMES_ON_A_LINE 4
+#define STUB_PREFIX "__device_stub_"
+
+static GArray *addresses_of(const struct field_list *record)
+{
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    char *at = (char *)field_text(record, "stack", "");
+    for (uint64_t address = 0; (address = g_ascii_strtoull(at, &at, 16));)
+        g_array_append_val(addresses, address);
+    return addresses;
+}
+
+static void add_frame(GPtrArray *frames, const struct frame *frame)
+{
+    g_ptr_array_add(frames, g_memdup2(frame, sizeof *frame));
+}
+
+static void add_address(const struct process *process, uint64_t address, uint64_t ticks, GPtrArray *frames)
+{
+    const struct object *object = process_object_at(process, address, ticks);
+    /* A return address can already belong to the next line. */
+    const GPtrArray *places = object ? symbolizer_lookup(process, object, address - 1) : NULL;
+    if (!places || places->len == 0) {
+        add_frame(frames, &(struct frame){.object = object, .address = address});
+        return;
+    }
+    FOR_EACH(const struct source_place *, place, places)
+        add_frame(frames, &(struct frame){object, address, place->function, place->file, place->line});
+}
+
+GPtrArray *stack_frames(const struct process *process, const struct field_list *record)
+{
+    GPtrArray *frames = LIST_OWNING(g_free);
+    g_autoptr(GArray) addresses = addresses_of(record);
+    for (guint i = 0; i < addresses->len; i++)
+        add_address(process, g_array_index(addresses, uint64_t, i), record->ticks, frames);
+    return frames;
+}
+
+static bool is_named_like(const struct frame *frame, const char *pattern)
+{
+    return frame->function && g_regex_match_simple(pattern, frame->function, 0, 0);
+}
+
+static bool is_in_cuda(const struct frame *frame)
+{
+    enum cuda_library library = frame->object ? frame->object->name.library : CUDA_LIBRARY_NONE;
+    return library != CUDA_LIBRARY_NONE && library != CUDA_LIBRARY_OTHER;
+}
+
+static bool is_in_libc(const struct frame *frame)
+{
+    return frame->object && g_regex_match_simple("/lib(c|pthread)[.-][^/]*$", frame->object->path, 0, 0);
+}
+
+/* A static runtime lies in the program's own object, so only names give it away. */
+static bool is_cuda_plumbing(const struct process *process, const struct frame *frame)
+{
+    if (is_in_cuda(frame) ||
+        is_named_like(frame, "^(libcudart_static_|__cuda|cudart::|(void )?__(wrapper__)?device_stub_)"))
+        return true;
+    if (frame->file && g_str_has_suffix(frame->file, "/cuda_runtime.h"))
+        return true;
+    /* cudaMalloc is the runtime's, but a program may well have a cudaCheck of its own. */
+    if (!is_named_like(frame, "^(cudaError )?cuda[A-Z]"))
+        return false;
+    const char *name = g_str_has_prefix(frame->function, "cudaError ") ? strchr(frame->function, ' ') + 1 : frame->function;
+    g_autofree char *bare = g_strndup(name, strcspn(name, "<("));
+    return process_call_count(process, bare) > 0 || g_str_has_prefix(bare, "cudaLaunch") || !frame->file;
+}
+
+/* nvcc turns a launch into a call of a host function with the kernel's name, which calls the stub. */
+static bool is_kernel_stand_in(const struct frame *frame, const struct frame *callee)
+{
+    const char *stub = callee->function ? strstr(callee->function, STUB_PREFIX) : NULL;
+    if (!stub || !frame->function)
+        return false;
+    g_autofree char *name = name_without_parameters(frame->function);
+    name[strcspn(name, "<")] = '\0';
+    const char *last_part = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+    g_autofree char *as_mangled = g_strdup_printf("%zu%s", strlen(last_part), last_part);
+    return strstr(stub, as_mangled) || g_str_has_prefix(stub + strlen(STUB_PREFIX), last_part);
+}
+
+GPtrArray *stack_own_frames(const struct process *process, const struct field_list *record)
+{
+    GPtrArray *frames = stack_frames(process, record);
+    guint first = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        const struct frame *frame = frames->pdata[i];
+        if (is_cuda_plumbing(process, frame) || (i > 0 && is_kernel_stand_in(frame, frames->pdata[i - 1])))
+            first = i + 1;
+        else if (frame->function && !is_in_libc(frame))
+            break;
+    }
+    if (first < frames->len)
+        g_ptr_array_remove_range(frames, 0, first);
+
+    while (frames->len > 1) {
+        const struct frame *last = list_last(frames);
+        if (!is_in_libc(last) && !is_named_like(last, "^_start$"))
+            break;
+        g_ptr_array_set_size(frames, (gint)frames->len - 1);
+    }
+    return frames;
+}
+
+static void append_frame(GString *text, const struct frame *frame, bool names_object)
+{
+    const char *object = frame->object ? path_file_name(frame->object->path) : NULL;
+    if (frame->function) {
+        g_autofree char *name = name_without_parameters(frame->function);
+        g_string_append(text, name);
+    } else if (object) {
+        g_string_append_printf(text, "%s+%#" PRIx64, object, frame->address - frame->object->bias);
+    } else {
+        g_string_append_printf(text, "%#" PRIx64, frame->address);
+    }
+    if (frame->file)
+        g_string_append_printf(text, " at %s:%d", path_file_name(frame->file), frame->line);
+    if (frame->function && object && names_object)
+        g_string_append_printf(text, " (%s)", object);
+}
+
+char *frame_describe(const struct frame *frame)
+{
+    GString *text = g_string_new(NULL);
+    append_frame(text, frame, true);
+    return g_string_free(text, FALSE);
+}
+
+char *stack_describe(const GPtrArray *frames)
+{
+    GString *text = g_string_new(NULL);
+    const struct frame *previous = NULL;
+    guint shown = 0;
+    guint next = 0;
+    for (; next < frames->len && shown < FRAMES_ON_A_LINE; next++) {
+        const struct frame *frame = frames->pdata[next];
+        bool is_same_object = previous && previous->object == frame->object;
+        /* More bare offsets in the same library would say nothing. */
+        if (is_same_object && !frame->function)
+            continue;
+        if (shown++)
+            g_string_append(text, ", ");
+        append_frame(text, frame, !is_same_object);
+        previous = frame;
+    }
+    if (next < frames->len)
+        g_string_append_printf(text, ", and %u more", frames->len - next);
+    return g_string_free(text, FALSE);
+}
+
+bool stack_includes(const struct field_list *record, const struct object *object)
+{
+    g_autoptr(GArray) addresses = addresses_of(record);
+    for (guint i = 0; object && i < addresses->len; i++) {
+        uint64_t address = g_array_index(addresses, uint64_t, i);
+        if (address >= object->start && address < object->end)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,122 @@
+#include "rules/coverage.h"
+
+#include <inttypes.h>
+
+#include "support/text.h"
+
+#define STATIC_CALLS "calls into statically linked CUDA runtimes were not seen"
+
+/* The reasons that the preload gives. The record's detail goes between the two texts. */
+static const struct {
+    const char *reason;
+    const char *before;
+    const char *after; /* NULL to leave the detail out */
+} recorded_gaps[] = {
+    {"cupti-missing", "CUPTI was not found, so " STATIC_CALLS "; put libcupti's folder on LD_LIBRARY_PATH", NULL},
+    {"cupti-off", "CUPTI was turned off, so " STATIC_CALLS, NULL},
+    {"cupti-taken", "a profiler was using CUPTI, so " STATIC_CALLS, NULL},
+    {"cupti-yielded", "CUPTI was handed over to a profiler; from then on, " STATIC_CALLS, NULL},
+    {"cupti-failed", "CUPTI did not start, so " STATIC_CALLS "; it may be too old for this driver or GPU", NULL},
+    {"unsupported-runtime", "", " is unsupported, so its calls were not hooked; CUDA 10.2 to 13 are supported"},
+    {"unhooked-library", "", " could not be hooked"},
+    {"unhooked-caller", "", " was bound to CUDA before it could be hooked, so its calls were not seen"},
+    {"hooked-late", "", " was hooked late, so calls from code that was linked with it may be missing"},
+    {"load-hook-hidden", "the program defines __gmon_start__ (was it built with -pg?), so CUDA libraries that it "
+                         "loads with dlopen are hooked late or not at all", NULL},
+    {"other-namespace", "", " was loaded with dlmopen into another namespace, where calls cannot be seen"},
+    {"untraced-threads", "there was no room for some threads, whose calls were not seen", NULL},
+    {"too-many-failures", "calls failed from over 1024 places; of the later ones, only the most recent are kept", NULL},
+};
+
+static void gap_destroy(struct gap *gap)
+{
+    g_free(gap->reason);
+    g_free(gap->text);
+    g_free(gap);
+}
+
+/* Takes the text. */
+static void add_gap(struct coverage *coverage, const char *reason, char *text)
+{
+    FOR_EACH(const struct gap *, known, coverage->gaps) {
+        if (g_str_equal(known->text, text)) {
+            g_free(text);
+            return;
+        }
+    }
+    struct gap gap = {g_strdup(reason), text};
+    g_ptr_array_add(coverage->gaps, g_memdup2(&gap, sizeof gap));
+}
+
+static char *describe_recorded(const char *reason, const char *detail)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(recorded_gaps); i++) {
+        if (g_str_equal(reason, recorded_gaps[i].reason))
+            return g_strconcat(recorded_gaps[i].before, recorded_gaps[i].after ? detail : NULL, recorded_gaps[i].after, NULL);
+    }
+    return g_strdup_printf("%s %s", reason, detail);
+}
+
+static void add_file_gaps(struct coverage *coverage, const struct process *process)
+{
+    const struct cudatrace_header *header = &process->header;
+    g_autofree char *name = text_clean(path_file_name(process->path), -1);
+    if (process->damage.is_truncated)
+        add_gap(coverage, "truncated", g_strdup_printf("%s is truncated, and was read as far as it goes", name));
+    if (process->damage.bad_chunks)
+        add_gap(coverage, "damaged", g_strdup_printf("%s is damaged in %u place%s, where records were skipped", name,
+                                                     process->damage.bad_chunks, text_plural(process->damage.bad_chunks)));
+    if (header->write_errno)
+        add_gap(coverage, "write-failed", g_strdup_printf("%s could not grow (%s), so records may be missing", name,
+                                                          g_strerror((int)header->write_errno)));
+    if (header->dropped_records)
+        add_gap(coverage, "dropped-records", g_strdup_printf("%s had no room for %" PRIu64 " record%s", name,
+                                                             header->dropped_records, text_plural(header->dropped_records)));
+    if (header->overwritten_chunks)
+        add_gap(coverage, "ring-wrapped", g_strdup("the oldest successful calls were overwritten; failures and totals are kept"));
+}
+
+static void add_functions(struct coverage *coverage, const struct process *process)
+{
+    g_autoptr(GString) unknown = g_string_new(NULL);
+    for (guint id = 0; id < process->functions->len; id++) {
+        const struct function *function = process->functions->pdata[id];
+        if (!function)
+            continue;
+        coverage->calls += function->total.calls;
+        coverage->failed_calls += function->total.failures;
+        /* The compiler's entry points and this one function have no status to miss. */
+        if (function->class == CLASS_UNKNOWN && function->total.calls && function->name[0] != '_' &&
+            !function_is(function, "cudaCreateChannelDesc"))
+            text_append_item(unknown, ", ", "%s", function->name);
+    }
+    if (unknown->len)
+        add_gap(coverage, "unknown-functions", g_strdup_printf("these functions are not in cudatrace's tables, and were only counted: %s", unknown->str));
+}
+
+void coverage_init(struct coverage *coverage, const struct run *run)
+{
+    *coverage = (struct coverage){.gaps = LIST_OWNING(gap_destroy)};
+    FOR_EACH(const char *, reason, run->skipped)
+        add_gap(coverage, "unreadable", g_strdup(reason));
+    FOR_EACH(const struct process *, launcher, run->launchers) {
+        add_file_gaps(coverage, launcher);
+        if (!launcher->header.preload_seen && run->processes->len == 0)
+            add_gap(coverage, "no-preload", g_strdup("the preload never started, so nothing was recorded: the program died before main, "
+                                                     "or is statically linked or set-uid"));
+    }
+    FOR_EACH(const struct process *, process, run->processes) {
+        add_file_gaps(coverage, process);
+        add_functions(coverage, process);
+        g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
+        FOR_EACH(const struct field_list *, gap, gaps) {
+            const char *reason = field_text(gap, "reason", "unknown");
+            add_gap(coverage, reason, describe_recorded(reason, field_text(gap, "detail", "")));
+        }
+    }
+}
+
+void coverage_deinit(struct coverage *coverage)
+{
+    g_ptr_array_unref(coverage->gaps);
+}

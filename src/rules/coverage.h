@@ -1,0 +1,18 @@
+/* What the traces could not show, so that silence is not mistaken for health. */
+#pragma once
+
+#include "model/run.h"
+
+struct gap {
+    char *reason; /* a stable kebab-case name */
+    char *text;
+};
+
+struct coverage {
+    uint64_t calls;
+    uint64_t failed_calls;
+    GPtrArray *gaps;
+};
+
+void coverage_init(struct coverage *coverage, const struct run *run);
+void coverage_deinit(struct coverage *coverage);

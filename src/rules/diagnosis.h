@@ -1,0 +1,37 @@
+/* What the rules share while they judge one process. */
+#pragma once
+
+#include "model/run.h"
+#include "rules/finding.h"
+
+struct diagnosis {
+    const struct run *run;
+    const struct process *process;
+    GPtrArray *findings;
+    GHashTable *by_identity; /* the findings again, to merge repeats */
+    GHashTable *explained;
+};
+
+/* Takes a finished finding, first seen at `ticks`. The same finding from the same place, in this
+ * process or another, is merged with it. */
+void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint64_t ticks);
+
+/* One finding per cause: a rule marks the sites and loads that it has accounted for, and later
+ * rules leave them alone. */
+void diagnosis_explain(struct diagnosis *diagnosis, const void *item);
+bool diagnosis_is_explained(const struct diagnosis *diagnosis, const void *item);
+
+/* Runs every rule over every process. The findings borrow from the run. */
+GPtrArray *diagnose_run(const struct run *run);
+
+/* The rules. diagnosis.c lists them in the order in which they run. */
+void rule_stub_driver(struct diagnosis *diagnosis);
+void rule_no_driver(struct diagnosis *diagnosis);
+void rule_driver_too_old(struct diagnosis *diagnosis);
+void rule_no_device(struct diagnosis *diagnosis);
+void rule_bad_ordinal(struct diagnosis *diagnosis);
+void rule_launch_config(struct diagnosis *diagnosis);
+void rule_launch_config_from_log(struct diagnosis *diagnosis);
+void rule_stale_error(struct diagnosis *diagnosis);
+void rule_failed_call(struct diagnosis *diagnosis);
+void rule_failed_load(struct diagnosis *diagnosis);

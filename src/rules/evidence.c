@@ -1,0 +1,151 @@
+#include "rules/evidence.h"
+
+#include <inttypes.h>
+
+#include "cuda/status.h"
+#include "model/call_text.h"
+#include "model/kernels.h"
+#include "model/stack.h"
+#include "support/text.h"
+#include "symbols/demangle.h"
+
+#define MAX_LOG_LINES 3
+#define MAX_REPEATS_NAMED 4
+
+void evidence_call(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *status = status_describe(failure->call.function->library, failure->call.record.result);
+    call_append(text, diagnosis->process, &failure->call);
+    finding_add_evidence(finding, "call", "%s returned %s", text->str, status);
+}
+
+void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding, const struct field_list *record)
+{
+    g_ptr_array_unref(finding->stack);
+    finding->stack = stack_own_frames(diagnosis->process, record);
+    g_autofree char *text = stack_describe(finding->stack);
+    if (*text)
+        finding_add_evidence(finding, "from", "%s", text);
+}
+
+void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+{
+    finding->count = failure->site->count;
+    finding_add_text(finding, "function", failure->call.function->name);
+    finding_add_number(finding, "code", failure->call.record.result);
+    /* The latest repeat of a getter's failure has no stack of its own. */
+    bool has_stack = field_bytes(failure->details, "stack") != NULL;
+    evidence_stack(diagnosis, finding, (has_stack ? failure : site_first(failure->site))->details);
+}
+
+void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+{
+    const struct cudatrace_call *call = &failure->call.record;
+    g_autoptr(GPtrArray) lines = process_records(diagnosis->process, CUDATRACE_RECORD_LOG);
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new();
+    FOR_EACH(const struct field_list *, line, lines) {
+        const char *text = field_text(line, "text", "");
+        /* The closing "Returning 1 (...) from cuLaunchKernel" adds nothing. */
+        if (line->thread == call->thread && line->ticks >= call->start && line->ticks <= call->end &&
+            !g_str_has_prefix(text, "Returning ") && !g_ptr_array_find_with_equal_func(reasons, text, g_str_equal, NULL))
+            g_ptr_array_add(reasons, (void *)text);
+    }
+    for (guint i = reasons->len > MAX_LOG_LINES ? reasons->len - MAX_LOG_LINES : 0; i < reasons->len; i++)
+        finding_add_evidence(finding, "driver", "%s", (const char *)reasons->pdata[i]);
+}
+
+char *describe_caller(const struct process *process, const struct occurrence *occurrence)
+{
+    g_autoptr(GPtrArray) frames = stack_own_frames(process, occurrence->details);
+    return frames->len ? frame_describe(frames->pdata[0]) : g_strdup("an unknown caller");
+}
+
+char *describe_kernel(const struct process *process, uint64_t handle, uint64_t ticks)
+{
+    g_autofree char *name = kernel_name(process, handle, ticks);
+    if (name)
+        return name_for_headline(name);
+    const struct object *object = process_object_at(process, handle, ticks);
+    return object ? g_strdup_printf("the kernel at %s+%#" PRIx64, path_file_name(object->path), handle - object->bias)
+                  : g_strdup("a kernel");
+}
+
+static void append_launch_between(GString *text, const struct process *process, const struct occurrence *read)
+{
+    uint64_t ticks = read->call.record.end;
+    uint64_t kernel = field_number(read->details, "launch_kernel", 0);
+    uint64_t caller = field_number(read->details, "launch_caller", 0);
+    g_autofree char *name = describe_kernel(process, kernel, ticks);
+    const struct object *launcher = caller ? process_object_at(process, caller, ticks) : NULL;
+    if (launcher && launcher == occurrence_caller(process, read))
+        g_string_append_printf(text, " Its own launch of %s succeeded.", name);
+    else
+        g_string_append_printf(text, " The launch just before that, of %s, succeeded.", name);
+}
+
+static void add_reading(const struct process *process, struct finding *finding, const struct site *site,
+                        struct reading reading)
+{
+    const struct occurrence *read = reading.read;
+    g_autofree char *reader = describe_caller(process, read);
+    if (!reading.is_foreign) {
+        finding_add_evidence(finding, "noticed", "%s read the error with %s", reader, read->call.function->name);
+        return;
+    }
+    g_autofree char *delay = text_duration(process_seconds(
+        process, field_number(read->details, "origin_ticks", 0), read->call.record.end));
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s; %s later %s read the error with %s.",
+                    site_function(site)->class == CLASS_LAUNCH ? "nobody checked this launch" : "nobody cleared this error",
+                    delay, reader, read->call.function->name);
+    if (reading.follows_launch)
+        append_launch_between(text, process, read);
+    finding_add_evidence(finding, "blamed", "%s", text->str);
+    finding_add_text(finding, "read_by", reader);
+}
+
+void evidence_reading(struct diagnosis *diagnosis, struct finding *finding, const struct site *site)
+{
+    struct reading reading = site_reading(diagnosis->process, site);
+    if (reading.read)
+        add_reading(diagnosis->process, finding, site, reading);
+    diagnosis_explain(diagnosis, site);
+    FOR_EACH(const struct site *, other, diagnosis->process->sites) {
+        if (site->id && field_number(site_first(other)->details, "origin_site", 0) == site->id)
+            diagnosis_explain(diagnosis, other);
+    }
+}
+
+void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding, const struct site *cause, int code)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GString) text = g_string_new(NULL);
+    uint64_t count = 0;
+    FOR_EACH(const struct site *, site, diagnosis->process->sites) {
+        if (site_result(site) != code)
+            continue;
+        diagnosis_explain(diagnosis, site);
+        if (site == cause || !site_is_outermost(site))
+            continue;
+        count += site->count;
+        char *name = site_function(site)->name;
+        if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            continue;
+        g_ptr_array_add(names, name);
+        if (names->len <= MAX_REPEATS_NAMED + 1)
+            text_append_item(text, ", ", "%s", names->len > MAX_REPEATS_NAMED ? "..." : name);
+    }
+    if (count)
+        finding_add_evidence(finding, "later", "%" PRIu64 " more call%s failed with error %d because of this: %s",
+                             count, text_plural(count), code, text->str);
+}
+
+const struct site *first_unexplained(const struct diagnosis *diagnosis, int code)
+{
+    FOR_EACH(const struct site *, site, diagnosis->process->sites) {
+        if (site_result(site) == code && site_is_outermost(site) && !diagnosis_is_explained(diagnosis, site))
+            return site;
+    }
+    return NULL;
+}

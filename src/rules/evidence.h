@@ -1,0 +1,33 @@
+/* The lines of evidence that several rules give. */
+#pragma once
+
+#include "rules/aftermath.h"
+#include "rules/diagnosis.h"
+
+/* "call": the function, its arguments and its result. */
+void evidence_call(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure);
+
+/* The failure's function and code as facts, and "from": its stack. */
+void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure);
+
+/* "from", and the finding's stack, for any record that has one. */
+void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding, const struct field_list *record);
+
+/* "driver": what the driver logged during the call. */
+void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure);
+
+/* "blamed" or "noticed": who read the site's error afterwards. Explains the site and its reads. */
+void evidence_reading(struct diagnosis *diagnosis, struct finding *finding, const struct site *site);
+
+/* "later": the other failures with this code, which only repeat `cause`. Explains them all.
+ * `cause` may be NULL. */
+void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding, const struct site *cause, int code);
+
+/* Who made the call, for a sentence. The caller frees it. */
+char *describe_caller(const struct process *process, const struct occurrence *occurrence);
+
+/* The kernel's name for a headline, or a phrase that stands in for it. The caller frees it. */
+char *describe_kernel(const struct process *process, uint64_t handle, uint64_t ticks);
+
+/* The first outermost failure with this code that no rule has explained, or NULL. */
+const struct site *first_unexplained(const struct diagnosis *diagnosis, int code);

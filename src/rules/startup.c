@@ -1,0 +1,45 @@
+#include "rules/startup.h"
+
+enum severity startup_severity(const struct diagnosis *diagnosis)
+{
+    enum outcome outcome = diagnosis->process->outcome;
+    bool has_failed = outcome == OUTCOME_FAILED || outcome == OUTCOME_VANISHED;
+    return !has_failed && run_used_gpu(diagnosis->run) ? SEVERITY_NOTE : SEVERITY_ERROR;
+}
+
+uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code, uint64_t otherwise)
+{
+    const struct site *site = first_unexplained(diagnosis, code);
+    if (site) {
+        evidence_call(diagnosis, finding, site_first(site));
+        evidence_origin(diagnosis, finding, site_first(site));
+        finding->count = 1;
+    }
+    evidence_repeats(diagnosis, finding, site, code);
+    if (diagnosis->process->outcome == OUTCOME_SUCCEEDED && !run_used_gpu(diagnosis->run))
+        finding_add_evidence(finding, "outcome", "the program exited with status 0, but never used a GPU");
+    return site ? site_first(site)->call.record.end : otherwise;
+}
+
+bool startup_add_machine(const struct diagnosis *diagnosis, struct finding *finding)
+{
+    const struct field_list *identity = diagnosis->process->identity;
+    const char *module = field_text(identity, "kernel_module", NULL);
+    bool is_container = field_number(identity, "container", 0);
+    if (field_number(identity, "device_node", 1))
+        return false;
+    if (module)
+        finding_add_evidence(finding, "machine", "the NVIDIA kernel module %s is loaded, but there is no /dev/nvidiactl%s",
+                             module, is_container ? " in this container" : "");
+    else
+        finding_add_evidence(finding, "machine", "no NVIDIA kernel module is loaded, and there is no /dev/nvidiactl");
+
+    if (!module)
+        finding_add_fix(finding, "run on a machine with an NVIDIA GPU, and install the NVIDIA driver %suntil nvidia-smi works; "
+                        "the CUDA toolkit and Python wheels do not contain it", is_container ? "on the host " : "");
+    else if (!is_container)
+        finding_add_fix(finding, "create the device files by running nvidia-smi or nvidia-modprobe as root");
+    if (is_container)
+        finding_add_fix(finding, "give the container the GPU, as with docker run --gpus all");
+    return true;
+}

@@ -1,0 +1,55 @@
+#include "support/text.h"
+
+#include <string.h>
+
+char *text_clean(const char *bytes, gssize length)
+{
+    g_autofree char *valid = g_utf8_make_valid(bytes, length);
+    GString *clean = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_iscntrl(character))
+            g_string_append_printf(clean, "\\x%02x", character);
+        else
+            g_string_append_unichar(clean, character);
+    }
+    return g_string_free(clean, FALSE);
+}
+
+char *text_duration(double seconds)
+{
+    static const struct {
+        double below;
+        double size;
+        const char *name;
+    } units[] = {
+        {1e-3, 1e-6, "us"}, {1, 1e-3, "ms"},     {120, 1, "s"},
+        {7200, 60, "min"},  {172800, 3600, "h"}, {G_MAXDOUBLE, 86400, "days"},
+    };
+    size_t i = 0;
+    while (i + 1 < G_N_ELEMENTS(units) && seconds >= units[i].below)
+        i++;
+    double amount = MAX(seconds, 0) / units[i].size;
+    return g_strdup_printf("%.*f %s", amount < 9.95 ? 1 : 0, amount, units[i].name);
+}
+
+char *text_shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,/:@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+const char *text_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+void text_append_item(GString *text, const char *separator, const char *format, ...)
+{
+    if (text->len > 0)
+        g_string_append(text, separator);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(text, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,20 @@
+/* Small pieces of wording and text handling. The caller frees every result. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Valid UTF-8 in which control characters are spelled out, so that it is safe to print. */
+char *text_clean(const char *bytes, gssize length);
+
+/* "2.1 ms", "3 min" */
+char *text_duration(double seconds);
+
+/* The word as it is, or quoted if a shell would read it differently. */
+char *text_shell_word(const char *word);
+
+/* "s" unless `count` is 1. Not allocated. */
+const char *text_plural(uint64_t count);
+
+/* Appends `separator` first, unless the text is empty. */
+void text_append_item(GString *text, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);

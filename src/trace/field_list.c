@@ -1,0 +1,73 @@
+#include "trace/field_list.h"
+
+#include "support/lists.h"
+#include "support/text.h"
+
+struct field_list *field_list_create(const struct record *record)
+{
+    struct cursor cursor = record->bytes;
+    struct cudatrace_fields header = {0};
+    if (!CURSOR_READ(&cursor, &header))
+        cursor.left = 0;
+    struct field_list *fields = g_new(struct field_list, 1);
+    *fields = (struct field_list){record->kind, header.thread, header.ticks, LIST_OWNING(g_free),
+                                  LIST_OWNING(g_free)};
+    for (const char *field = NULL; (field = cursor_string(&cursor)) && *field;) {
+        g_ptr_array_add(fields->raw, g_strdup(field));
+        g_ptr_array_add(fields->clean, text_clean(field, -1));
+    }
+    return fields;
+}
+
+void field_list_destroy(struct field_list *fields)
+{
+    if (!fields)
+        return;
+    g_ptr_array_unref(fields->raw);
+    g_ptr_array_unref(fields->clean);
+    g_free(fields);
+}
+
+static const char *value_of(const char *field, const char *key)
+{
+    size_t length = strlen(key);
+    return strncmp(field, key, length) == 0 && field[length] == '=' ? field + length + 1 : NULL;
+}
+
+static const char *first_value(const GPtrArray *list, const char *key)
+{
+    FOR_EACH(const char *, field, list) {
+        if (value_of(field, key))
+            return value_of(field, key);
+    }
+    return NULL;
+}
+
+const char *field_text(const struct field_list *fields, const char *key, const char *otherwise)
+{
+    const char *value = fields ? first_value(fields->clean, key) : NULL;
+    return value ? value : otherwise;
+}
+
+const char *field_bytes(const struct field_list *fields, const char *key)
+{
+    return fields ? first_value(fields->raw, key) : NULL;
+}
+
+uint64_t field_number(const struct field_list *fields, const char *key, uint64_t otherwise)
+{
+    const char *value = field_bytes(fields, key);
+    return value && *value ? g_ascii_strtoull(value, NULL, 0) : otherwise;
+}
+
+GPtrArray *field_texts(const struct field_list *fields, const char *key)
+{
+    GPtrArray *values = g_ptr_array_new();
+    if (!fields)
+        return values;
+    FOR_EACH(const char *, field, fields->clean) {
+        if (value_of(field, key))
+            g_ptr_array_add(values, (void *)value_of(field, key));
+    }
+    return values;
+}

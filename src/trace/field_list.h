@@ -1,0 +1,30 @@
+/* A record of "key=value" fields, read. */
+#pragma once
+
+#include "trace/reader.h"
+
+struct field_list {
+    unsigned kind;
+    uint32_t thread;
+    uint64_t ticks;
+    GPtrArray *raw;   /* "key=value", as written */
+    GPtrArray *clean; /* the same, safe to print */
+};
+
+/* Never NULL: a record that is too short has no fields. */
+struct field_list *field_list_create(const struct record *record);
+void field_list_destroy(struct field_list *fields);
+
+/* Each of these also accepts NULL for a list with no fields. */
+
+/* The first value for `key`, safe to print, or `otherwise`. */
+const char *field_text(const struct field_list *fields, const char *key, const char *otherwise);
+
+/* The bytes as written, for opening a file, or NULL. */
+const char *field_bytes(const struct field_list *fields, const char *key);
+
+/* A decimal or 0x number, or `otherwise`. */
+uint64_t field_number(const struct field_list *fields, const char *key, uint64_t otherwise);
+
+/* Every value for `key`. The caller frees the array, and the list keeps the strings. */
+GPtrArray *field_texts(const struct field_list *fields, const char *key);

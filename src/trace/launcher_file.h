@@ -1,0 +1,30 @@
+/* The file that `cudatrace run` adds to a run: what only the outside knows about a command. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "trace/record_builder.h"
+
+#define LAUNCHER_RECORD_CAPACITY 32768
+
+struct launcher_file {
+    char *path;
+    int descriptor;
+    struct cudatrace_header header;
+    size_t chunk_length; /* bytes used of the last chunk */
+    gint64 start_us;
+    struct record_builder builder;
+    _Alignas(uint64_t) char buffer[LAUNCHER_RECORD_CAPACITY];
+};
+
+/* Creates the folder too. NULL on failure. */
+struct launcher_file *launcher_file_create(const char *folder, const char *run, GError **error);
+void launcher_file_destroy(struct launcher_file *file);
+
+/* Starts a record of fields, and appends it. A record that cannot be written counts as dropped. */
+struct record_builder *launcher_file_begin(struct launcher_file *file, enum cudatrace_record_kind kind);
+void launcher_file_end(struct launcher_file *file);
+
+/* `status` is waitpid's. Also reads header.preload_seen back. */
+void launcher_file_note_ending(struct launcher_file *file, int status);

@@ -1,0 +1,38 @@
+/* Reads the records of one trace file, which may be cut short, damaged or still being written. */
+#pragma once
+
+#include <glib.h>
+
+#include "cudatrace_format.h"
+#include "trace/cursor.h"
+
+struct record {
+    unsigned kind;
+    struct cursor bytes; /* from the commit word on */
+};
+
+/* Takes the next record of a chunk or of an enclosing record. False at the end. */
+static inline bool record_next(struct cursor *cursor, struct record *record)
+{
+    struct cursor peek = *cursor;
+    uint32_t commit = 0;
+    if (!CURSOR_READ(&peek, &commit) || CUDATRACE_COMMIT_SIZE(commit) == 0)
+        return false;
+    record->kind = CUDATRACE_COMMIT_KIND(commit);
+    return cursor_take(cursor, CUDATRACE_COMMIT_SIZE(commit), &record->bytes);
+}
+
+struct trace_damage {
+    bool is_truncated;
+    unsigned bad_chunks;
+};
+
+/* Refuses, with the reason, a file that is no trace or that this version cannot read. */
+bool trace_read_header(const char *path, struct cudatrace_header *header, GError **error);
+
+/* The record's bytes last only for the call. */
+typedef void record_visitor(const struct record *record, void *data);
+
+/* Visits the kept records, then those of the ring, each oldest chunk first. */
+bool trace_read_records(const char *path, record_visitor *visit, void *data,
+                        struct trace_damage *damage, GError **error);

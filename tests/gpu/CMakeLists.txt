@@ -1,0 +1,31 @@
+# Each program is built with every toolkit, and with its runtime shared and static.
+foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
+  toolkit_file(runtime_file ${toolkit} "libcudart.so.[0-9]*")
+  string(REGEX REPLACE ".*\\.so\\.([0-9]+).*" "\\1" major ${runtime_file})
+  foreach(runtime shared static)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/${runtime}-${major})
+    set(common TOOLKIT ${toolkit} RUNTIME ${runtime})
+    nvcc_build_story(${folder} ${toolkit} ${runtime})
+    nvcc_build(${folder}/failures ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/failures.cu
+      LIBRARIES ${folder}/libengine.so)
+    list(APPEND programs ${folder}/app ${folder}/failures)
+    # Clusters came with CUDA 12.
+    if(major GREATER_EQUAL 12)
+      nvcc_build(${folder}/launches ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/launches.cu
+        OPTIONS -arch=sm_90 -ldl)
+      list(APPEND programs ${folder}/launches)
+    endif()
+    # The whole story in one file, as nvcc builds it by default.
+    if(runtime STREQUAL "static")
+      file(GLOB sources ${PROJECT_SOURCE_DIR}/examples/story/*.c ${PROJECT_SOURCE_DIR}/examples/story/*.cu)
+      nvcc_build(${folder}/whole-app ${common} SOURCES ${sources} OPTIONS -O2)
+      list(APPEND programs ${folder}/whole-app)
+    endif()
+  endforeach()
+endforeach()
+add_custom_target(gpu_programs ALL DEPENDS ${programs})
+
+file(GLOB scripts CONFIGURE_DEPENDS *.py)
+foreach(script ${scripts})
+  configure_file(${script} . COPYONLY)
+endforeach()

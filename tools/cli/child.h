@@ -1,0 +1,27 @@
+/* Runs a command as if it had been run directly. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+enum {
+    EXIT_OWN_FAILURE = 125,
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+struct child {
+    pid_t pid;
+    sigset_t awaited;
+    sigset_t previous_mask;
+};
+
+/* Returns 0, or after a complaint the status to exit with. */
+int child_start(struct child *child, char **command, char **environment);
+
+/* Forwards signals until the child ends, and returns waitpid's status. */
+int child_wait(struct child *child);
+
+/* Dies of the same signal as the child did, or else returns its exit status. */
+int child_imitate_ending(int status);

@@ -1,0 +1,76 @@
+#include "command.h"
+
+#include <errno.h>
+
+#include "support/text.h"
+#include "trace/reader.h"
+
+int complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *clean = text_clean(*line, -1);
+        fprintf(stderr, "%s%s\n", line == lines ? "cudatrace: " : "", clean);
+    }
+    return EXIT_TROUBLE;
+}
+
+char **parse_options(const struct usage *usage, int count, char **arguments)
+{
+    g_autofree char *name = g_strconcat("cudatrace ", arguments[0], NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+    g_autoptr(GError) error = NULL;
+    g_set_prgname(name);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_strict_posix(context, usage->stops_at_operand);
+    for (size_t i = 0; i < G_N_ELEMENTS(usage->entries) && usage->entries[i]; i++)
+        g_option_context_add_main_entries(context, usage->entries[i], NULL);
+    if (!g_option_context_parse(context, &count, &arguments, &error)) {
+        complain("%s; see %s --help", error->message, name);
+        return NULL;
+    }
+    arguments[count] = NULL;
+    return arguments + (count > 1 && g_str_equal(arguments[1], "--") ? 2 : 1);
+}
+
+struct run *load_traces(char **operands, const char *run_name)
+{
+    g_autoptr(GError) error = NULL;
+    struct selection selection;
+    struct run *run = selection_init(&selection, operands, run_name, &error) ? run_load(&selection, &error) : NULL;
+    selection_deinit(&selection);
+    if (!run)
+        complain("%s", error->message);
+    return run;
+}
+
+FILE *open_output(const char *path, FILE *standard)
+{
+    if (!path)
+        return standard;
+    if (g_str_equal(path, "-"))
+        return stdout;
+    struct cudatrace_header header;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && trace_read_header(path, &header, NULL)) {
+        complain("%s is a trace, and is not overwritten; name another output file", path);
+        return NULL;
+    }
+    FILE *output = fopen(path, "we");
+    if (!output)
+        complain("cannot write %s: %s", path, g_strerror(errno));
+    return output;
+}
+
+bool close_output(FILE *output)
+{
+    bool is_written = fflush(output) == 0 && !ferror(output);
+    if (output != stdout && output != stderr)
+        is_written &= fclose(output) == 0;
+    if (!is_written)
+        complain("cannot write the output: %s", g_strerror(errno));
+    return is_written;
+}

@@ -1,0 +1,43 @@
+/* The subcommands, and what they all need. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "model/run.h"
+
+enum exit_status {
+    EXIT_CLEAN = 0,
+    EXIT_FINDINGS = 1,
+    EXIT_TROUBLE = 2,
+};
+
+/* Each gets the arguments from its own name on, and returns the exit status. */
+int command_run(int count, char **arguments);
+int command_env(int count, char **arguments);
+int command_report(int count, char **arguments);
+int command_dump(int count, char **arguments);
+
+/* Prints "cudatrace: " and the message on standard error. Returns EXIT_TROUBLE. */
+int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+struct usage {
+    const char *operands;
+    const char *summary;
+    const GOptionEntry *entries[3];
+    bool stops_at_operand; /* what follows is another program's */
+};
+
+/* Takes the options out of `arguments`, and returns the operands. NULL, after a complaint, for bad
+ * usage. Options with a value are of the file name type: GLib leaves those bytes alone. */
+char **parse_options(const struct usage *usage, int count, char **arguments);
+
+/* Reads the traces that the operands select. NULL after a complaint. */
+struct run *load_traces(char **operands, const char *run_name);
+
+/* `path` may be NULL for `standard`. NULL after a complaint. */
+FILE *open_output(const char *path, FILE *standard);
+
+/* False, after a complaint, if anything could not be written. */
+bool close_output(FILE *output);

@@ -1,0 +1,64 @@
+#include "recording.h"
+
+#include "trace/variables.h"
+
+static char *folder;
+static char *ring_megabytes;
+static gboolean skips_cupti;
+static gboolean is_quiet;
+
+const GOptionEntry recording_option_entries[] = {
+    {"dir", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "Write traces to DIR (" VARIABLE_DIR ")", "DIR"},
+    {"ring-mb", 0, 0, G_OPTION_ARG_FILENAME, &ring_megabytes, "Keep N MiB of routine calls a process; the default is " G_STRINGIFY(DEFAULT_RING_MB) " (" VARIABLE_RING_MB ")", "N"},
+    {"no-cupti", 0, 0, G_OPTION_ARG_NONE, &skips_cupti, "Do not load CUPTI; static runtimes go unseen (" VARIABLE_CUPTI "=0)", NULL},
+    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet, "The traced programs print nothing about tracing (" VARIABLE_QUIET "=1)", NULL},
+    {0},
+};
+
+static bool find_preload(struct recording *recording)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *programs = g_path_get_dirname(program ? program : ".");
+    g_autofree char *path = g_canonicalize_filename("../lib/" PRELOAD_FILE_NAME, programs);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        complain("%s is missing; it belongs in the lib folder beside cudatrace's bin folder", path);
+        return false;
+    }
+    if (strpbrk(path, ":;$")) {
+        complain("the loader cannot preload %s: move it to a path without ':', ';' or '$'", path);
+        return false;
+    }
+    /* LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not. */
+    bool has_space = strchr(path, ' ');
+    recording->search_path = has_space ? g_path_get_dirname(path) : NULL;
+    recording->preload = g_strdup(has_space ? PRELOAD_FILE_NAME : path);
+    return true;
+}
+
+bool recording_init(struct recording *recording)
+{
+    *recording = (struct recording){
+        .folder = g_canonicalize_filename(folder && *folder ? folder : default_trace_folder(), NULL),
+        .settings = LIST_OWNING(g_free),
+    };
+    if (ring_megabytes && !g_ascii_string_to_unsigned(ring_megabytes, 10, 1, MAX_RING_MB, NULL, NULL)) {
+        complain("--ring-mb must be a whole number from 1 to %d, not \"%s\"", MAX_RING_MB, ring_megabytes);
+        return false;
+    }
+    g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_DIR "=", recording->folder, NULL));
+    if (ring_megabytes)
+        g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_RING_MB "=", ring_megabytes, NULL));
+    if (skips_cupti)
+        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_CUPTI "=0"));
+    if (is_quiet)
+        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_QUIET "=1"));
+    return find_preload(recording);
+}
+
+void recording_deinit(struct recording *recording)
+{
+    g_free(recording->folder);
+    g_free(recording->preload);
+    g_free(recording->search_path);
+    g_ptr_array_unref(recording->settings);
+}

@@ -1,0 +1,17 @@
+/* The options that steer recording, as the variables that the preload reads. */
+#pragma once
+
+#include "command.h"
+
+extern const GOptionEntry recording_option_entries[];
+
+struct recording {
+    char *folder;       /* absolute */
+    char *preload;      /* the entry for LD_PRELOAD */
+    char *search_path;  /* a folder to append to LD_LIBRARY_PATH, or NULL */
+    GPtrArray *settings; /* "NAME=value" */
+};
+
+/* Checks the options and finds the preload. False after a complaint. Deinitialise either way. */
+bool recording_init(struct recording *recording);
+void recording_deinit(struct recording *recording);

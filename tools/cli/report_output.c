@@ -1,0 +1,68 @@
+#include "report_output.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "rules/diagnosis.h"
+
+#define NARROWEST_WRAP 40
+
+static const struct {
+    const char *name;
+    renderer *render;
+} formats[] = {{"text", render_text}, {"json", render_json}};
+
+static char *format = "text";
+static char *color = "auto";
+static char *output_path;
+static gboolean shows_stacks;
+
+const GOptionEntry report_option_entries[] = {
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json", "FORMAT"},
+    {"output", 0, 0, G_OPTION_ARG_FILENAME, &output_path, "Write the report to FILE; - is standard output", "FILE"},
+    {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
+    {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show each finding's whole stack", NULL},
+    {0},
+};
+
+static bool terminal_has_color(void)
+{
+    const char *no_color = g_getenv("NO_COLOR");
+    return !(no_color && *no_color) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+bool report_output_init(struct report_output *output, FILE *standard)
+{
+    *output = (struct report_output){.options.shows_stacks = shows_stacks};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (g_str_equal(format, formats[i].name))
+            output->render = formats[i].render;
+    }
+    if (!output->render)
+        complain("--format must be text or json, not \"%s\"", format);
+    else if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
+        complain("--color must be auto, always or never, not \"%s\"", color);
+    else
+        output->file = open_output(output_path, standard);
+    if (!output->file)
+        return false;
+
+    struct winsize size;
+    bool is_terminal = isatty(fileno(output->file));
+    if (is_terminal && ioctl(fileno(output->file), TIOCGWINSZ, &size) == 0 && size.ws_col >= NARROWEST_WRAP)
+        output->options.width = size.ws_col;
+    output->options.has_color = g_str_equal(color, "always") || (g_str_equal(color, "auto") && is_terminal && terminal_has_color());
+    return true;
+}
+
+int report_output_finish(struct report_output *output, const struct run *run)
+{
+    g_autoptr(GPtrArray) findings = diagnose_run(run);
+    struct coverage coverage;
+    coverage_init(&coverage, run);
+    output->render(&(struct report){run, findings, &coverage}, &output->options, output->file);
+    coverage_deinit(&coverage);
+    if (!close_output(output->file))
+        return EXIT_TROUBLE;
+    return findings_count(findings, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_CLEAN;
+}

@@ -1,0 +1,20 @@
+/* The options of every command that gives findings, and the printing that they steer. */
+#pragma once
+
+#include "command.h"
+#include "render/report.h"
+
+extern const GOptionEntry report_option_entries[];
+
+struct report_output {
+    renderer *render;
+    struct render_options options;
+    FILE *file;
+};
+
+/* Checks the options and opens the output, which is `standard` unless they name a file. False
+ * after a complaint. */
+bool report_output_init(struct report_output *output, FILE *standard);
+
+/* Judges the run, prints the report and closes the output. Returns the exit status. */
+int report_output_finish(struct report_output *output, const struct run *run);

@@ -1,0 +1,139 @@
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "child.h"
+#include "recording.h"
+#include "report_output.h"
+#include "support/proc.h"
+#include "symbols/symbolizer.h"
+#include "trace/launcher_file.h"
+#include "trace/variables.h"
+
+static char *name_run(void)
+{
+    const char *given = g_getenv(VARIABLE_RUN);
+    if (given && *given)
+        return g_strdup(given);
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    return g_strdup_printf("%s-%08x", stamp, g_random_int());
+}
+
+static char **append_to_variable(char **environment, const char *name, const char *entry)
+{
+    const char *present = g_environ_getenv(environment, name);
+    g_autofree char *value = present && *present ? g_strconcat(present, ":", entry, NULL) : g_strdup(entry);
+    return g_environ_setenv(environment, name, value, TRUE);
+}
+
+static char **traced_environment(const struct recording *recording, const struct launcher_file *file)
+{
+    char **environment = append_to_variable(g_get_environ(), "LD_PRELOAD", recording->preload);
+    if (recording->search_path)
+        environment = append_to_variable(environment, "LD_LIBRARY_PATH", recording->search_path);
+    FOR_EACH(const char *, setting, recording->settings) {
+        g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    environment = g_environ_setenv(environment, VARIABLE_RUN, file->header.run, TRUE);
+    return g_environ_setenv(environment, VARIABLE_LAUNCHER, file->path, TRUE);
+}
+
+static void record_command(struct launcher_file *file, pid_t pid, char **command)
+{
+    struct proc_status status = {0};
+    char boot[BOOT_ID_SIZE];
+    g_autofree char *folder = g_get_current_dir();
+    proc_status(pid, &status);
+    proc_boot_id(boot);
+    struct record_builder *record = launcher_file_begin(file, CUDATRACE_RECORD_PROCESS);
+    fields_add(record, "pid=%d", pid);
+    fields_add(record, "started=%" PRIu64, status.start);
+    fields_add(record, "boot=%s", boot);
+    fields_add(record, "host=%s", g_get_host_name());
+    fields_add(record, "writer=%s", CUDATRACE_VERSION);
+    fields_add(record, "folder=%s", folder);
+    for (char **argument = command; *argument; argument++)
+        fields_add(record, "argument=%s", *argument);
+    launcher_file_end(file);
+}
+
+static void report(struct launcher_file *file, char *folder, struct report_output *output)
+{
+    struct run *run = load_traces((char *[]){folder, NULL}, file->header.run);
+    if (!run)
+        return;
+    report_output_finish(output, run);
+    symbolizer_store(run->symbolizer, file);
+    run_destroy(run);
+}
+
+/* Returns the status to exit with, or 0 and the command's own in `status`. */
+static int run_untraced(char **command, const GError *reason, int *status)
+{
+    struct child child;
+    complain("%s; the command runs untraced", reason->message);
+    int failure = child_start(&child, command, environ);
+    if (!failure)
+        *status = child_wait(&child);
+    return failure;
+}
+
+static int run_traced(char **command, const struct recording *recording, struct launcher_file *file,
+                      struct report_output *output, int *status)
+{
+    struct child child;
+    g_auto(GStrv) environment = traced_environment(recording, file);
+    int failure = child_start(&child, command, environment);
+    if (failure) {
+        unlink(file->path);
+        return failure;
+    }
+    /* From here on, trouble with the trace or the report must not change the exit status. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    record_command(file, child.pid, command);
+    *status = child_wait(&child);
+    launcher_file_note_ending(file, *status);
+    report(file, recording->folder, output);
+    return 0;
+}
+
+static int record_and_report(char **command, const struct recording *recording, struct report_output *output)
+{
+    g_autofree char *name = name_run();
+    g_autoptr(GError) error = NULL;
+    void (*inherited)(int) = signal(SIGXFSZ, SIG_IGN);
+    struct launcher_file *file = launcher_file_create(recording->folder, name, &error);
+    signal(SIGXFSZ, inherited);
+
+    int status = 0;
+    int failure = file ? run_traced(command, recording, file, output, &status) : run_untraced(command, error, &status);
+    if (file)
+        launcher_file_destroy(file);
+    return failure ? failure : child_imitate_ending(status);
+}
+
+int command_run(int count, char **arguments)
+{
+    const struct usage usage = {
+        .operands = "-- COMMAND [ARGUMENT...]",
+        .summary = "Records a command and its children, then reports on standard error.\n"
+                   "Exits as the command did; or 125 on its own failure, 126 if the command cannot be\n"
+                   "executed, and 127 if it is not found.",
+        .entries = {recording_option_entries, report_option_entries},
+        .stops_at_operand = true,
+    };
+    char **command = parse_options(&usage, count, arguments);
+    if (command && !*command)
+        complain("run needs a command, as in: cudatrace run -- ./app");
+    if (!command || !*command)
+        return EXIT_OWN_FAILURE;
+    struct recording recording;
+    struct report_output output;
+    int status = EXIT_OWN_FAILURE;
+    if (recording_init(&recording) && report_output_init(&output, stderr))
+        status = record_and_report(command, &recording, &output);
+    recording_deinit(&recording);
+    return status;
+}

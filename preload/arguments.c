@@ -48,7 +48,7 @@ uint64_t arguments_output(const struct call *call, unsigned index)
     const void *output = (const void *)call_argument(call, index);
     uint64_t wide = 0;
     uint32_t narrow = 0;
-    if (output && call->function->sources[index].size == sizeof wide)
+    if (output && call->function->sources[index].output_size == sizeof wide)
         memcpy(&wide, output, sizeof wide);
     else if (output)
         memcpy(&narrow, output, sizeof narrow);
@@ -75,7 +75,7 @@ static size_t capture_strings(const struct call *call, uint64_t *values, uint64_
     return CUDATRACE_PADDED(used);
 }
 
-size_t arguments_capture(const struct call *call, struct cudatrace_call *record)
+size_t arguments_capture_any(const struct call *call, struct cudatrace_call *record)
 {
     const struct function *function = call->function;
     uint64_t *values = (uint64_t *)(record + 1);

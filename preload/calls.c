@@ -1,10 +1,12 @@
 #include "calls.h"
 
 #include "arguments.h"
-#include "cuda/abi.h"
 #include "cupti.h"
 #include "failures.h"
 #include "kernels.h"
+
+#define CACHE_LINE 64
+#define PREFETCHED_LINES 4
 
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_runtime_call)
 {
@@ -32,10 +34,6 @@ void call_mark_enclosing(struct thread *thread, uint32_t depth, uint64_t ticks)
 static bool is_news(struct thread *thread, const struct call *call)
 {
     __auto_type last = &thread->history.ready_polls[call->depth];
-    if (call->result == STATUS_NOT_READY) {
-        last->handle = 0;
-        return false;
-    }
     uintptr_t handle = call->arguments ? ~call_argument(call, 0) : 0; /* a stream may be NULL */
     bool is_repeat = last->handle == handle && last->successes_before == thread->history.successes;
     last->handle = handle;
@@ -44,7 +42,7 @@ static bool is_news(struct thread *thread, const struct call *call)
 }
 
 /* Returns the record's commit word, which the caller stores. */
-static uint32_t describe(struct thread *thread, const struct call *call, uint64_t end,
+static inline uint32_t describe(struct thread *thread, const struct call *call, uint64_t end,
                          struct cudatrace_call *record)
 {
     uint64_t start = thread->shared->calls[call->depth].start;
@@ -90,8 +88,12 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     call_mark_enclosing(thread, call->depth, start ? start : end);
 
     struct cudatrace_call *record = ring_reserve(&thread->ring, MAX_CALL_SIZE);
-    if (LIKELY(record))
+    if (LIKELY(record)) {
         chunk_commit(&thread->ring, describe(thread, call, end, record));
+        /* The ring is never in the cache. Fetch the next record's lines while CUDA works. */
+        for (size_t line = 1; line <= PREFETCHED_LINES; line++)
+            __builtin_prefetch(thread->ring.next + line * CACHE_LINE, 1);
+    }
 
     uintptr_t kernel = call_kernel(call);
     if (kernel && (function->class == CLASS_LAUNCH || call->has_failed))
@@ -115,7 +117,7 @@ void call_end(struct thread *thread, struct call *call)
     call->provider = open->provider;
     call->caller = open->caller;
 
-    if (call->has_failed || (is_poll && is_news(thread, call)) || open->start)
+    if (call->has_failed || (is_poll && has_succeeded && is_news(thread, call)) || open->start)
         record_in_ring(thread, call);
     if (UNLIKELY(__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED)) && has_succeeded)
         keep(thread, call, arch_ticks());

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arch.h"
+#include "cuda/abi.h"
 #include "threads.h"
 
 #define NO_DEPTH UINT32_MAX
@@ -24,20 +25,10 @@ struct call {
 static inline uint64_t call_argument(const struct call *call, unsigned index)
 {
     const struct source *source = &call->function->sources[index];
-    const char *at = call->arguments + source->offsets[call->origin];
-    if (source->size == 8 || source->kind != SOURCE_PLAIN) {
-        uint64_t wide = 0;
-        memcpy(&wide, at, sizeof wide);
-        return wide;
-    }
-    if (source->size == 4) {
-        uint32_t narrow = 0;
-        memcpy(&narrow, at, sizeof narrow);
-        return narrow;
-    }
-    uint16_t tiny = 0;
-    memcpy(&tiny, at, source->size);
-    return tiny;
+    /* Both origins are on the stack, so a whole word can be read for a narrower argument. */
+    uint64_t word = 0;
+    memcpy(&word, call->arguments + source->offsets[call->origin], sizeof word);
+    return word & UINT64_MAX >> source->unused_bits;
 }
 
 /* The kernel that the call names, or 0. */
@@ -72,18 +63,24 @@ static inline uint32_t call_begin(struct thread *thread, struct function *functi
     return depth;
 }
 
-/* Whether a call that has returned needs no more than call_close. */
-static inline bool call_is_routine(const struct thread *thread, const struct function *function,
-                                   uint32_t depth, int32_t result)
-{
-    return thread->shared->calls[depth].start == 0 && function->class <= CLASS_PEEK_ERROR &&
-           (result == 0 || !function->returns_status) && !function->observe &&
-           !__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED);
-}
-
 static inline void call_close(struct thread *thread, uint32_t depth)
 {
     __atomic_store_n(&thread->shared->depth, depth, __ATOMIC_RELEASE);
+}
+
+/* The cheap path: closes a call that has returned, if there is nothing to record about it. */
+static inline bool call_close_if_routine(struct thread *thread, const struct function *function,
+                                         uint32_t depth, int32_t result)
+{
+    if (thread->shared->calls[depth].start != 0)
+        return false;
+    if (function->class == CLASS_POLL && result == STATUS_NOT_READY)
+        thread->history.ready_polls[depth].handle = 0;
+    else if (function->class == CLASS_POLL || (result != 0 && function->returns_status) || function->observe ||
+             __atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED))
+        return false;
+    call_close(thread, depth);
+    return true;
 }
 
 /* Records the call, and closes it. Fills in its provider, caller and has_failed. */

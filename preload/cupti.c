@@ -80,12 +80,15 @@ static void end(uint32_t id, uint64_t depth, const struct cupti_callback_data *d
     if (!thread || depth >= thread->shared->depth || thread->open_calls[depth].stack_position ||
         thread->open_calls[depth].function != function)
         return;
+    int result = data->result && function->returns_status ? *data->result : 0;
+    if (call_close_if_routine(thread, function, (uint32_t)depth, result))
+        return;
     struct call call = {
         .function = function,
         .arguments = data->arguments,
         .origin = ORIGIN_CUPTI,
         .depth = (uint32_t)depth,
-        .result = data->result && function->returns_status ? *data->result : 0,
+        .result = result,
         .kernel_name = function->class == CLASS_LAUNCH ? data->kernel_name : NULL,
     };
     call_end(thread, &call);

@@ -92,13 +92,15 @@ static void place_arguments(struct function *function)
 
         if (has_type(&argument, "kernel") && !argument.is_output && function->kernel_source < 0)
             function->kernel_source = (int8_t)function->source_count;
+        function->is_plain &= source_kind_of(&argument) == SOURCE_PLAIN;
         size_t parts = has_type(&argument, "dim3") ? 3 : 1;
         size_t part_size = argument.size / parts < 8 ? argument.size / parts : 8;
         for (size_t part = 0; part < parts && function->source_count < MAX_SOURCES; part++) {
             function->sources[function->source_count++] = (struct source){
                 .offsets = {[ORIGIN_HOOK] = (uint16_t)(in_frame + part * part_size),
                             [ORIGIN_CUPTI] = (uint16_t)(in_members + part * part_size)},
-                .size = (uint8_t)part_size,
+                .unused_bits = (uint8_t)(argument.is_output ? 0 : 64 - 8 * part_size),
+                .output_size = (uint8_t)part_size,
                 .kind = (uint8_t)source_kind_of(&argument),
             };
         }
@@ -140,6 +142,7 @@ static struct function *create(enum cuda_library library, const char *row, const
         .id = (uint16_t)function_count,
         .class = CLASS_UNKNOWN,
         .library = (uint8_t)library,
+        .is_plain = true,
         .kernel_source = -1,
         .row = row,
         .name = memcpy(function + 1, name, length),

@@ -28,7 +28,8 @@ enum source_kind {
 /* How to read one argument, or one member of a dim3. */
 struct source {
     uint16_t offsets[2]; /* by enum call_origin */
-    uint8_t size;        /* of the value; for an output, of what it points at */
+    uint8_t unused_bits; /* of the 64 that are read */
+    uint8_t output_size;
     uint8_t kind;
 };
 
@@ -42,6 +43,7 @@ struct function {
     uint8_t stack_words;
     bool returns_status;
     bool observes_failures;
+    bool is_plain; /* every source is */
     uint8_t source_count;
     int8_t kernel_source; /* the argument that is a kernel, or -1 */
     void (*observe)(const struct call *call); /* runs after a call that succeeded */

@@ -20,9 +20,8 @@ _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions);
 
 __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
 {
-    if (lifecycle_has_given_up() || guard_is_locked())
+    if (lifecycle_is_off() || guard_is_locked())
         return NULL;
-    bool is_open = false;
     {
         LOCKED;
         if (!hook->function) {
@@ -32,10 +31,8 @@ __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
                              functions_get(hook->library, row, hook->name, hook->name_length),
                              __ATOMIC_RELEASE);
         }
-        is_open = writer_is_open();
     }
-    /* A forked child that only unregisters its kernels at exit has not touched CUDA. */
-    if (!hook->function || (!is_open && hook->function->class == CLASS_UNKNOWN))
+    if (!hook->function)
         return NULL;
     struct thread *thread = thread_if_known();
     return thread ? thread : thread_attach();
@@ -56,7 +53,8 @@ struct hook_target hook_enter(struct call_frame *frame)
     if (UNLIKELY(!thread || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
         thread = prepare(hook);
     if (LIKELY(thread)) {
-        if (thread->shared->depth > 0)
+        uint32_t depth = thread->shared->depth;
+        if (depth > 0 && thread->open_calls[depth - 1].stack_position <= (uintptr_t)frame)
             call_drop_abandoned(thread, (uintptr_t)frame, hook->library == CUDA_LIBRARY_RUNTIME);
         frame->generation = thread_link.generation;
         frame->depth =
@@ -79,10 +77,8 @@ void hook_leave(struct call_frame *frame)
         return;
     struct function *function = thread->open_calls[frame->depth].function;
     int32_t result = (int32_t)frame->result[0];
-    if (call_is_routine(thread, function, frame->depth, result)) {
-        call_close(thread, frame->depth);
+    if (call_close_if_routine(thread, function, frame->depth, result))
         return;
-    }
     guard_busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     call_end(thread, &(struct call){.function = function,

@@ -102,9 +102,11 @@ void kernels_add_alias(uintptr_t handle, enum kernel_kind kind, uintptr_t same_a
 
 void kernels_note_use(uintptr_t handle, const char *name)
 {
+    struct entry *entry = find(handle, false);
+    if (LIKELY(entry && is_described(entry)))
+        return;
     bool has_name = name && *name;
-    struct entry *entry = find(handle, has_name);
-    if (LIKELY(!entry || is_described(entry)))
+    if (!entry && !(entry = has_name ? find(handle, true) : NULL))
         return;
     KEEP_ERRNO;
     if (!has_name && entry->kind == KERNEL_HOST_FUNCTION)

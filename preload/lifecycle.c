@@ -35,13 +35,10 @@ static void note_exit(int status, void *unused)
     writer_note_exit(status);
 }
 
-void lifecycle_start(void)
+static void start(void)
 {
-    if (LIKELY(has_started))
-        return;
     KEEP_ERRNO;
     has_started = true;
-    real_functions_init();
     settings_init();
     has_given_up = settings.is_off;
     if (has_given_up)
@@ -54,6 +51,16 @@ void lifecycle_start(void)
     on_exit(note_exit, NULL);
     if (settings.launcher_file)
         trace_file_greet_launcher(settings.launcher_file);
+}
+
+void lifecycle_start(void)
+{
+    if (LIKELY(has_started))
+        return;
+    real_functions_init();
+    /* A sanitizer, or a library with no dependencies, can start before libc has. */
+    if (environ)
+        start();
 }
 
 bool lifecycle_open_trace(void)
@@ -72,9 +79,9 @@ bool lifecycle_open_trace(void)
     return true;
 }
 
-bool lifecycle_has_given_up(void)
+bool lifecycle_is_off(void)
 {
-    return __atomic_load_n(&has_given_up, __ATOMIC_RELAXED);
+    return !has_started || __atomic_load_n(&has_given_up, __ATOMIC_RELAXED);
 }
 
 /* Every object's _init calls this profiling hook, after the loader has relocated all the objects
@@ -83,9 +90,6 @@ EXPORTED void __gmon_start__(void);
 EXPORTED void __gmon_start__(void)
 {
     hears_of_new_objects = true;
-    /* A library with no dependencies can be initialised before libc is. */
-    if (!has_started && !environ)
-        return;
     lifecycle_start();
     loader_objects_arrived();
     objects_refresh(OBJECTS_RELOCATED);
@@ -93,7 +97,9 @@ EXPORTED void __gmon_start__(void)
 
 __attribute__((constructor)) static void construct(void)
 {
-    lifecycle_start();
+    real_functions_init();
+    if (!has_started)
+        start();
     /* Our own _init has run by now, so its call went to someone else. */
     if (!hears_of_new_objects && !has_given_up)
         writer_note_gap("load-hook-hidden", "");

@@ -10,5 +10,5 @@ void lifecycle_start(void);
  * see to it that objects_refresh runs afterwards. */
 bool lifecycle_open_trace(void);
 
-/* Whether this process will never have a trace. */
-bool lifecycle_has_given_up(void);
+/* Whether there is nothing to do: it is too early, or this process will never have a trace. */
+bool lifecycle_is_off(void);

@@ -99,7 +99,7 @@ static bool can_watch(struct load_request *request)
 {
     lifecycle_start();
     unsettled_id = 0;
-    if (guard_busy || guard_is_locked() || lifecycle_has_given_up())
+    if (guard_busy || guard_is_locked() || lifecycle_is_off())
         return false;
     KEEP_ERRNO;
     objects_refresh(OBJECTS_ANY_TIME);

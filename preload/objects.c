@@ -227,7 +227,7 @@ static int refresh_while_mapped(struct dl_phdr_info *info, size_t size, void *da
 
 void objects_refresh(enum objects_moment moment)
 {
-    if (lifecycle_has_given_up() || guard_is_locked())
+    if (lifecycle_is_off() || guard_is_locked())
         return;
     FORK_DELAYED;
     dl_iterate_phdr(refresh_while_mapped, &moment);

@@ -1,9 +1,14 @@
 #include "real_functions.h"
 
+#include "guard.h"
+
 struct real_functions real_functions;
 
 void real_functions_init(void)
 {
+    if (real_functions.dlopen)
+        return;
+    KEEP_ERRNO;
     real_functions.dlopen = dlsym(RTLD_NEXT, "dlopen");
     real_functions.dlmopen = dlsym(RTLD_NEXT, "dlmopen");
     real_functions.dlerror = dlsym(RTLD_NEXT, "dlerror");

@@ -12,9 +12,11 @@ static bool is_api(const struct object *object, const ElfW(Sym) * symbol, const 
     if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF ||
         symbol->st_shndx == SHN_ABS)
         return false;
-    if (object->name.library == CUDA_LIBRARY_CUPTI)
-        return strncmp(name, "cupti", 5) == 0;
-    return strncmp(name, "cu", 2) == 0 || strncmp(name, "__cuda", 6) == 0;
+    enum cuda_library library = object->name.library;
+    if (library != CUDA_LIBRARY_CUPTI && strncmp(name, "cu", 2) == 0)
+        return true;
+    /* Of CUPTI and of the compiler's own entry points, only a few are of interest. */
+    return function_table_find(library, name, strlen(name), object->name.major) != NULL;
 }
 
 static void edit_symbols(const struct object *object, ElfW(Sym) * symbols)
@@ -23,10 +25,6 @@ static void edit_symbols(const struct object *object, ElfW(Sym) * symbols)
     for (ElfW(Sym) *symbol = symbols; symbol < symbols + object->symbol_count; symbol++) {
         const char *name = strings + symbol->st_name;
         if (!is_api(object, symbol, name))
-            continue;
-        /* Of CUPTI, only the functions by which a profiler starts are of interest. */
-        if (object->name.library == CUDA_LIBRARY_CUPTI &&
-            !function_table_find(CUDA_LIBRARY_CUPTI, name, strlen(name), 0))
             continue;
         const struct hook *hook = hooks_add(&(struct hook){
             .real = (void *)(object->image.bias + symbol->st_value),

@@ -59,7 +59,7 @@ static struct thread *take_state(void)
 struct thread *thread_attach(void)
 {
     KEEP_ERRNO;
-    if (lifecycle_has_given_up() || guard_is_locked() || !lifecycle_open_trace())
+    if (lifecycle_is_off() || guard_is_locked() || !lifecycle_open_trace())
         return NULL;
     objects_refresh(OBJECTS_ANY_TIME);
     struct thread *thread = NULL;

@@ -24,6 +24,10 @@
 #define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 #define MAX_IMAGES_PER_PID 10000
 
+/* A small trace grows a chunk at a time. A busy one takes several, to spread the system calls. */
+#define CHUNKS_OF_SMALL_TRACE 16
+#define LARGEST_STEP ((size_t)4 * CUDATRACE_CHUNK_SIZE)
+
 static struct {
     uint64_t ticks;
     uint64_t monotonic_ns;
@@ -35,6 +39,8 @@ static struct {
     char path[PATH_MAX + 256];
     struct stat identity;
     struct cudatrace_header *header;
+    char *spare; /* mapped, and not yet handed out */
+    size_t spare_size;
     bool is_first_of_run;
 } file;
 
@@ -100,11 +106,15 @@ static void *map_new_space(int descriptor, size_t offset, size_t size)
         errno = EFBIG;
         return NULL;
     }
-    do {
-        errno = posix_fallocate(descriptor, (off_t)offset, (off_t)size);
-    } while (errno == EINTR);
-    if (errno)
-        return NULL;
+    /* Writing zeros reserves the space, and costs a third of what faulting in holes does. */
+    static char zeros[LARGEST_STEP];
+    for (size_t done = 0; done < size;) {
+        size_t step = size - done < sizeof zeros ? size - done : sizeof zeros;
+        ssize_t count = pwrite(descriptor, zeros, step, (off_t)(offset + done));
+        if (count < 0 && errno != EINTR)
+            return NULL;
+        done += count > 0 ? (size_t)count : 0;
+    }
     void *space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
     if (space == MAP_FAILED)
         return NULL;
@@ -134,6 +144,7 @@ struct cudatrace_header *trace_file_create(const char *run)
     }
     size_t header_size = (size_t)getpagesize();
     fstat(descriptor, &file.identity);
+    file.spare_size = 0;
     file.header = map_new_space(descriptor, 0, header_size);
     int error = errno;
     close(descriptor);
@@ -161,23 +172,25 @@ void trace_file_announce(void)
                settings.folder);
 }
 
-static struct cudatrace_chunk *map_next_chunk(void)
+static bool map_spare_chunks(void)
 {
     int descriptor = open(file.path, OPEN_FLAGS);
     if (descriptor < 0)
-        return NULL;
+        return false;
     struct stat now;
-    struct cudatrace_chunk *chunk = NULL;
+    size_t size = file.header->chunk_count < CHUNKS_OF_SMALL_TRACE ? CUDATRACE_CHUNK_SIZE : LARGEST_STEP;
+    file.spare = NULL;
     size_t end = file.header->header_size + (size_t)file.header->chunk_count * CUDATRACE_CHUNK_SIZE;
     if (fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
         now.st_ino == file.identity.st_ino)
-        chunk = map_new_space(descriptor, end, CUDATRACE_CHUNK_SIZE);
+        file.spare = map_new_space(descriptor, end, size);
     else
         errno = ESTALE;
     int error = errno;
     close(descriptor);
     errno = error;
-    return chunk;
+    file.spare_size = file.spare ? size : 0;
+    return file.spare != NULL;
 }
 
 struct cudatrace_chunk *trace_file_grow(void)
@@ -185,10 +198,11 @@ struct cudatrace_chunk *trace_file_grow(void)
     struct cudatrace_header *header = file.header;
     if (header->write_errno)
         return NULL;
-    struct cudatrace_chunk *chunk = map_next_chunk();
-    if (chunk) {
+    if (file.spare_size > 0 || map_spare_chunks()) {
         header->chunk_count++;
-        return chunk;
+        file.spare += CUDATRACE_CHUNK_SIZE;
+        file.spare_size -= CUDATRACE_CHUNK_SIZE;
+        return (struct cudatrace_chunk *)(file.spare - CUDATRACE_CHUNK_SIZE);
     }
     header->write_errno = (uint32_t)errno;
     if (header->chunk_count > 0)

@@ -1,3 +1,69 @@
 include(Nvcc)
-set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "More toolkits to build the GPU tests with")
+enable_language(CXX)
+
+set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions to build the GPU tests with")
+set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
+set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
+set(here ${CMAKE_CURRENT_BINARY_DIR})
+
+# Everything is found relative to the build folder, which can then be copied to a GPU machine.
+# DT_RPATH, unlike DT_RUNPATH, keeps a real driver on LD_LIBRARY_PATH from replacing the stand-in.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../standins)
+add_link_options(LINKER:--disable-new-dtags LINKER:--build-id)
+
+# Tests name the frames that they expect, so nothing may be inlined or tail-called away.
+add_compile_options(-O0 -g -U_FORTIFY_SOURCE)
+
+add_subdirectory(standins)
+add_subdirectory(scenarios)
 add_subdirectory(gpu)
+
+file(MAKE_DIRECTORY ${here}/standins/driver-only ${here}/recorded)
+file(CREATE_LINK ../libcuda.so.1 ${here}/standins/driver-only/libcuda.so.1 SYMBOLIC)
+configure_file(scenarios/mistakes.c . COPYONLY)
+configure_file(../src/cuda/tables/runtime.txt . COPYONLY)
+
+toolkit_file(stub ${CUDATRACE_TOOLKIT} stubs/libcuda.so)
+if(stub)
+  configure_file(${stub} stubs/libcuda.so.1 COPYONLY)
+endif()
+toolkit_file(runtime ${CUDATRACE_TOOLKIT} "libcudart.so.[0-9]*")
+foreach(library ${runtime} ${CUDATRACE_EXTRA_RUNTIMES})
+  get_filename_component(name ${library} NAME)
+  configure_file(${library} runtimes/${name} COPYONLY)
+endforeach()
+
+file(GLOB archives CONFIGURE_DEPENDS recorded/*.tar.xz)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${archives})
+file(REMOVE_RECURSE ${here}/recorded)
+foreach(archive ${archives})
+  file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${here}/recorded)
+endforeach()
+
+set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
+find_path(CUDA_HEADERS cuda.h HINTS ${hints} PATH_SUFFIXES include REQUIRED)
+find_path(CUPTI_HEADERS cupti_callbacks.h HINTS ${hints} ${CUDATRACE_CUPTI_HEADERS}
+  PATH_SUFFIXES include extras/CUPTI/include REQUIRED)
+add_library(abi_check OBJECT abi_check.c)
+target_include_directories(abi_check SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
+target_link_libraries(abi_check PRIVATE project_options)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+file(GLOB sources CONFIGURE_DEPENDS suites/*.c)
+add_executable(suites_runner ${sources})
+set_target_properties(suites_runner PROPERTIES
+  OUTPUT_NAME cudatrace-tests RUNTIME_OUTPUT_DIRECTORY ${here} INSTALL_RPATH $ORIGIN/libraries)
+target_link_libraries(suites_runner PRIVATE offline PkgConfig::CRITERION)
+
+foreach(source ${sources})
+  file(STRINGS ${source} suites REGEX "^SUITE\\(")
+  list(TRANSFORM suites REPLACE "SUITE\\((.*)\\).*" "\\1")
+  foreach(suite ${suites})
+    add_test(NAME ${suite} COMMAND suites_runner --verbose --filter "${suite}/*")
+    # Criterion passes when a filter matches nothing.
+    set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
+  endforeach()
+endforeach()
+set_tests_properties(gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

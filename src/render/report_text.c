@@ -98,7 +98,7 @@ static void print_summary(const struct page *page, const struct report *report)
     fprintf(page->output, "%s%s in %" PRIu64 " CUDA call%s by %u process%s", counts->len ? "\n" : "",
             counts->len ? counts->str : "No findings", coverage->calls, text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
     if (!counts->len && coverage->failed_calls)
-        fprintf(page->output, "; %" PRIu64 " failed harmlessly (cudatrace dump -Z lists them)", coverage->failed_calls);
+        fprintf(page->output, "; %" PRIu64 " failed without visible harm (cudatrace dump -Z lists them)", coverage->failed_calls);
     fputs(".\n", page->output);
     if (!counts->len && !coverage->calls && report->run->launchers->len == 0)
         fputs("A program that dies before main leaves no trace; for that, use: cudatrace run -- PROGRAM\n", page->output);

@@ -85,8 +85,8 @@ static void add_functions(struct coverage *coverage, const struct process *proce
             continue;
         coverage->calls += function->total.calls;
         coverage->failed_calls += function->total.failures;
-        /* The compiler's entry points and this one function have no status to miss. */
-        if (function->class == CLASS_UNKNOWN && function->total.calls && function->name[0] != '_' &&
+        /* This one returns a structure, so it has no status to miss. */
+        if (function->class == CLASS_UNKNOWN && function->total.calls &&
             !function_is(function, "cudaCreateChannelDesc"))
             text_append_item(unknown, ", ", "%s", function->name);
     }

@@ -5,11 +5,14 @@
 
 #define SILENT (-1)
 
-static bool is_start_up(const struct site *site)
+/* The runtime starts the driver in whichever call comes first, and then repeats its answer. */
+static bool is_start_up(const struct process *process, const struct site *site)
 {
-    const struct function *function = site_function(site);
-    return function_is(function, "cuInit") ||
-           (function_is(function, "cudaGetDeviceCount") && site_result(site) != STATUS_NOT_INITIALIZED);
+    FOR_EACH(const struct site *, other, process->sites) {
+        if (function_is(site_function(other), "cuInit") && site_result(other) == site_result(site))
+            return !process_used_gpu(process);
+    }
+    return false;
 }
 
 /* Releasing what has gone anyway: at exit, after a reset, or in a forked child. */
@@ -38,6 +41,8 @@ static bool is_probe(const struct site *site)
     const struct function *function = site_function(site);
     if (site_result(site) == STATUS_NOT_READY)
         return false;
+    if (site_reads_last_error(site))
+        return false;
     return function->class <= CLASS_QUIET ||
            g_regex_match_simple("Get|PeerAccess|HostRegister|ExecUpdate|MemAdvise|Profiler", function->name, 0, 0);
 }
@@ -54,6 +59,17 @@ static bool was_last_call(const struct process *process, const struct site *site
            process_activity(process, site_latest(site)->call.record.thread)->last_call < site->last;
 }
 
+/* A probe that something more serious follows was at most its first sign. */
+static bool is_followed_by_failure(const struct process *process, const struct site *site)
+{
+    FOR_EACH(const struct site *, other, process->sites) {
+        if (other->last > site->last && site_is_outermost(other) && !site_reads_last_error(other) &&
+            !is_probe(other) && !is_late_cleanup(other))
+            return true;
+    }
+    return false;
+}
+
 /* Returns a severity, or SILENT. */
 static int judge(const struct diagnosis *diagnosis, const struct site *site)
 {
@@ -61,19 +77,22 @@ static int judge(const struct diagnosis *diagnosis, const struct site *site)
     bool is_internal = site_is_internal(process, site);
     if (status_is_fatal(site_result(site)))
         return SEVERITY_ERROR;
-    if (is_start_up(site))
-        return process_used_gpu(process) ? SILENT : (int)startup_severity(diagnosis);
+    if (is_start_up(process, site))
+        return (int)startup_severity(diagnosis);
     /* An exit status is decided before the cleanup starts. An abort is not. */
     if (is_late_cleanup(site))
         return !is_internal && process->header.ending != CUDATRACE_ENDING_EXIT && was_last_call(process, site) ? SEVERITY_WARNING : SILENT;
     if (is_routine_question(site))
         return !is_internal && was_last_call(process, site) ? SEVERITY_NOTE : SILENT;
     bool is_read = site_reading(process, site).read != NULL;
-    if ((is_internal && is_probe(site)) || (!loses_work(site) && site_was_retried(process, site)))
+    if (is_probe(site) && (is_internal || is_followed_by_failure(process, site)))
         return SILENT;
-    if (site_ended_process(process, site))
+    if (!loses_work(site) && site_was_retried(process, site))
+        return SILENT;
+    if (site_ended_process(process, site) && !(is_internal && site_reads_last_error(site)))
         return SEVERITY_ERROR;
-    if (is_internal || is_probe(site))
+    /* Whatever left the error that was read is unseen, and may have been a mere probe. */
+    if (is_internal || is_probe(site) || (site_reads_last_error(site) && !status_may_be_over_limit(site_result(site))))
         return SILENT;
     bool was_handled = is_read && process->outcome != OUTCOME_FAILED;
     if (loses_work(site))
@@ -95,7 +114,7 @@ static void add_consequences(struct diagnosis *diagnosis, struct finding *findin
     int result = site_result(site);
     if (status_is_fatal(result))
         finding_add_evidence(finding, "timing", "kernels run in the background, so this call only found out; the context is now unusable");
-    if (status_is_fatal(result) || is_start_up(site) || result == STATUS_NOT_INITIALIZED)
+    if (status_is_fatal(result) || is_start_up(diagnosis->process, site) || result == STATUS_NOT_INITIALIZED)
         evidence_repeats(diagnosis, finding, site, result);
     else if (result >= STATUS_CAPTURE_UNSUPPORTED && result <= STATUS_CAPTURE_WRONG_THREAD)
         evidence_repeats(diagnosis, finding, site, STATUS_CAPTURE_INVALIDATED);
@@ -118,7 +137,7 @@ static void report(struct diagnosis *diagnosis, const struct site *site, enum se
         finding_add_evidence(finding, "origin", "this call only read the error; the call that left it is not in the trace");
     evidence_reading(diagnosis, finding, site);
     add_consequences(diagnosis, finding, site);
-    if (!status_is_fatal(result) && !is_start_up(site) && site_ended_process(process, site)) {
+    if (!status_is_fatal(result) && !is_start_up(process, site) && site_ended_process(process, site)) {
         g_autofree char *ending = process_describe_ending(process);
         finding_add_evidence(finding, "outcome", "the thread gave the GPU no more work, and the process %s", ending);
         finding->confidence = loses_work(site) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;

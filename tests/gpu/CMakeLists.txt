@@ -8,7 +8,10 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
     nvcc_build_story(${folder} ${toolkit} ${runtime})
     nvcc_build(${folder}/failures ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/failures.cu
       LIBRARIES ${folder}/libengine.so)
-    list(APPEND programs ${folder}/app ${folder}/failures)
+    # Machine code for one old GPU, and no PTX.
+    nvcc_build(${folder}/failures-sm75 ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/failures.cu
+      LIBRARIES ${folder}/libengine.so OPTIONS -gencode=arch=compute_75,code=sm_75)
+    list(APPEND programs ${folder}/app ${folder}/failures ${folder}/failures-sm75)
     # Clusters came with CUDA 12.
     if(major GREATER_EQUAL 12)
       nvcc_build(${folder}/launches ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/launches.cu

@@ -73,6 +73,12 @@ static int tunes_launch()
     return cudaDeviceSynchronize();
 }
 
+static int checks_launch()
+{
+    store<<<1, 1>>>(frame);
+    return cudaGetLastError() != cudaSuccess;
+}
+
 static int wild_store()
 {
     store<<<1, 1>>>((float *)16);
@@ -112,6 +118,7 @@ int main(int, char **words)
         {"clears-error", clears_error},
         {"leaves-error-elsewhere", leaves_error_elsewhere},
         {"tunes-launch", tunes_launch},
+        {"checks-launch", checks_launch},
         {"wild-store", wild_store},
         {"bad-copy", bad_copy},
         {"out-of-memory", out_of_memory},

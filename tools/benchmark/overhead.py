@@ -53,32 +53,37 @@ def ratio_interval(traced: list[float], untraced: list[float]) -> tuple[float, f
     return ratios[RESAMPLES // 40], ratios[-RESAMPLES // 40]
 
 
-def measure(name: str, command: list[str], preload: Path, processes: int, blocks: int) -> None:
+def take_turns(workers: list[Worker], blocks: int) -> None:
     cores = set(sorted(os.sched_getaffinity(0))[-2:])
-    with tempfile.TemporaryDirectory() as folder:
-        tracing = {"LD_PRELOAD": str(preload), "CUDATRACE_DIR": folder, "CUDATRACE_QUIET": "1"}
-        untraced = [Worker(command, {}) for _ in range(processes)]
-        traced = [Worker(command, tracing) for _ in range(processes)]
-        workers = untraced + traced
-        for _ in range(WARM_UP_BLOCKS):
-            for worker in workers:
-                worker.start_block()
-            for worker in workers:
-                worker.finish_block()
-                worker.pin(cores)
-        for _ in range(blocks):
-            for worker in random.sample(workers, len(workers)):
-                worker.start_block()
-                worker.times.append(worker.finish_block())
+    for _ in range(WARM_UP_BLOCKS):
         for worker in workers:
-            worker.process.communicate()
-        if len(os.listdir(folder)) < processes:
-            sys.exit("the traced workers left no traces")
+            worker.start_block()
+        for worker in workers:
+            worker.finish_block()
+            worker.pin(cores)
+    for _ in range(blocks):
+        for worker in random.sample(workers, len(workers)):
+            worker.start_block()
+            worker.times.append(worker.finish_block())
+    for worker in workers:
+        worker.process.communicate()
 
-    before, after = ([statistics.median(w.times) for w in group] for group in (untraced, traced))
-    low, high = ratio_interval(after, before)
-    slow, fast = statistics.mean(after) / 1000, statistics.mean(before) / 1000
-    print(f"{name:24} {fast:9.3f} us {slow:9.3f} us  {slow / fast:.3f}x ({low:.3f} to {high:.3f})")
+
+def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[float]]:
+    """For each way of running `command`, the median nanoseconds of each of its processes."""
+    with tempfile.TemporaryDirectory() as folder:
+        preload = options.build.resolve() / "lib/libcudatrace.so"
+        tracing = {"LD_PRELOAD": str(preload), "CUDATRACE_DIR": folder, "CUDATRACE_QUIET": "1"}
+        ways = {"untraced": {}, "traced": tracing}
+        ways |= {setting: tracing | dict([setting.split("=", 1)]) for setting in options.also}
+        groups = {
+            way: [Worker(command, variables) for _ in range(options.processes)]
+            for way, variables in ways.items()
+        }
+        take_turns([worker for group in groups.values() for worker in group], options.blocks)
+        if len(os.listdir(folder)) < options.processes:
+            sys.exit("the traced workers left no traces")
+    return {way: [statistics.median(w.times) for w in group] for way, group in groups.items()}
 
 
 def main() -> None:
@@ -86,16 +91,24 @@ def main() -> None:
     parser.add_argument("build", type=Path, help="a build folder with the benchmark target built")
     parser.add_argument("--processes", type=int, default=8, help="of each kind")
     parser.add_argument("--blocks", type=int, default=20, help="for each process")
+    parser.add_argument(
+        "--also", action="append", default=[], metavar="NAME=VALUE", help="trace with this too"
+    )
     options = parser.parse_args()
-    build = options.build.resolve()
+    programs = options.build / "examples/benchmark"
     works = {
-        "launch, shared runtime": [str(build / "examples/benchmark/launch")],
-        "launch, static runtime": [str(build / "examples/benchmark/launch-static")],
+        "launch, shared runtime": [str(programs / "launch")],
+        "launch, static runtime": [str(programs / "launch-static")],
         "PyTorch training step": [sys.executable, str(Path(__file__).with_name("training_step.py"))],
     }
-    print(f"{'':24} {'untraced':>12} {'traced':>12}  ratio (95% interval)")
     for name, command in works.items():
-        measure(name, command, build / "lib/libcudatrace.so", options.processes, options.blocks)
+        times = measure(command, options)
+        untraced = times.pop("untraced")
+        print(f"{name}: {statistics.mean(untraced) / 1000:.3f} us untraced")
+        for way, traced in times.items():
+            ratio = statistics.mean(traced) / statistics.mean(untraced)
+            low, high = ratio_interval(traced, untraced)
+            print(f"  {way:24} {ratio:.3f}x (95%: {low:.3f} to {high:.3f})", flush=True)
 
 
 if __name__ == "__main__":

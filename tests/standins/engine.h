@@ -1,0 +1,10 @@
+#pragma once
+
+#pragma GCC visibility push(default)
+
+int engine_execute(void);
+void engine_launch_badly(void);
+int engine_check(void);
+int engine_runtime_version(void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,178 @@
+#include "harness.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/lists.h"
+
+static char *sandbox;
+static GPtrArray *texts;
+static json_t *reports;
+
+static const char *keep(char *allocated)
+{
+    g_ptr_array_add(texts, allocated);
+    return allocated;
+}
+
+const char *text(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *formatted = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return keep(formatted);
+}
+
+/* Paths come from the executable's own, so that a build can be copied to a GPU machine. */
+void harness_enter(void)
+{
+    texts = LIST_OWNING(g_free);
+    reports = json_array();
+    const char *tests = keep(g_path_get_dirname(keep(g_file_read_link("/proc/self/exe", NULL))));
+    const char *build = keep(g_path_get_dirname(tests));
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        if (g_regex_match_simple("^(CUDATRACE_|SLURM_|PMIX_|OMPI_|TORCHELASTIC_|NO_COLOR$|LD_PRELOAD$)", *name, 0, 0))
+            g_unsetenv(*name);
+    }
+    if (!has_real_driver())
+        g_unsetenv("CUDA_VISIBLE_DEVICES");
+    g_setenv("TESTS", tests, TRUE);
+    g_setenv("PRELOAD", text("%s/lib/libcudatrace.so", build), TRUE);
+    g_setenv("PATH", text("%s/bin:%s/scenarios:%s", build, tests, g_getenv("PATH")), TRUE);
+    g_setenv("LC_ALL", "C.UTF-8", TRUE);
+    sandbox = g_dir_make_tmp("cudatrace-test-XXXXXX", NULL);
+    cr_assert(sandbox && chdir(sandbox) == 0);
+}
+
+void harness_leave(void)
+{
+    shell("cd / && rm -rf %s", keep(g_shell_quote(sandbox)));
+    g_free(sandbox);
+    json_decref(reports);
+    g_ptr_array_unref(texts);
+}
+
+struct result shell(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *command = keep(g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    char *out = NULL;
+    char *err = NULL;
+    int status = 0;
+    cr_assert(g_spawn_sync(NULL, (char *[]){"/bin/bash", "-c", (char *)command, NULL}, NULL, 0, NULL, NULL, &out, &err, &status, NULL));
+    return (struct result){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), keep(out), keep(err)};
+}
+
+struct result traced(const char *command)
+{
+    return shell("export CUDATRACE_QUIET=1 LD_PRELOAD=$PRELOAD; %s", command);
+}
+
+const char *unchanged(const char *command)
+{
+    struct result before = shell("%s", command);
+    struct result after = traced(command);
+    cr_expect(before.status == after.status, "%s: exit %d became %d", command, before.status, after.status);
+    EXPECT_EQUAL(after.out, before.out);
+    EXPECT_EQUAL(after.err, before.err);
+    return after.out;
+}
+
+json_t *report_of(const char *arguments)
+{
+    struct result result = shell("cudatrace report --format json %s", arguments);
+    json_t *report = json_loads(result.out, 0, NULL);
+    cr_assert(report, "no JSON from report %s: %s", arguments, result.err);
+    json_array_append_new(reports, report);
+    cr_expect(result.status == (strstr(verdict(report), "error[") != NULL), "report exited %d", result.status);
+    return report;
+}
+
+json_t *diagnose(const char *command)
+{
+    struct result result = shell("cudatrace run -- env %s", command);
+    cr_assert(result.status != 99 && (result.status < 125 || result.status > 127), "%s: %s%s", command, result.out, result.err);
+    return report_of("");
+}
+
+static const char *member(json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+const char *verdict(json_t *report)
+{
+    const char *all = "";
+    json_t *findings = json_object_get(report, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *finding = json_array_get(findings, i);
+        all = text("%s%s%s[%s]", all, i ? " " : "", member(finding, "severity"), member(finding, "rule"));
+    }
+    return all;
+}
+
+const char *gaps(json_t *report)
+{
+    const char *all = "";
+    json_t *list = json_object_get(json_object_get(report, "coverage"), "gaps");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        all = text("%s%s%s", all, i ? " " : "", member(json_array_get(list, i), "reason"));
+    return all;
+}
+
+static const char *append_lines(const char *all, json_t *lines, const char *prefix)
+{
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        all = text("%s%s%s\n", all, prefix, json_string_value(json_array_get(lines, i)));
+    return all;
+}
+
+const char *finding_text(json_t *report, size_t index)
+{
+    json_t *finding = json_array_get(json_object_get(report, "findings"), index);
+    cr_assert(finding, "no finding %zu in \"%s\"", index, verdict(report));
+    const char *all = append_lines(text("%s\n", member(finding, "title")), json_object_get(finding, "evidence"), "");
+    return append_lines(all, json_object_get(finding, "fix"), "fix: ");
+}
+
+json_t *finding_fact(json_t *report, size_t index, const char *key)
+{
+    return json_object_get(json_object_get(json_array_get(json_object_get(report, "findings"), index), "facts"), key);
+}
+
+const char *dump(const char *arguments)
+{
+    struct result result = shell("set -o pipefail; cudatrace dump %s | sed -E '/^\\+\\+\\+ process/d; "
+                                 "s/^ *[0-9]+\\.[0-9]{6} +[0-9]+ //; s/0x[0-9a-f]{6,}/ADDRESS/g'", arguments);
+    cr_assert(result.status == 0, "dump %s: %s", arguments, result.err);
+    return result.out;
+}
+
+long call_count(const char *function)
+{
+    return strtol(shell("cudatrace dump -c | awk '$5 == \"%s\" { print $3 }'", function).out, NULL, 10);
+}
+
+int occurrences(const char *haystack, const char *needle)
+{
+    int count = 0;
+    for (const char *at = haystack; (at = strstr(at, needle)); at++)
+        count++;
+    return count;
+}
+
+bool has_real_driver(void)
+{
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+}
+
+void require_file(const char *relative_to_tests, const char *why)
+{
+    if (access(text("%s/%s", g_getenv("TESTS"), relative_to_tests), F_OK) != 0)
+        cr_skip_test("%s", why);
+}

@@ -1,0 +1,74 @@
+/* Tests run shell commands in a folder of their own, and state the output that they expect.
+ *
+ * In a command, `cudatrace` and the scenario programs are on PATH, $PRELOAD is the preload, and
+ * $TESTS is the tests' build folder. */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <glib.h>
+#include <jansson.h>
+
+void harness_enter(void);
+void harness_leave(void);
+#define SUITE(name) TestSuite(name, .init = harness_enter, .fini = harness_leave, .timeout = 120)
+
+/* Every result lasts until the test ends. */
+struct result {
+    int status; /* 128 + N after signal N */
+    const char *out;
+    const char *err;
+};
+
+struct result shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+const char *text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Runs a command with the preload, quietly, recording to ./cudatrace-traces. */
+struct result traced(const char *command);
+
+/* Runs it with and without the preload, requires the same behaviour, and returns its output. */
+const char *unchanged(const char *command);
+
+/* `cudatrace report --format json`, whose exit status must agree with its findings. */
+json_t *report_of(const char *arguments);
+
+/* Traces a command under `cudatrace run`, and returns the report. */
+json_t *diagnose(const char *command);
+
+/* "error[launch-config] note[failed-call]", or "" */
+const char *verdict(json_t *report);
+
+/* The reasons of the coverage gaps, separated by spaces. */
+const char *gaps(json_t *report);
+
+/* The title, evidence and fixes of one finding, a line each. */
+const char *finding_text(json_t *report, size_t index);
+json_t *finding_fact(json_t *report, size_t index, const char *key);
+
+/* `cudatrace dump` with these arguments, without times, threads and addresses that vary. */
+const char *dump(const char *arguments);
+
+/* How many calls of a function `dump -c` counts. */
+long call_count(const char *function);
+
+int occurrences(const char *haystack, const char *needle);
+bool has_real_driver(void);
+
+/* Skips the test unless a file of the build is there. */
+void require_file(const char *relative_to_tests, const char *why);
+
+#define EXPECT_EQUAL(actual, expected) \
+    do { \
+        const char *actual_text = actual; \
+        const char *expected_text = expected; \
+        cr_expect(g_strcmp0(actual_text, expected_text) == 0, "expected:\n%s\nbut got:\n%s", expected_text, actual_text); \
+    } while (0)
+
+#define EXPECT_COUNT(haystack, needle, test) \
+    do { \
+        const char *whole = haystack; \
+        const char *part = needle; \
+        cr_expect(occurrences(whole, part) test, "expected \"%s\" %s times in:\n%.6000s", part, #test, whole); \
+    } while (0)
+
+#define EXPECT_CONTAINS(haystack, needle) EXPECT_COUNT(haystack, needle, > 0)
+#define EXPECT_LACKS(haystack, needle) EXPECT_COUNT(haystack, needle, == 0)

@@ -90,7 +90,7 @@ enum cudatrace_record_kind {
 
 /* Every record starts with this word, and the writer stores it last. Zero ends a chunk. */
 #define CUDATRACE_COMMIT(kind, size) ((uint32_t)(kind) | (uint32_t)((size) / 8) << 16)
-#define CUDATRACE_COMMIT_KIND(commit) ((commit) & 0xffffU)
+#define CUDATRACE_COMMIT_KIND(commit) ((commit)&0xffffU)
 #define CUDATRACE_COMMIT_SIZE(commit) ((size_t)((commit) >> 16) * 8)
 #define CUDATRACE_PADDED(size) (((size) + 7) & ~(size_t)7)
 

@@ -5,7 +5,13 @@
 
 #define MAX_LAUNCH_ATTRIBUTES 64
 
-enum { CONFIG_SHARED = 6, CONFIG_STREAM, CONFIG_CLUSTER, CONFIG_COOPERATIVE = 11, CONFIG_VALUES };
+enum {
+    CONFIG_SHARED = 6,
+    CONFIG_STREAM,
+    CONFIG_CLUSTER,
+    CONFIG_COOPERATIVE = 11,
+    CONFIG_VALUES
+};
 
 _Static_assert(MAX_SOURCES + CONFIG_VALUES <= MAX_VALUES, "a call has at most one configuration");
 
@@ -34,7 +40,8 @@ static void capture_config(const struct call *call, unsigned index, uint64_t *va
 
     struct launch_attribute attribute;
     for (uint32_t i = 0; i < config.attribute_count && i < MAX_LAUNCH_ATTRIBUTES; i++) {
-        if (!config.attributes || !read_input(call, &attribute, &config.attributes[i], sizeof attribute))
+        if (!config.attributes ||
+            !read_input(call, &attribute, &config.attributes[i], sizeof attribute))
             break;
         for (size_t axis = 0; axis < 3 && attribute.id == LAUNCH_ATTRIBUTE_CLUSTER; axis++)
             values[CONFIG_CLUSTER + axis] = attribute.value[axis];

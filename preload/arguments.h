@@ -4,7 +4,8 @@
 #include "calls.h"
 
 #define MAX_STRING_BYTES 256 /* all of a call's strings together */
-#define MAX_CALL_SIZE (sizeof(struct cudatrace_call) + MAX_VALUES * sizeof(uint64_t) + MAX_STRING_BYTES)
+#define MAX_CALL_SIZE \
+    (sizeof(struct cudatrace_call) + MAX_VALUES * sizeof(uint64_t) + MAX_STRING_BYTES)
 
 /* Writes the values behind `record`, sets its value_count and returns its whole size. */
 size_t arguments_capture_any(const struct call *call, struct cudatrace_call *record);

@@ -43,7 +43,7 @@ static bool is_news(struct thread *thread, const struct call *call)
 
 /* Returns the record's commit word, which the caller stores. */
 static inline uint32_t describe(struct thread *thread, const struct call *call, uint64_t end,
-                         struct cudatrace_call *record)
+                                struct cudatrace_call *record)
 {
     uint64_t start = thread->shared->calls[call->depth].start;
     bool is_timed = call->function->class >= FIRST_RECORDED_CLASS;

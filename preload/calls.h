@@ -76,8 +76,8 @@ static inline bool call_close_if_routine(struct thread *thread, const struct fun
         return false;
     if (function->class == CLASS_POLL && result == STATUS_NOT_READY)
         thread->history.ready_polls[depth].handle = 0;
-    else if (function->class == CLASS_POLL || (result != 0 && function->returns_status) || function->observe ||
-             __atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED))
+    else if (function->class == CLASS_POLL || (result != 0 && function->returns_status) ||
+             function->observe || __atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED))
         return false;
     call_close(thread, depth);
     return true;

@@ -14,7 +14,13 @@
 
 #define CALLBACK_CAPACITY 1024
 
-enum state { IDLE, SEARCHING, SUBSCRIBING, LISTENING, FINISHED };
+enum state {
+    IDLE,
+    SEARCHING,
+    SUBSCRIBING,
+    LISTENING,
+    FINISHED
+};
 
 typedef void cupti_callback(void *data, uint32_t domain, uint32_t id,
                             const struct cupti_callback_data *call);
@@ -36,7 +42,8 @@ static enum state state;
 
 static bool advance(enum state from, enum state to)
 {
-    return __atomic_compare_exchange_n(&state, &from, to, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return __atomic_compare_exchange_n(&state, &from, to, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE);
 }
 
 bool cupti_is_listening(void)
@@ -94,10 +101,12 @@ static void end(uint32_t id, uint64_t depth, const struct cupti_callback_data *d
     call_end(thread, &call);
 }
 
-static void on_call(void *unused, uint32_t domain, uint32_t id, const struct cupti_callback_data *data)
+static void on_call(void *unused, uint32_t domain, uint32_t id,
+                    const struct cupti_callback_data *data)
 {
     (void)unused;
-    if (guard_busy || domain != CUPTI_DOMAIN_RUNTIME || id >= CALLBACK_CAPACITY || !callbacks[id].row)
+    if (guard_busy || domain != CUPTI_DOMAIN_RUNTIME || id >= CALLBACK_CAPACITY ||
+        !callbacks[id].row)
         return;
     guard_busy = true;
     if (data->site == CUPTI_SITE_ENTER)

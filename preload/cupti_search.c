@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda/library_names.h"
 #include "elf_image.h"
 #include "guard.h"
-#include "cuda/library_names.h"
 #include "real_functions.h"
 #include "support/array.h"
 
@@ -52,14 +52,15 @@ static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
 static void *open_near(struct survey *survey, const char *folder, unsigned driver_major)
 {
     static const char places[][32] = {
-        "",                              /* conda, a distribution, CUDA 13's wheels */
-        "../../cuda_cupti/lib/",         /* earlier wheels */
-        "../extras/CUPTI/lib64/",        /* a toolkit's lib64 */
-        "../../../extras/CUPTI/lib64/",  /* a toolkit's targets/<architecture>/lib */
+        "",                             /* conda, a distribution, CUDA 13's wheels */
+        "../../cuda_cupti/lib/",        /* earlier wheels */
+        "../extras/CUPTI/lib64/",       /* a toolkit's lib64 */
+        "../../../extras/CUPTI/lib64/", /* a toolkit's targets/<architecture>/lib */
     };
     void *library = NULL;
     for (size_t i = 0; i < LENGTH(places) && !library; i++) {
-        snprintf(survey->pattern, sizeof survey->pattern, "%s%slibcupti.so.[0-9]*", folder, places[i]);
+        snprintf(survey->pattern, sizeof survey->pattern, "%s%slibcupti.so.[0-9]*", folder,
+                 places[i]);
         glob_t found;
         if (glob(survey->pattern, 0, NULL, &found) != 0)
             continue;
@@ -74,7 +75,9 @@ static void *open_near(struct survey *survey, const char *folder, unsigned drive
 
 static void *open_by_soname(unsigned driver_major)
 {
-    enum { FIRST_WITH_PLAIN_SONAME = 12 };
+    enum {
+        FIRST_WITH_PLAIN_SONAME = 12
+    };
     void *library = NULL;
     for (unsigned major = driver_major; major >= FIRST_WITH_PLAIN_SONAME && !library; major--) {
         char soname[32];
@@ -87,9 +90,14 @@ static void *open_by_soname(unsigned driver_major)
 static void *open_in_toolkit(struct survey *survey, unsigned driver_major)
 {
     const char *toolkit = getenv("CUDA_HOME");
-    snprintf(survey->loaded, sizeof survey->loaded, "%s/lib64/",
-             toolkit && *toolkit ? toolkit : "/usr/local/cuda");
-    return open_near(survey, survey->loaded, driver_major);
+    if (!toolkit || !*toolkit)
+        toolkit = "/usr/local/cuda";
+    void *library = NULL;
+    for (int i = 0; i < 2 && !library; i++) {
+        snprintf(survey->folders[0], PATH_MAX, "%s/%s/", toolkit, i ? "lib" : "lib64");
+        library = open_near(survey, survey->folders[0], driver_major);
+    }
+    return library;
 }
 
 void *cupti_search(uintptr_t caller, unsigned driver_major)

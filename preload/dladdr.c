@@ -52,6 +52,7 @@ EXPORTED int dladdr1(const void *address, Dl_info *info, void **extra_info, int 
     lifecycle_start();
     int is_found = real_functions.dladdr1(behind_stub(address), info, extra_info, flags);
     if (is_found)
-        restore_symbol(address, info, flags == RTLD_DL_SYMENT ? (const ElfW(Sym) **)extra_info : NULL);
+        restore_symbol(address, info,
+                       flags == RTLD_DL_SYMENT ? (const ElfW(Sym) **)extra_info : NULL);
     return is_found;
 }

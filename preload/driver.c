@@ -148,7 +148,8 @@ static void add_resident_blocks(const struct call *call, const struct cudatrace_
     const uint64_t *grid = (const uint64_t *)(record + 1) + (call->function->kernel_source == 0);
     int threads = (int)(grid[3] * grid[4] * grid[5]);
     int blocks = 0;
-    if (driver.get_resident_blocks && driver.get_resident_blocks(&blocks, function, threads, grid[6]) == 0)
+    if (driver.get_resident_blocks &&
+        driver.get_resident_blocks(&blocks, function, threads, grid[6]) == 0)
         fields_add(details, "resident_blocks=%d", blocks);
 }
 
@@ -160,9 +161,9 @@ void driver_describe_limits(const struct call *call, const struct cudatrace_call
     bool sets_limits = call->function->class == CLASS_LAUNCH || call->function->class == CLASS_CALL;
     void *context = NULL;
     int device = 0;
-    if (!function || !sets_limits || !status_may_be_over_limit(call->result) || !driver.get_context ||
-        !driver.get_context_device || driver.get_context(&context) != 0 || !context ||
-        driver.get_context_device(&device) != 0)
+    if (!function || !sets_limits || !status_may_be_over_limit(call->result) ||
+        !driver.get_context || !driver.get_context_device || driver.get_context(&context) != 0 ||
+        !context || driver.get_context_device(&device) != 0)
         return;
     fields_add(details, "device=%d", device);
 

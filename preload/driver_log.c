@@ -36,7 +36,8 @@ static void on_message(void *data, int level, char *message, size_t length)
         fields_add(record, "level=%s", level == LOG_LEVEL_ERROR ? "error" : "warning");
         fields_add(record, "depth=%u", depth);
         stack_add_field(record, &stack);
-        fields_add(record, "text=%.*s", (int)(length < MAX_MESSAGE_BYTES ? length : MAX_MESSAGE_BYTES), message);
+        fields_add(record, "text=%.*s",
+                   (int)(length < MAX_MESSAGE_BYTES ? length : MAX_MESSAGE_BYTES), message);
         writer_end(BUDGET_LOG);
     }
     guard_busy = false;
@@ -44,7 +45,7 @@ static void on_message(void *data, int level, char *message, size_t length)
 
 void driver_log_start(void *register_callback)
 {
-    int (*subscribe)(log_callback *callback, void *data, void **handle) = register_callback;
+    int (*subscribe)(log_callback * callback, void *data, void **handle) = register_callback;
     void *handle = NULL;
     if (subscribe)
         subscribe(on_message, NULL, &handle);

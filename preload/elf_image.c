@@ -24,7 +24,8 @@ void elf_image_init(struct elf_image *image, const struct dl_phdr_info *info)
     }
 }
 
-static const ElfW(Phdr) * segment_at(const struct elf_image *image, uint32_t type, uintptr_t address)
+static const ElfW(Phdr) *
+    segment_at(const struct elf_image *image, uint32_t type, uintptr_t address)
 {
     for (size_t i = 0; i < image->segment_count; i++) {
         const ElfW(Phdr) *segment = &image->segments[i];

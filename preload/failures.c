@@ -194,7 +194,8 @@ void failures_record_success(const struct call *call, const struct cudatrace_cal
     occurrence_init(&occurrence, record, &stack);
 
     LOCKED;
-    struct site *site = __atomic_exchange_n(&call->function->awaiting_success, NULL, __ATOMIC_RELAXED);
+    struct site *site =
+        __atomic_exchange_n(&call->function->awaiting_success, NULL, __ATOMIC_RELAXED);
     for (; site; site = site->next_awaiting) {
         site->is_awaiting = false;
         occurrence_finish(&occurrence, CUDATRACE_RECORD_NEXT_SUCCESS, site);

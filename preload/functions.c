@@ -86,7 +86,8 @@ static void place_arguments(struct function *function)
     for (const char *word = first_argument(function); word; word = next_word(word)) {
         struct argument argument = parse_argument(word);
         size_t size = argument.is_output ? sizeof(void *) : argument.size;
-        bool is_float = !argument.is_output && (has_type(&argument, "f32") || has_type(&argument, "f64"));
+        bool is_float =
+            !argument.is_output && (has_type(&argument, "f32") || has_type(&argument, "f64"));
         size_t in_frame = arch_place_argument(&layout, size, is_float);
         size_t in_members = place_member(&members_end, &argument, size);
 

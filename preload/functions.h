@@ -45,7 +45,7 @@ struct function {
     bool observes_failures;
     bool is_plain; /* every source is */
     uint8_t source_count;
-    int8_t kernel_source; /* the argument that is a kernel, or -1 */
+    int8_t kernel_source;                     /* the argument that is a kernel, or -1 */
     void (*observe)(const struct call *call); /* runs after a call that succeeded */
     struct site *awaiting_success;            /* its failures since it last succeeded */
     const char *row;                          /* NULL if the tables lack it */

@@ -57,8 +57,8 @@ struct hook_target hook_enter(struct call_frame *frame)
         if (depth > 0 && thread->open_calls[depth - 1].stack_position <= (uintptr_t)frame)
             call_drop_abandoned(thread, (uintptr_t)frame, hook->library == CUDA_LIBRARY_RUNTIME);
         frame->generation = thread_link.generation;
-        frame->depth =
-            call_begin(thread, hook->function, hook->provider, frame->return_address, (uintptr_t)frame);
+        frame->depth = call_begin(thread, hook->function, hook->provider, frame->return_address,
+                                  (uintptr_t)frame);
         if (LIKELY(frame->depth != NO_DEPTH))
             target.stack_words = hook->function->stack_words;
     }

@@ -42,7 +42,8 @@ static struct entry *find(uintptr_t handle, bool should_add)
 
 static bool is_described(const struct entry *entry)
 {
-    return __atomic_load_n(&entry->described_generation, __ATOMIC_RELAXED) == *guard_generation_word;
+    return __atomic_load_n(&entry->described_generation, __ATOMIC_RELAXED) ==
+           *guard_generation_word;
 }
 
 static void describe(struct entry *entry, uintptr_t handle, const char *name, const char *key,

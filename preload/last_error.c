@@ -19,7 +19,8 @@ static struct pending_error *entry_for(struct thread *thread, uint32_t provider)
 void last_error_note_failure(struct thread *thread, const struct call *call,
                              const struct cudatrace_call *record, uint32_t site)
 {
-    if (call->function->library != CUDA_LIBRARY_RUNTIME || call->function->class == CLASS_PEEK_ERROR)
+    if (call->function->library != CUDA_LIBRARY_RUNTIME ||
+        call->function->class == CLASS_PEEK_ERROR)
         return;
     struct pending_error *entry = entry_for(thread, record->provider);
     if (call->function->class != CLASS_TAKE_ERROR)
@@ -37,7 +38,8 @@ uint32_t last_error_describe(struct thread *thread, const struct call *call,
         return 0;
     fields_add(details, "origin_site=%" PRIu32, entry->site);
     fields_add(details, "origin_ticks=%" PRIu64, entry->ticks);
-    fields_add(details, "calls_between=%" PRIu64, thread->history.successes - entry->successes_before);
+    fields_add(details, "calls_between=%" PRIu64,
+               thread->history.successes - entry->successes_before);
     const struct launch_memo *launch = &thread->history.last_launch;
     if (launch->ticks > entry->ticks) {
         fields_add(details, "launch_kernel=%#" PRIxPTR, launch->kernel);

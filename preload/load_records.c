@@ -67,7 +67,8 @@ void load_record_success(const struct load_request *request, const struct link_m
 /* Returns whether the failure has to do with CUDA. */
 static bool open_trace_for_failure(const char *name, const char *error)
 {
-    bool touches_cuda = (name && cuda_library_is_mentioned(name)) || cuda_library_is_mentioned(error);
+    bool touches_cuda =
+        (name && cuda_library_is_mentioned(name)) || cuda_library_is_mentioned(error);
     if ((touches_cuda || settings.launcher_file) && lifecycle_open_trace())
         objects_refresh(OBJECTS_ANY_TIME);
     return touches_cuda;

@@ -50,11 +50,11 @@ static void *call_loader(const struct load_request *request)
                    ? real_functions.dlmopen(request->namespace, request->name, request->mode)
                    : real_functions.dlopen(request->name, request->mode);
     }
-    void *handle = request->has_namespace
-                       ? call_through_epilogue((uintptr_t)request->namespace, name, mode,
-                                               real_functions.dlmopen, epilogue, &return_slot)
-                       : call_through_epilogue(name, mode, 0, real_functions.dlopen, epilogue,
-                                               &return_slot);
+    void *handle =
+        request->has_namespace
+            ? call_through_epilogue((uintptr_t)request->namespace, name, mode,
+                                    real_functions.dlmopen, epilogue, &return_slot)
+            : call_through_epilogue(name, mode, 0, real_functions.dlopen, epilogue, &return_slot);
     return_slot = NULL;
     return handle;
 }
@@ -89,8 +89,11 @@ static void *traced_dlopen(const char *name, int mode)
 static void *traced_dlmopen(Lmid_t namespace, const char *name, int mode)
 {
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-    struct load_request request = {
-        .name = name, .mode = mode, .caller = caller, .has_namespace = true, .namespace = namespace};
+    struct load_request request = {.name = name,
+                                   .mode = mode,
+                                   .caller = caller,
+                                   .has_namespace = true,
+                                   .namespace = namespace};
     return load(&request);
 }
 
@@ -120,8 +123,11 @@ void *route_dlopen(const char *name, int mode, uintptr_t unused, uintptr_t calle
 
 void *route_dlmopen(Lmid_t namespace, const char *name, int mode, uintptr_t caller)
 {
-    struct load_request request = {
-        .name = name, .mode = mode, .caller = caller, .has_namespace = true, .namespace = namespace};
+    struct load_request request = {.name = name,
+                                   .mode = mode,
+                                   .caller = caller,
+                                   .has_namespace = true,
+                                   .namespace = namespace};
     return can_watch(&request) ? (void *)traced_dlmopen : (void *)real_functions.dlmopen;
 }
 

@@ -38,7 +38,7 @@ struct object *objects_next(const struct object *previous)
 const struct object *objects_find(uintptr_t address)
 {
     const struct object *object = NULL;
-    while((object = objects_next(object))) {
+    while ((object = objects_next(object))) {
         if (address >= object->image.start && address < object->image.end)
             break;
     }

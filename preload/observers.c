@@ -41,7 +41,8 @@ static void observe_version(const struct call *call)
 
 static void observe_register(const struct call *call)
 {
-    kernels_register(call_argument(call, 1), KERNEL_HOST_FUNCTION, (const char *)call_argument(call, 3));
+    kernels_register(call_argument(call, 1), KERNEL_HOST_FUNCTION,
+                     (const char *)call_argument(call, 3));
 }
 
 static void add_named(const struct call *call, enum kernel_kind kind)

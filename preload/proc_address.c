@@ -6,7 +6,12 @@
 #include "function_table.h"
 #include "hooks.h"
 
-enum { SYMBOL, OUTPUT, VERSION, FLAGS };
+enum {
+    SYMBOL,
+    OUTPUT,
+    VERSION,
+    FLAGS
+};
 
 /* NULL where the driver may have returned a variant that is newer than the table: forwarding too
  * few of its arguments would break the call. */

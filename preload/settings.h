@@ -6,8 +6,8 @@
 #include <stddef.h>
 
 struct settings {
-    char folder[PATH_MAX]; /* absolute, so that a later chdir does not move the trace */
-    char run[128];         /* empty if nothing in the environment names the run */
+    char folder[PATH_MAX];     /* absolute, so that a later chdir does not move the trace */
+    char run[128];             /* empty if nothing in the environment names the run */
     const char *launcher_file; /* NULL outside `cudatrace run`; the text is only good at start-up */
     size_t ring_bytes;
     bool is_default_folder;

@@ -89,7 +89,8 @@ struct cudatrace_total *thread_add_totals(struct thread *thread, unsigned functi
         .entry_size = sizeof(struct cudatrace_total),
     };
     LOCKED;
-    struct cudatrace_totals *kept = writer_keep_vacant(BUDGET_STATE, sizeof header + sizeof discarded);
+    struct cudatrace_totals *kept =
+        writer_keep_vacant(BUDGET_STATE, sizeof header + sizeof discarded);
     if (kept)
         writer_fill(kept, &header);
     struct cudatrace_total *page = kept ? (struct cudatrace_total *)(kept + 1) : discarded;

@@ -178,7 +178,8 @@ static bool map_spare_chunks(void)
     if (descriptor < 0)
         return false;
     struct stat now;
-    size_t size = file.header->chunk_count < CHUNKS_OF_SMALL_TRACE ? CUDATRACE_CHUNK_SIZE : LARGEST_STEP;
+    size_t size =
+        file.header->chunk_count < CHUNKS_OF_SMALL_TRACE ? CUDATRACE_CHUNK_SIZE : LARGEST_STEP;
     file.spare = NULL;
     size_t end = file.header->header_size + (size_t)file.header->chunk_count * CUDATRACE_CHUNK_SIZE;
     if (fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&

@@ -48,7 +48,8 @@ static size_t size_of(const void *record)
 static void start_chunk(struct chunk_cursor *cursor, struct cudatrace_chunk *chunk,
                         enum cudatrace_chunk_kind kind)
 {
-    *cursor = (struct chunk_cursor){(char *)(chunk + 1), CUDATRACE_CHUNK_SIZE - sizeof *chunk, chunk};
+    *cursor =
+        (struct chunk_cursor){(char *)(chunk + 1), CUDATRACE_CHUNK_SIZE - sizeof *chunk, chunk};
     *(uint32_t *)cursor->next = 0;
     chunk->kind = kind;
     /* A reader of a live trace knows by the new sequence that its copy is mixed. */

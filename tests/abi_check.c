@@ -7,7 +7,8 @@
 #include "cuda/abi.h"
 
 #define SAME(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #ours " is not " #theirs)
-#define SAME_PLACE(our_type, our_member, type, member) SAME(offsetof(our_type, our_member), offsetof(type, member))
+#define SAME_PLACE(our_type, our_member, type, member) \
+    SAME(offsetof(our_type, our_member), offsetof(type, member))
 
 SAME(STATUS_INVALID_VALUE, cudaErrorInvalidValue);
 SAME(STATUS_OUT_OF_MEMORY, cudaErrorMemoryAllocation);

@@ -9,9 +9,9 @@ static const char labels[][8] = {"none", "driver", "runtime", "cupti", "other"};
 
 /* A family's members continue its stem freely: libcudnn_ops, libcublasLt. */
 static const char families[][16] = {
-    "cublas", "cudnn", "cufft", "cufile", "curand", "cusolver", "cusparse", "cutensor", "nccl",
-    "nppc", "nppi", "npps", "nvinfer", "nvJitLink", "nvjpeg", "nvonnxparser", "nvparsers", "nvrtc",
-    "nvToolsExt", "nvvm",
+    "cublas",   "cudnn",        "cufft",     "cufile", "curand",     "cusolver", "cusparse",
+    "cutensor", "nccl",         "nppc",      "nppi",   "npps",       "nvinfer",  "nvJitLink",
+    "nvjpeg",   "nvonnxparser", "nvparsers", "nvrtc",  "nvToolsExt", "nvvm",
 };
 
 static bool is_named(const char *name, const char *stem)

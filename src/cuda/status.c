@@ -60,7 +60,8 @@ const char *status_fix(int code)
 
 bool status_is_fatal(int code)
 {
-    static const int fatal[] = {214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810};
+    static const int fatal[] = {214, 220, 226, 700, 702, 710, 714,
+                                715, 716, 717, 718, 719, 721, 810};
     for (size_t i = 0; i < LENGTH(fatal); i++) {
         if (fatal[i] == code)
             return true;

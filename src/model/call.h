@@ -29,7 +29,8 @@ struct call {
 };
 
 /* `functions` is indexed by id. False for a damaged record. The call borrows the record's bytes. */
-static inline bool call_init(struct call *call, const struct record *record, const GPtrArray *functions)
+static inline bool call_init(struct call *call, const struct record *record,
+                             const GPtrArray *functions)
 {
     call->body = record->bytes;
     if (!CURSOR_READ(&call->body, &call->record) || call->record.function >= functions->len)

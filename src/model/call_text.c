@@ -14,7 +14,8 @@ static void append_address(GString *text, uint64_t value)
 
 static void append_copy_kind(GString *text, uint64_t value)
 {
-    static const char *const kinds[] = {"HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default"};
+    static const char *const kinds[] = {"HostToHost", "HostToDevice", "DeviceToHost",
+                                        "DeviceToDevice", "Default"};
     if (value < G_N_ELEMENTS(kinds))
         g_string_append_printf(text, "cudaMemcpy%s", kinds[value]);
     else
@@ -34,7 +35,8 @@ static void append_value(GString *text, const struct process *process, const str
                          guint index, const char *type)
 {
     uint64_t value = call_value(call, index);
-    g_autofree char *name = g_str_equal(type, "kernel") ? kernel_name(process, value, call->record.end) : NULL;
+    g_autofree char *name =
+        g_str_equal(type, "kernel") ? kernel_name(process, value, call->record.end) : NULL;
     if (name) {
         g_string_append(text, name);
     } else if (g_str_equal(type, "string")) {
@@ -55,7 +57,8 @@ static void append_value(GString *text, const struct process *process, const str
     }
 }
 
-static void append_argument(GString *text, const struct process *process, const struct call *call, guint index)
+static void append_argument(GString *text, const struct process *process, const struct call *call,
+                            guint index)
 {
     const char *type = call->function->value_types[index];
     if (type[0] != '>') {
@@ -80,7 +83,8 @@ void call_append(GString *text, const struct process *process, const struct call
         size_t stem = strcspn(name, ".");
         const char *member = name + stem;
         if (!*member || g_str_equal(member, ".x"))
-            g_string_append_printf(text, "%s%.*s=%s", i ? ", " : "", (int)stem, name, *member ? "(" : "");
+            g_string_append_printf(text, "%s%.*s=%s", i ? ", " : "", (int)stem, name,
+                                   *member ? "(" : "");
         else
             g_string_append_c(text, ',');
         append_argument(text, process, call, i);

@@ -6,7 +6,8 @@
 #define MAX_ALIASES 4
 
 /* A handle is described when it is made, or just after its first use. */
-static const struct field_list *record_at(const struct process *process, uint64_t handle, uint64_t ticks)
+static const struct field_list *record_at(const struct process *process, uint64_t handle,
+                                          uint64_t ticks)
 {
     const GPtrArray *records = g_hash_table_lookup(process->kernels, GSIZE_TO_POINTER(handle));
     if (!records)
@@ -23,7 +24,8 @@ static const struct field_list *record_at(const struct process *process, uint64_
 static char *name_of_host_function(const struct process *process, uint64_t address, uint64_t ticks)
 {
     const struct object *object = process_object_at(process, address, ticks);
-    const struct source_place *place = object ? list_last(symbolizer_lookup(process, object, address)) : NULL;
+    const struct source_place *place =
+        object ? list_last(symbolizer_lookup(process, object, address)) : NULL;
     return place ? g_strdup(place->function) : NULL;
 }
 

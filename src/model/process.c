@@ -4,7 +4,8 @@
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks)
 {
-    return (double)(int64_t)(to_ticks - from_ticks) * (double)process->header.ns_per_tick / 0x1p32 / 1e9;
+    return (double)(int64_t)(to_ticks - from_ticks) * (double)process->header.ns_per_tick / 0x1p32 /
+           1e9;
 }
 
 uint64_t process_id(const struct process *process)
@@ -27,7 +28,8 @@ char *process_command(const struct process *process)
 
 bool process_has_lost_records(const struct process *process)
 {
-    return process->damage.is_truncated || process->damage.bad_chunks || process->header.write_errno;
+    return process->damage.is_truncated || process->damage.bad_chunks ||
+           process->header.write_errno;
 }
 
 GPtrArray *process_records(const struct process *process, enum cudatrace_record_kind kind)
@@ -40,12 +42,14 @@ GPtrArray *process_records(const struct process *process, enum cudatrace_record_
     return found;
 }
 
-const struct object *process_object_at(const struct process *process, uint64_t address, uint64_t ticks)
+const struct object *process_object_at(const struct process *process, uint64_t address,
+                                       uint64_t ticks)
 {
     /* An object can be noticed after a call from it, so the earliest stands in if none is older. */
     const struct object *found = NULL;
     FOR_EACH(const struct object *, object, process->objects) {
-        if (address >= object->start && address < object->end && (!found || object->loaded <= ticks))
+        if (address >= object->start && address < object->end &&
+            (!found || object->loaded <= ticks))
             found = object;
     }
     return found;
@@ -73,7 +77,8 @@ const struct object *process_library(const struct process *process, enum cuda_li
 const struct field_list *process_device(const struct process *process, uint64_t ordinal)
 {
     FOR_EACH(const struct field_list *, record, process->records) {
-        if (record->kind == CUDATRACE_RECORD_DEVICE && field_number(record, "ordinal", 0) == ordinal)
+        if (record->kind == CUDATRACE_RECORD_DEVICE &&
+            field_number(record, "ordinal", 0) == ordinal)
             return record;
     }
     return NULL;
@@ -94,7 +99,8 @@ bool process_used_gpu(const struct process *process)
 {
     for (guint id = 0; id < process->functions->len; id++) {
         const struct function *function = process->functions->pdata[id];
-        if (function && class_is_work(function->class) && function->total.calls > function->total.failures)
+        if (function && class_is_work(function->class) &&
+            function->total.calls > function->total.failures)
             return true;
     }
     return false;
@@ -122,6 +128,7 @@ bool process_touched_cuda(const struct process *process)
 const struct thread_activity *process_activity(const struct process *process, uint32_t thread)
 {
     static const struct thread_activity none;
-    const struct thread_activity *activity = g_hash_table_lookup(process->activities, GUINT_TO_POINTER(thread));
+    const struct thread_activity *activity =
+        g_hash_table_lookup(process->activities, GUINT_TO_POINTER(thread));
     return activity ? activity : &none;
 }

@@ -41,7 +41,8 @@ struct site {
 struct unfinished_call {
     uint32_t thread;
     uint32_t depth;
-    uint64_t start;
+    uint64_t start; /* 0 for a quiet call */
+    uint64_t caller;
     const struct function *function;
 };
 
@@ -70,7 +71,7 @@ struct process {
     const struct field_list *identity;
     const struct field_list *environment; /* at cuInit, or else when the trace opened */
     const struct field_list *driver;
-    GPtrArray *records; /* every struct field_list, in the order read */
+    GPtrArray *records;   /* every struct field_list, in the order read */
     GPtrArray *functions; /* by id, with holes */
     GPtrArray *objects;
     GPtrArray *loads;
@@ -97,7 +98,8 @@ bool process_has_lost_records(const struct process *process);
 GPtrArray *process_records(const struct process *process, enum cudatrace_record_kind kind);
 
 /* The object that was at `address` at that time, or NULL. */
-const struct object *process_object_at(const struct process *process, uint64_t address, uint64_t ticks);
+const struct object *process_object_at(const struct process *process, uint64_t address,
+                                       uint64_t ticks);
 const struct object *process_object(const struct process *process, uint64_t id);
 
 /* The last object of that kind to be loaded, or NULL. */

@@ -7,8 +7,8 @@
 struct loader {
     struct process *process;
     GHashTable *sites;
-    GHashTable *loads;  /* id -> struct load */
-    GPtrArray *waiting; /* GBytes of records that count functions not yet described */
+    GHashTable *loads;                /* id -> struct load */
+    GPtrArray *waiting;               /* GBytes of records that count functions not yet described */
     struct thread_activity *activity; /* the last one used */
 };
 
@@ -23,7 +23,8 @@ static void add_object(struct process *process, const struct field_list *fields)
         .end = field_number(fields, "end", 0),
         .path = field_text(fields, "path", "?"),
         .name = {cuda_library_from_label(field_text(fields, "library", "none")),
-                 (unsigned)field_number(fields, "major", 0), (unsigned)field_number(fields, "minor", 0)},
+                 (unsigned)field_number(fields, "major", 0),
+                 (unsigned)field_number(fields, "minor", 0)},
         .fields = fields,
     };
     g_ptr_array_add(process->objects, object);
@@ -104,7 +105,8 @@ static struct thread_activity *activity_of(struct loader *loader, uint32_t threa
     if (!loader->activity) {
         loader->activity = g_new0(struct thread_activity, 1);
         loader->activity->thread = thread;
-        g_hash_table_insert(loader->process->activities, GUINT_TO_POINTER(thread), loader->activity);
+        g_hash_table_insert(loader->process->activities, GUINT_TO_POINTER(thread),
+                            loader->activity);
     }
     return loader->activity;
 }
@@ -138,7 +140,8 @@ static void add_totals(struct process *process, struct cursor cursor)
     struct cudatrace_total total;
     CURSOR_READ(&cursor, &header);
     for (uint64_t i = 0; i < header.count && cursor_take(&cursor, header.entry_size, &entry) &&
-                         CURSOR_READ(&entry, &total); i++) {
+                         CURSOR_READ(&entry, &total);
+         i++) {
         struct function *function = function_with_id(process, header.first_function + i);
         if (function) {
             function->total.calls += total.calls;
@@ -154,9 +157,12 @@ static void add_unfinished(struct process *process, struct cursor cursor)
     struct cursor entry;
     struct cudatrace_open_call open;
     cursor_read(&cursor, &header, offsetof(struct cudatrace_thread, calls));
-    for (uint32_t depth = 0; depth < header.depth && cursor_take(&cursor, header.entry_size, &entry) &&
-                             CURSOR_READ(&entry, &open); depth++) {
-        struct unfinished_call call = {header.thread, depth, open.start, function_with_id(process, open.function)};
+    for (uint32_t depth = 0;
+         depth < header.depth && cursor_take(&cursor, header.entry_size, &entry) &&
+         CURSOR_READ(&entry, &open);
+         depth++) {
+        struct unfinished_call call = {header.thread, depth, open.start, open.caller,
+                                       function_with_id(process, open.function)};
         if (call.function)
             g_ptr_array_add(process->unfinished, g_memdup2(&call, sizeof call));
     }
@@ -179,7 +185,8 @@ static void add_record(const struct record *record, void *data)
         g_ptr_array_add(loader->waiting, g_bytes_new(record->bytes.at, record->bytes.left));
         break;
     default:
-        if (record->kind >= CUDATRACE_RECORD_PROCESS && record->kind <= CUDATRACE_RECORD_LAST_FIELDS)
+        if (record->kind >= CUDATRACE_RECORD_PROCESS &&
+            record->kind <= CUDATRACE_RECORD_LAST_FIELDS)
             add_fields(loader, record);
     }
 }

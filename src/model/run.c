@@ -45,7 +45,8 @@ static enum outcome outcome_of(const struct process *process)
 
 static void settle_outcomes(struct run *run)
 {
-    g_autoptr(GHashTable) last_images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) last_images =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH(struct process *, process, run->processes) {
         char *key = identity_key(process);
         struct process *replaced = g_hash_table_lookup(last_images, key);

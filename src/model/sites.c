@@ -74,7 +74,8 @@ static void add_occurrence(struct process *process, GHashTable *index, const str
 {
     struct cursor cursor = record->bytes;
     struct cudatrace_occurrence header;
-    struct occurrence *occurrence = CURSOR_READ(&cursor, &header) ? occurrence_create(process, cursor) : NULL;
+    struct occurrence *occurrence =
+        CURSOR_READ(&cursor, &header) ? occurrence_create(process, cursor) : NULL;
     if (!occurrence)
         return;
     struct site *site = site_for(process, index, header.site, occurrence);
@@ -117,7 +118,8 @@ static int compare_failures(const void *a, const void *b)
 
 static int compare_sites(const void *a, const void *b)
 {
-    return compare_occurrences(site_first(*(struct site *const *)a), site_first(*(struct site *const *)b));
+    return compare_occurrences(site_first(*(struct site *const *)a),
+                               site_first(*(struct site *const *)b));
 }
 
 void sites_finish(struct process *process, GHashTable *index)
@@ -141,7 +143,8 @@ const struct site *process_site(const struct process *process, uint64_t id)
     return NULL;
 }
 
-const struct occurrence *occurrence_inner(const struct process *process, const struct occurrence *outer)
+const struct occurrence *occurrence_inner(const struct process *process,
+                                          const struct occurrence *outer)
 {
     const struct cudatrace_call *around = &outer->call.record;
     const struct occurrence *last = NULL;

@@ -16,4 +16,5 @@ void site_destroy(struct site *site);
 const struct site *process_site(const struct process *process, uint64_t id);
 
 /* The last call that failed inside `outer`, or NULL. */
-const struct occurrence *occurrence_inner(const struct process *process, const struct occurrence *outer);
+const struct occurrence *occurrence_inner(const struct process *process,
+                                          const struct occurrence *outer);

@@ -23,7 +23,8 @@ static void add_frame(GPtrArray *frames, const struct frame *frame)
     g_ptr_array_add(frames, g_memdup2(frame, sizeof *frame));
 }
 
-static void add_address(const struct process *process, uint64_t address, uint64_t ticks, GPtrArray *frames)
+static void add_address(const struct process *process, uint64_t address, uint64_t ticks,
+                        GPtrArray *frames)
 {
     const struct object *object = process_object_at(process, address, ticks);
     /* A return address can already belong to the next line. */
@@ -33,7 +34,8 @@ static void add_address(const struct process *process, uint64_t address, uint64_
         return;
     }
     FOR_EACH(const struct source_place *, place, places)
-        add_frame(frames, &(struct frame){object, address, place->function, place->file, place->line});
+        add_frame(frames,
+                  &(struct frame){object, address, place->function, place->file, place->line});
 }
 
 GPtrArray *stack_frames(const struct process *process, const struct field_list *record)
@@ -42,6 +44,14 @@ GPtrArray *stack_frames(const struct process *process, const struct field_list *
     g_autoptr(GArray) addresses = addresses_of(record);
     for (guint i = 0; i < addresses->len; i++)
         add_address(process, g_array_index(addresses, uint64_t, i), record->ticks, frames);
+    return frames;
+}
+
+GPtrArray *stack_of_address(const struct process *process, uint64_t address, uint64_t ticks)
+{
+    GPtrArray *frames = LIST_OWNING(g_free);
+    if (address)
+        add_address(process, address, ticks, frames);
     return frames;
 }
 
@@ -58,26 +68,32 @@ static bool is_in_cuda(const struct frame *frame)
 
 static bool is_in_libc(const struct frame *frame)
 {
-    return frame->object && g_regex_match_simple("/lib(c|pthread)[.-][^/]*$", frame->object->path, 0, 0);
+    return frame->object &&
+           g_regex_match_simple("/lib(c|pthread)[.-][^/]*$", frame->object->path, 0, 0);
 }
 
 /* A static runtime lies in the program's own object, so only names give it away. */
 static bool is_cuda_plumbing(const struct process *process, const struct frame *frame)
 {
     if (is_in_cuda(frame) ||
-        is_named_like(frame, "^(libcudart_static_|__cuda|cudart::|(void )?__(wrapper__)?device_stub_)"))
+        is_named_like(frame,
+                      "^(libcudart_static_|__cuda|cudart::|(void )?__(wrapper__)?device_stub_)"))
         return true;
     if (frame->file && g_str_has_suffix(frame->file, "/cuda_runtime.h"))
         return true;
     /* cudaMalloc is the runtime's, but a program may well have a cudaCheck of its own. */
     if (!is_named_like(frame, "^(cudaError )?cuda[A-Z]"))
         return false;
-    const char *name = g_str_has_prefix(frame->function, "cudaError ") ? strchr(frame->function, ' ') + 1 : frame->function;
+    const char *name = g_str_has_prefix(frame->function, "cudaError ")
+                           ? strchr(frame->function, ' ') + 1
+                           : frame->function;
     g_autofree char *bare = g_strndup(name, strcspn(name, "<("));
-    return process_call_count(process, bare) > 0 || g_str_has_prefix(bare, "cudaLaunch") || !frame->file;
+    return process_call_count(process, bare) > 0 || g_str_has_prefix(bare, "cudaLaunch") ||
+           !frame->file;
 }
 
-/* nvcc turns a launch into a call of a host function with the kernel's name, which calls the stub. */
+/* nvcc turns a launch into a call of a host function with the kernel's name, which calls the stub.
+ */
 static bool is_kernel_stand_in(const struct frame *frame, const struct frame *callee)
 {
     const char *stub = callee->function ? strstr(callee->function, STUB_PREFIX) : NULL;
@@ -96,7 +112,8 @@ GPtrArray *stack_own_frames(const struct process *process, const struct field_li
     guint first = 0;
     for (guint i = 0; i < frames->len; i++) {
         const struct frame *frame = frames->pdata[i];
-        if (is_cuda_plumbing(process, frame) || (i > 0 && is_kernel_stand_in(frame, frames->pdata[i - 1])))
+        if (is_cuda_plumbing(process, frame) ||
+            (i > 0 && is_kernel_stand_in(frame, frames->pdata[i - 1])))
             first = i + 1;
         else if (frame->function && !is_in_libc(frame))
             break;

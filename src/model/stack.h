@@ -18,6 +18,9 @@ GPtrArray *stack_frames(const struct process *process, const struct field_list *
  * a launch at one end, and the start of the thread at the other. */
 GPtrArray *stack_own_frames(const struct process *process, const struct field_list *record);
 
+/* The frames at one return address; none if it is 0. */
+GPtrArray *stack_of_address(const struct process *process, uint64_t address, uint64_t ticks);
+
 /* "filter_frame at filter.cu:18 (libfilter.so)". The caller frees it. */
 char *frame_describe(const struct frame *frame);
 

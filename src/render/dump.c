@@ -44,11 +44,16 @@ static void add_ring_call(const struct record *record, void *data)
 {
     struct dump *dump = data;
     struct call call;
-    if (record->kind != CUDATRACE_RECORD_CALL || !call_init(&call, record, dump->process->functions) ||
-        !dump_filter_accepts(dump->filter, call.function->name, call.record.flags & CUDATRACE_CALL_FAILED))
+    if (record->kind != CUDATRACE_RECORD_CALL ||
+        !call_init(&call, record, dump->process->functions) ||
+        !dump_filter_accepts(dump->filter, call.function->name,
+                             call.record.flags & CUDATRACE_CALL_FAILED))
         return;
-    struct event event = {.ticks = call.record.start, .thread = call.record.thread, .depth = call.record.depth,
-                          .call_offset = dump->calls->len, .call_size = record->bytes.left};
+    struct event event = {.ticks = call.record.start,
+                          .thread = call.record.thread,
+                          .depth = call.record.depth,
+                          .call_offset = dump->calls->len,
+                          .call_size = record->bytes.left};
     g_string_append_len(dump->calls, record->bytes.at, (gssize)record->bytes.left);
     g_array_append_val(dump->events, event);
 }
@@ -59,7 +64,10 @@ static void add_kept_failures(struct dump *dump)
     FOR_EACH(const struct site *, site, dump->process->sites) {
         FOR_EACH(const struct occurrence *, failure, site->failures) {
             const struct cudatrace_call *call = &failure->call.record;
-            struct event event = {.ticks = call->start, .thread = call->thread, .depth = call->depth, .failure = failure};
+            struct event event = {.ticks = call->start,
+                                  .thread = call->thread,
+                                  .depth = call->depth,
+                                  .failure = failure};
             if (dump_filter_accepts(dump->filter, failure->call.function->name, true))
                 g_array_append_val(dump->events, event);
         }
@@ -74,15 +82,19 @@ static const char *load_function(const struct load *load)
 static void add_other_events(struct dump *dump)
 {
     FOR_EACH(const struct load *, load, dump->process->loads) {
-        struct event event = {.ticks = load->request->ticks, .thread = load->request->thread, .load = load};
-        if (dump_filter_accepts(dump->filter, load_function(load), load_has_outcome(load, "failed")))
+        struct event event = {
+            .ticks = load->request->ticks, .thread = load->request->thread, .load = load};
+        if (dump_filter_accepts(dump->filter, load_function(load),
+                                load_has_outcome(load, "failed")))
             g_array_append_val(dump->events, event);
     }
     if (dump->filter->globs)
         return;
     FOR_EACH(const struct field_list *, record, dump->process->records) {
-        struct event event = {.ticks = field_number(record, "loaded", record->ticks), .thread = record->thread,
-                              .depth = (uint32_t)field_number(record, "depth", 0), .record = record};
+        struct event event = {.ticks = field_number(record, "loaded", record->ticks),
+                              .thread = record->thread,
+                              .depth = (uint32_t)field_number(record, "depth", 0),
+                              .record = record};
         if (record->kind == CUDATRACE_RECORD_LOG ||
             (record->kind == CUDATRACE_RECORD_OBJECT && !dump->filter->only_failures))
             g_array_append_val(dump->events, event);
@@ -112,7 +124,8 @@ static void append_call(const struct dump *dump, GString *line, const struct cal
     if (call->function->returns_status)
         g_string_append_printf(line, " = %s", record->result == 0 ? name : failure);
     if (dump->style->shows_durations && !(record->flags & CUDATRACE_CALL_UNTIMED))
-        g_string_append_printf(line, " <%.6f>", process_seconds(dump->process, record->start, record->end));
+        g_string_append_printf(line, " <%.6f>",
+                               process_seconds(dump->process, record->start, record->end));
 }
 
 static void append_load(GString *line, const struct load *load)
@@ -120,7 +133,7 @@ static void append_load(GString *line, const struct load *load)
     static const struct {
         unsigned bit;
         const char *name;
-    } flags[] = {{RTLD_LAZY, "LAZY"}, {RTLD_NOW, "NOW"}, {RTLD_NOLOAD, "NOLOAD"},
+    } flags[] = {{RTLD_LAZY, "LAZY"},         {RTLD_NOW, "NOW"},       {RTLD_NOLOAD, "NOLOAD"},
                  {RTLD_DEEPBIND, "DEEPBIND"}, {RTLD_GLOBAL, "GLOBAL"}, {RTLD_NODELETE, "NODELETE"}};
     g_autoptr(GString) mode = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
@@ -134,7 +147,9 @@ static void append_load(GString *line, const struct load *load)
     g_string_append_printf(line, name ? "\"%s\"" : "%s", name ? name : "NULL");
     g_string_append_printf(line, ", %s) = ", mode->len ? mode->str : "0");
     if (load_has_outcome(load, "loaded"))
-        g_string_append(line, *field_text(load->result, "path", "") ? field_text(load->result, "path", "") : "loaded");
+        g_string_append(line, *field_text(load->result, "path", "")
+                                  ? field_text(load->result, "path", "")
+                                  : "loaded");
     else if (load->result)
         g_string_append_printf(line, "NULL (%s)", field_text(load->result, "error", "not loaded"));
     else
@@ -145,7 +160,8 @@ static GString *begin_line(const struct dump *dump, uint64_t ticks, uint32_t thr
 {
     GString *line = g_string_new(NULL);
     double seconds = process_seconds(dump->process, dump->process->header.start_ticks, ticks);
-    g_string_printf(line, "%11.6f %7" PRIu32 " %*s", MAX(seconds, 0), thread, (int)MIN(depth, CUDATRACE_MAX_DEPTH) * 2, "");
+    g_string_printf(line, "%11.6f %7" PRIu32 " %*s", MAX(seconds, 0), thread,
+                    (int)MIN(depth, CUDATRACE_MAX_DEPTH) * 2, "");
     return line;
 }
 
@@ -153,7 +169,8 @@ static void print_event(const struct dump *dump, const struct event *event)
 {
     g_autoptr(GString) line = begin_line(dump, event->ticks, event->thread, event->depth);
     const struct field_list *stack = event->record;
-    struct record record = {CUDATRACE_RECORD_CALL, {dump->calls->str + event->call_offset, event->call_size}};
+    struct record record = {CUDATRACE_RECORD_CALL,
+                            {dump->calls->str + event->call_offset, event->call_size}};
     struct call call;
     if (event->failure) {
         append_call(dump, line, &event->failure->call);
@@ -186,7 +203,8 @@ static void print_process(const struct dump *dump)
     fprintf(dump->output, "+++ process %" PRIu64 " on %s: %s +++\n", process_id(process),
             field_text(process->identity, "host", "?"), command);
     if (process->header.overwritten_chunks)
-        fprintf(dump->output, "+++ the ring has wrapped: of the earliest calls, only failures are left +++\n");
+        fprintf(dump->output,
+                "+++ the ring has wrapped: of the earliest calls, only failures are left +++\n");
     if (process_has_lost_records(process))
         fprintf(dump->output, "+++ the trace is %s: records are missing +++\n",
                 process->damage.is_truncated ? "truncated" : "incomplete");
@@ -194,8 +212,9 @@ static void print_process(const struct dump *dump)
     const struct event *previous = NULL;
     for (guint i = 0; i < dump->events->len; i++) {
         const struct event *event = &g_array_index(dump->events, struct event, i);
-        bool is_copy = previous && previous->failure && event->call_size && event->ticks == previous->ticks &&
-                       event->thread == previous->thread && event->depth == previous->depth;
+        bool is_copy = previous && previous->failure && event->call_size &&
+                       event->ticks == previous->ticks && event->thread == previous->thread &&
+                       event->depth == previous->depth;
         if (!is_copy)
             print_event(dump, event);
         previous = event;

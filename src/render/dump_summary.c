@@ -51,7 +51,8 @@ void dump_summary(const struct run *run, const struct dump_filter *filter, FILE 
 
     uint64_t calls = 0;
     uint64_t failures = 0;
-    fprintf(output, "%11s %11s %11s %9s  %s\n", "seconds", "usecs/call", "calls", "errors", "function");
+    fprintf(output, "%11s %11s %11s %9s  %s\n", "seconds", "usecs/call", "calls", "errors",
+            "function");
     FOR_EACH(const struct row *, row, rows) {
         if (!dump_filter_accepts(filter, row->name, row->failures > 0))
             continue;

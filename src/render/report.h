@@ -18,7 +18,8 @@ struct render_options {
     unsigned width;    /* the column to wrap at, or 0 */
 };
 
-typedef void renderer(const struct report *report, const struct render_options *options, FILE *output);
+typedef void renderer(const struct report *report, const struct render_options *options,
+                      FILE *output);
 
 renderer render_text;
 renderer render_json;

@@ -13,7 +13,8 @@ static json_t *frame_json(const struct frame *frame)
         json_object_set_new(json, "line", json_integer(frame->line));
     if (frame->object) {
         json_object_set_new(json, "object", json_string(frame->object->path));
-        json_object_set_new(json, "offset", json_integer((json_int_t)(frame->address - frame->object->bias)));
+        json_object_set_new(json, "offset",
+                            json_integer((json_int_t)(frame->address - frame->object->bias)));
     }
     return json;
 }
@@ -37,22 +38,25 @@ static json_t *finding_json(const struct finding *finding)
     FOR_EACH(const char *, fix, finding->fixes)
         json_array_append_new(fixes, json_string(fix));
     FOR_EACH(const struct fact *, fact, finding->facts)
-        json_object_set_new(facts, fact->key, fact->text ? json_string(fact->text) : json_integer(fact->number));
+        json_object_set_new(facts, fact->key,
+                            fact->text ? json_string(fact->text) : json_integer(fact->number));
     FOR_EACH(const struct frame *, frame, finding->stack)
         json_array_append_new(stack, frame_json(frame));
     FOR_EACH(const struct process *, process, finding->processes)
         json_array_append_new(processes, process_json(process));
-    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o}", "rule", finding->rule, "severity",
-                     severity_name(finding->severity), "confidence", confidence_name(finding->confidence), "title",
-                     finding->title, "evidence", evidence, "fix", fixes, "count", (json_int_t)finding->count, "facts",
-                     facts, "stack", stack, "processes", processes);
+    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o}", "rule", finding->rule,
+                     "severity", severity_name(finding->severity), "confidence",
+                     confidence_name(finding->confidence), "title", finding->title, "evidence",
+                     evidence, "fix", fixes, "count", (json_int_t)finding->count, "facts", facts,
+                     "stack", stack, "processes", processes);
 }
 
 static json_t *coverage_json(const struct coverage *coverage)
 {
     json_t *gaps = json_array();
     FOR_EACH(const struct gap *, gap, coverage->gaps)
-        json_array_append_new(gaps, json_pack("{s:s, s:s}", "reason", gap->reason, "text", gap->text));
+        json_array_append_new(gaps,
+                              json_pack("{s:s, s:s}", "reason", gap->reason, "text", gap->text));
     return json_pack("{s:I, s:I, s:o}", "calls", (json_int_t)coverage->calls, "failed_calls",
                      (json_int_t)coverage->failed_calls, "gaps", gaps);
 }
@@ -62,13 +66,16 @@ static json_t *run_json(const struct run *run)
     const struct process *leader = run_leader(run);
     g_autofree char *name = text_clean(leader->header.run, -1);
     g_autofree char *command = process_command(leader);
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc((gint64)(leader->header.start_unix_ns / 1000000000));
+    g_autoptr(GDateTime) start =
+        g_date_time_new_from_unix_utc((gint64)(leader->header.start_unix_ns / 1000000000));
     g_autofree char *started = g_date_time_format_iso8601(start);
     json_t *json = json_pack("{s:s, s:s, s:s, s:s, s:i}", "name", name, "command", command, "host",
-                             field_text(leader->identity, "host", ""), "started", started, "processes", (int)run->processes->len);
+                             field_text(leader->identity, "host", ""), "started", started,
+                             "processes", (int)run->processes->len);
     if (leader->header.ending != CUDATRACE_ENDING_UNKNOWN)
-        json_object_set_new(json, leader->header.ending == CUDATRACE_ENDING_EXIT ? "exit_status" : "signal",
-                            json_integer(leader->header.status));
+        json_object_set_new(
+            json, leader->header.ending == CUDATRACE_ENDING_EXIT ? "exit_status" : "signal",
+            json_integer(leader->header.status));
     return json;
 }
 
@@ -78,8 +85,9 @@ void render_json(const struct report *report, const struct render_options *optio
     json_t *findings = json_array();
     FOR_EACH(const struct finding *, finding, report->findings)
         json_array_append_new(findings, finding_json(finding));
-    json_auto_t *json = json_pack("{s:i, s:o, s:o, s:o}", "schema", SCHEMA_VERSION, "run", run_json(report->run),
-                                  "findings", findings, "coverage", coverage_json(report->coverage));
+    json_auto_t *json =
+        json_pack("{s:i, s:o, s:o, s:o}", "schema", SCHEMA_VERSION, "run", run_json(report->run),
+                  "findings", findings, "coverage", coverage_json(report->coverage));
     json_dumpf(json, output, JSON_INDENT(2));
     fputc('\n', output);
 }

@@ -20,7 +20,8 @@ static const char *color(const struct page *page, const char *code)
 
 static void print_row(const struct page *page, const char *label, const char *text)
 {
-    fprintf(page->output, "  %s%-*s%s", color(page, "\033[36m"), TEXT_COLUMN - 3, label, color(page, "\033[m"));
+    fprintf(page->output, "  %s%-*s%s", color(page, "\033[36m"), TEXT_COLUMN - 3, label,
+            color(page, "\033[m"));
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     size_t column = TEXT_COLUMN - 1;
     for (char **word = words; *word; word++) {
@@ -35,7 +36,8 @@ static void print_row(const struct page *page, const char *label, const char *te
     fputc('\n', page->output);
 }
 
-static void print_where(const struct page *page, const struct report *report, const struct finding *finding)
+static void print_where(const struct page *page, const struct report *report,
+                        const struct finding *finding)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (finding->count > 1)
@@ -43,7 +45,8 @@ static void print_where(const struct page *page, const struct report *report, co
     guint count = report->run->processes->len > 1 ? finding->processes->len : 0;
     for (guint i = 0; i < MIN(count, MAX_PROCESSES_NAMED); i++) {
         const struct process *process = finding->processes->pdata[i];
-        text_append_item(text, ", ", "%s%s[%" PRIu64 "]", i ? "" : "in ", field_text(process->identity, "title", "?"), process_id(process));
+        text_append_item(text, ", ", "%s%s[%" PRIu64 "]", i ? "" : "in ",
+                         field_text(process->identity, "title", "?"), process_id(process));
     }
     if (count > MAX_PROCESSES_NAMED)
         g_string_append_printf(text, " and %u more", count - MAX_PROCESSES_NAMED);
@@ -51,11 +54,13 @@ static void print_where(const struct page *page, const struct report *report, co
         print_row(page, "seen", text->str);
 }
 
-static void print_finding(const struct page *page, const struct report *report, const struct finding *finding)
+static void print_finding(const struct page *page, const struct report *report,
+                          const struct finding *finding)
 {
     static const char *const colors[] = {"\033[1;34m", "\033[1;33m", "\033[1;31m"};
-    fprintf(page->output, "\n%s%s[%s]%s: %s%s\n", color(page, colors[finding->severity]), severity_name(finding->severity),
-            finding->rule, color(page, "\033[0;1m"), finding->title, color(page, "\033[m"));
+    fprintf(page->output, "\n%s%s[%s]%s: %s%s\n", color(page, colors[finding->severity]),
+            severity_name(finding->severity), finding->rule, color(page, "\033[0;1m"),
+            finding->title, color(page, "\033[m"));
     FOR_EACH(const struct evidence *, evidence, finding->evidence)
         print_row(page, evidence->label, evidence->text);
     for (guint i = 0; page->options->shows_stacks && i < finding->stack->len; i++) {
@@ -73,10 +78,13 @@ static void print_heading(const struct page *page, const struct run *run)
 {
     const struct process *leader = run_leader(run);
     g_autofree char *command = process_command(leader);
-    g_autofree char *shown = g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), MAX_COMMAND_LENGTH));
-    g_autofree char *age = text_duration((double)g_get_real_time() / 1e6 - (double)leader->header.start_unix_ns / 1e9);
+    g_autofree char *shown =
+        g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), MAX_COMMAND_LENGTH));
+    g_autofree char *age =
+        text_duration((double)g_get_real_time() / 1e6 - (double)leader->header.start_unix_ns / 1e9);
     g_autofree char *ending = process_describe_ending(leader);
-    fprintf(page->output, "cudatrace: %s%s (on %s, started %s ago) %s\n", shown, g_str_equal(shown, command) ? "" : "...",
+    fprintf(page->output, "cudatrace: %s%s (on %s, started %s ago) %s\n", shown,
+            g_str_equal(shown, command) ? "" : "...",
             field_text(leader->identity, "host", "an unknown host"), age, ending);
 }
 
@@ -92,16 +100,22 @@ static void print_summary(const struct page *page, const struct report *report)
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
         unsigned count = findings_count(report->findings, severity);
         if (count)
-            text_append_item(counts, ", ", "%u %s%s", count, severity_name(severity), text_plural(count));
+            text_append_item(counts, ", ", "%u %s%s", count, severity_name(severity),
+                             text_plural(count));
     }
     guint processes = report->run->processes->len;
-    fprintf(page->output, "%s%s in %" PRIu64 " CUDA call%s by %u process%s", counts->len ? "\n" : "",
-            counts->len ? counts->str : "No findings", coverage->calls, text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
+    fprintf(page->output, "%s%s in %" PRIu64 " CUDA call%s by %u process%s",
+            counts->len ? "\n" : "", counts->len ? counts->str : "No findings", coverage->calls,
+            text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
     if (!counts->len && coverage->failed_calls)
-        fprintf(page->output, "; %" PRIu64 " failed without visible harm (cudatrace dump -Z lists them)", coverage->failed_calls);
+        fprintf(page->output,
+                "; %" PRIu64 " failed without visible harm (cudatrace dump -Z lists them)",
+                coverage->failed_calls);
     fputs(".\n", page->output);
     if (!counts->len && !coverage->calls && report->run->launchers->len == 0)
-        fputs("A program that dies before main leaves no trace; for that, use: cudatrace run -- PROGRAM\n", page->output);
+        fputs("A program that dies before main leaves no trace; for that, use: cudatrace run -- "
+              "PROGRAM\n",
+              page->output);
 }
 
 void render_text(const struct report *report, const struct render_options *options, FILE *output)

@@ -2,12 +2,14 @@
 
 #include "model/stack.h"
 
-const struct object *occurrence_caller(const struct process *process, const struct occurrence *occurrence)
+const struct object *occurrence_caller(const struct process *process,
+                                       const struct occurrence *occurrence)
 {
     const struct cudatrace_call *call = &occurrence->call.record;
     /* A static runtime is part of the object that calls it. */
-    return call->flags & CUDATRACE_CALL_FROM_CUPTI ? process_object(process, call->provider)
-                                                   : process_object_at(process, call->caller, call->end);
+    return call->flags & CUDATRACE_CALL_FROM_CUPTI
+               ? process_object(process, call->provider)
+               : process_object_at(process, call->caller, call->end);
 }
 
 bool site_is_internal(const struct process *process, const struct site *site)
@@ -17,10 +19,12 @@ bool site_is_internal(const struct process *process, const struct site *site)
     if (!caller || caller->name.library == CUDA_LIBRARY_NONE)
         return false;
     /* CUPTI also reports for a shared runtime that has no hooks, and that is nobody's caller. */
-    return caller->name.library == CUDA_LIBRARY_OTHER || !(failure->call.record.flags & CUDATRACE_CALL_FROM_CUPTI);
+    return caller->name.library == CUDA_LIBRARY_OTHER ||
+           !(failure->call.record.flags & CUDATRACE_CALL_FROM_CUPTI);
 }
 
-static bool have_same_caller(const struct process *process, const struct occurrence *a, const struct occurrence *b)
+static bool have_same_caller(const struct process *process, const struct occurrence *a,
+                             const struct occurrence *b)
 {
     if (a->call.record.caller && a->call.record.caller == b->call.record.caller)
         return true;
@@ -47,7 +51,8 @@ bool site_was_retried(const struct process *process, const struct site *site)
         success->call.record.thread != failure->call.record.thread ||
         call_typed(&success->call, "kernel", 0) != call_typed(&failure->call, "kernel", 0))
         return false;
-    return asks_for_same_bytes(&failure->call, &success->call) || have_same_caller(process, failure, success);
+    return asks_for_same_bytes(&failure->call, &success->call) ||
+           have_same_caller(process, failure, success);
 }
 
 bool site_ended_process(const struct process *process, const struct site *site)
@@ -60,14 +65,16 @@ bool site_ended_process(const struct process *process, const struct site *site)
 }
 
 /* A check may sit in a helper, even in another library, but then it follows the call at once. */
-static bool is_foreign(const struct process *process, const struct site *site, const struct occurrence *read)
+static bool is_foreign(const struct process *process, const struct site *site,
+                       const struct occurrence *read)
 {
     const struct object *culprit = occurrence_caller(process, site_first(site));
     if (field_bytes(read->details, "launch_kernel"))
         return true;
     if (occurrence_caller(process, read) == culprit)
         return false;
-    return field_number(read->details, "calls_between", 0) > 0 || !stack_includes(read->details, culprit);
+    return field_number(read->details, "calls_between", 0) > 0 ||
+           !stack_includes(read->details, culprit);
 }
 
 struct reading site_reading(const struct process *process, const struct site *site)

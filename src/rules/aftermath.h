@@ -22,11 +22,13 @@ static inline bool site_is_outermost(const struct site *site)
 
 static inline bool site_reads_last_error(const struct site *site)
 {
-    return site_function(site)->class == CLASS_TAKE_ERROR || site_function(site)->class == CLASS_PEEK_ERROR;
+    return site_function(site)->class == CLASS_TAKE_ERROR ||
+           site_function(site)->class == CLASS_PEEK_ERROR;
 }
 
 /* The object that made the call, or NULL. */
-const struct object *occurrence_caller(const struct process *process, const struct occurrence *occurrence);
+const struct object *occurrence_caller(const struct process *process,
+                                       const struct occurrence *occurrence);
 
 /* Whether one of NVIDIA's libraries made the call. They try things, and report for themselves. */
 bool site_is_internal(const struct process *process, const struct site *site);

@@ -12,20 +12,29 @@ static const struct {
     const char *before;
     const char *after; /* NULL to leave the detail out */
 } recorded_gaps[] = {
-    {"cupti-missing", "CUPTI was not found, so " STATIC_CALLS "; put libcupti's folder on LD_LIBRARY_PATH", NULL},
+    {"cupti-missing",
+     "CUPTI was not found, so " STATIC_CALLS "; put libcupti's folder on LD_LIBRARY_PATH", NULL},
     {"cupti-off", "CUPTI was turned off, so " STATIC_CALLS, NULL},
     {"cupti-taken", "a profiler was using CUPTI, so " STATIC_CALLS, NULL},
     {"cupti-yielded", "CUPTI was handed over to a profiler; from then on, " STATIC_CALLS, NULL},
-    {"cupti-failed", "CUPTI did not start, so " STATIC_CALLS "; it may be too old for this driver or GPU", NULL},
-    {"unsupported-runtime", "", " is unsupported, so its calls were not hooked; CUDA 10.2 to 13 are supported"},
+    {"cupti-failed",
+     "CUPTI did not start, so " STATIC_CALLS "; it may be too old for this driver or GPU", NULL},
+    {"unsupported-runtime", "",
+     " is unsupported, so its calls were not hooked; CUDA 10.2 to 13 are supported"},
     {"unhooked-library", "", " could not be hooked"},
-    {"unhooked-caller", "", " was bound to CUDA before it could be hooked, so its calls were not seen"},
-    {"hooked-late", "", " was hooked late, so calls from code that was linked with it may be missing"},
-    {"load-hook-hidden", "the program defines __gmon_start__ (was it built with -pg?), so CUDA libraries that it "
-                         "loads with dlopen are hooked late or not at all", NULL},
-    {"other-namespace", "", " was loaded with dlmopen into another namespace, where calls cannot be seen"},
+    {"unhooked-caller", "",
+     " was bound to CUDA before it could be hooked, so its calls were not seen"},
+    {"hooked-late", "",
+     " was hooked late, so calls from code that was linked with it may be missing"},
+    {"load-hook-hidden",
+     "the program defines __gmon_start__ (was it built with -pg?), so CUDA libraries that it "
+     "loads with dlopen are hooked late or not at all",
+     NULL},
+    {"other-namespace", "",
+     " was loaded with dlmopen into another namespace, where calls cannot be seen"},
     {"untraced-threads", "there was no room for some threads, whose calls were not seen", NULL},
-    {"too-many-failures", "calls failed from over 1024 places; of the later ones, only the most recent are kept", NULL},
+    {"too-many-failures",
+     "calls failed from over 1024 places; of the later ones, only the most recent are kept", NULL},
 };
 
 static void gap_destroy(struct gap *gap)
@@ -52,7 +61,8 @@ static char *describe_recorded(const char *reason, const char *detail)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(recorded_gaps); i++) {
         if (g_str_equal(reason, recorded_gaps[i].reason))
-            return g_strconcat(recorded_gaps[i].before, recorded_gaps[i].after ? detail : NULL, recorded_gaps[i].after, NULL);
+            return g_strconcat(recorded_gaps[i].before, recorded_gaps[i].after ? detail : NULL,
+                               recorded_gaps[i].after, NULL);
     }
     return g_strdup_printf("%s %s", reason, detail);
 }
@@ -62,18 +72,25 @@ static void add_file_gaps(struct coverage *coverage, const struct process *proce
     const struct cudatrace_header *header = &process->header;
     g_autofree char *name = text_clean(path_file_name(process->path), -1);
     if (process->damage.is_truncated)
-        add_gap(coverage, "truncated", g_strdup_printf("%s is truncated, and was read as far as it goes", name));
+        add_gap(coverage, "truncated",
+                g_strdup_printf("%s is truncated, and was read as far as it goes", name));
     if (process->damage.bad_chunks)
-        add_gap(coverage, "damaged", g_strdup_printf("%s is damaged in %u place%s, where records were skipped", name,
-                                                     process->damage.bad_chunks, text_plural(process->damage.bad_chunks)));
+        add_gap(coverage, "damaged",
+                g_strdup_printf("%s is damaged in %u place%s, where records were skipped", name,
+                                process->damage.bad_chunks,
+                                text_plural(process->damage.bad_chunks)));
     if (header->write_errno)
-        add_gap(coverage, "write-failed", g_strdup_printf("%s could not grow (%s), so records may be missing", name,
-                                                          g_strerror((int)header->write_errno)));
+        add_gap(coverage, "write-failed",
+                g_strdup_printf("%s could not grow (%s), so records may be missing", name,
+                                g_strerror((int)header->write_errno)));
     if (header->dropped_records)
-        add_gap(coverage, "dropped-records", g_strdup_printf("%s had no room for %" PRIu64 " record%s", name,
-                                                             header->dropped_records, text_plural(header->dropped_records)));
+        add_gap(coverage, "dropped-records",
+                g_strdup_printf("%s had no room for %" PRIu64 " record%s", name,
+                                header->dropped_records, text_plural(header->dropped_records)));
     if (header->overwritten_chunks)
-        add_gap(coverage, "ring-wrapped", g_strdup("the oldest successful calls were overwritten; failures and totals are kept"));
+        add_gap(
+            coverage, "ring-wrapped",
+            g_strdup("the oldest successful calls were overwritten; failures and totals are kept"));
 }
 
 static void add_functions(struct coverage *coverage, const struct process *process)
@@ -91,7 +108,10 @@ static void add_functions(struct coverage *coverage, const struct process *proce
             text_append_item(unknown, ", ", "%s", function->name);
     }
     if (unknown->len)
-        add_gap(coverage, "unknown-functions", g_strdup_printf("these functions are not in cudatrace's tables, and were only counted: %s", unknown->str));
+        add_gap(coverage, "unknown-functions",
+                g_strdup_printf(
+                    "these functions are not in cudatrace's tables, and were only counted: %s",
+                    unknown->str));
 }
 
 void coverage_init(struct coverage *coverage, const struct run *run)
@@ -102,8 +122,10 @@ void coverage_init(struct coverage *coverage, const struct run *run)
     FOR_EACH(const struct process *, launcher, run->launchers) {
         add_file_gaps(coverage, launcher);
         if (!launcher->header.preload_seen && run->processes->len == 0)
-            add_gap(coverage, "no-preload", g_strdup("the preload never started, so nothing was recorded: the program died before main, "
-                                                     "or is statically linked or set-uid"));
+            add_gap(coverage, "no-preload",
+                    g_strdup("the preload never started, so nothing was recorded: the program died "
+                             "before main, "
+                             "or is statically linked or set-uid"));
     }
     FOR_EACH(const struct process *, process, run->processes) {
         add_file_gaps(coverage, process);

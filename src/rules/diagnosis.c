@@ -13,13 +13,15 @@ static void (*const rules[])(struct diagnosis *diagnosis) = {
     rule_launch_config_from_log,
     rule_stale_error,
     rule_failed_call,
+    rule_died_in_call,
     rule_failed_load,
 };
 
 void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint64_t ticks)
 {
     const struct process *process = diagnosis->process;
-    g_autofree char *place = finding->stack->len ? frame_describe(finding->stack->pdata[0]) : g_strdup("");
+    g_autofree char *place =
+        finding->stack->len ? frame_describe(finding->stack->pdata[0]) : g_strdup("");
     char *identity = g_strjoin("\n", finding->rule, finding->title, place, NULL);
     struct finding *known = g_hash_table_lookup(diagnosis->by_identity, identity);
     if (known) {
@@ -50,7 +52,8 @@ bool diagnosis_is_explained(const struct diagnosis *diagnosis, const void *item)
 
 GPtrArray *diagnose_run(const struct run *run)
 {
-    g_autoptr(GHashTable) by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_identity =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     struct diagnosis diagnosis = {run, NULL, LIST_OWNING(finding_destroy), by_identity, explained};
     FOR_EACH(const struct process *, process, run->processes) {

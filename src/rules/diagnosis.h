@@ -34,4 +34,5 @@ void rule_launch_config(struct diagnosis *diagnosis);
 void rule_launch_config_from_log(struct diagnosis *diagnosis);
 void rule_stale_error(struct diagnosis *diagnosis);
 void rule_failed_call(struct diagnosis *diagnosis);
+void rule_died_in_call(struct diagnosis *diagnosis);
 void rule_failed_load(struct diagnosis *diagnosis);

@@ -9,7 +9,8 @@ static bool static_runtime_gave_up(const struct process *process, uint64_t versi
            process_call_count(process, "cuInit") == 0 && !process_has_lost_records(process);
 }
 
-static void add_fixes(struct finding *finding, unsigned needed_major, unsigned major, unsigned minor)
+static void add_fixes(struct finding *finding, unsigned needed_major, unsigned major,
+                      unsigned minor)
 {
     const char *driver = release_oldest_driver(needed_major);
     if (driver && needed_major > major)
@@ -17,7 +18,8 @@ static void add_fixes(struct finding *finding, unsigned needed_major, unsigned m
     else
         finding_add_fix(finding, "update the NVIDIA driver");
     if (major)
-        finding_add_fix(finding, "or use a build of the program for CUDA %u.%u or earlier", major, minor);
+        finding_add_fix(finding, "or use a build of the program for CUDA %u.%u or earlier", major,
+                        minor);
 }
 
 void rule_driver_too_old(struct diagnosis *diagnosis)
@@ -29,7 +31,8 @@ void rule_driver_too_old(struct diagnosis *diagnosis)
     if (!driver || (!site && !static_runtime_gave_up(process, version)))
         return;
 
-    const struct object *runtime = site ? process_object(process, site_first(site)->call.record.provider) : NULL;
+    const struct object *runtime =
+        site ? process_object(process, site_first(site)->call.record.provider) : NULL;
     bool is_shared = runtime && runtime->name.library == CUDA_LIBRARY_RUNTIME;
     unsigned needed = is_shared ? runtime->name.major : (unsigned)(process->newest_lookup / 1000);
     unsigned major = (unsigned)(version / 1000);
@@ -37,19 +40,25 @@ void rule_driver_too_old(struct diagnosis *diagnosis)
     enum severity severity = startup_severity(diagnosis);
     struct finding *finding =
         version && needed > major
-            ? finding_create("driver-too-old", severity, "the driver supports CUDA up to %u.%u, but the program uses CUDA %u",
+            ? finding_create("driver-too-old", severity,
+                             "the driver supports CUDA up to %u.%u, but the program uses CUDA %u",
                              major, minor, needed)
-            : finding_create("driver-too-old", severity, "the driver is older than the program's CUDA runtime needs");
+            : finding_create("driver-too-old", severity,
+                             "the driver is older than the program's CUDA runtime needs");
     finding->confidence = site ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
     finding_add_number(finding, "driver_version", (int64_t)version);
     finding_add_number(finding, "runtime_major", needed);
     finding_add_evidence(finding, "driver", "%s", field_text(driver->fields, "file", driver->path));
     if (is_shared)
-        finding_add_evidence(finding, "runtime", "%s", field_text(runtime->fields, "file", runtime->path));
+        finding_add_evidence(finding, "runtime", "%s",
+                             field_text(runtime->fields, "file", runtime->path));
     else if (!site)
-        finding_add_evidence(finding, "runtime", "a statically linked one asked the driver's version and never started it; "
-                                                 "its calls return cudaErrorInsufficientDriver (35)");
-    uint64_t ticks = startup_add_failures(diagnosis, finding, STATUS_INSUFFICIENT_DRIVER, driver->loaded);
+        finding_add_evidence(
+            finding, "runtime",
+            "a statically linked one asked the driver's version and never started it; "
+            "its calls return cudaErrorInsufficientDriver (35)");
+    uint64_t ticks =
+        startup_add_failures(diagnosis, finding, STATUS_INSUFFICIENT_DRIVER, driver->loaded);
     add_fixes(finding, needed, major, minor);
     diagnosis_report(diagnosis, finding, ticks);
 }

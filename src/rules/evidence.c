@@ -12,15 +12,18 @@
 #define MAX_LOG_LINES 3
 #define MAX_REPEATS_NAMED 4
 
-void evidence_call(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+void evidence_call(const struct diagnosis *diagnosis, struct finding *finding,
+                   const struct occurrence *failure)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *status = status_describe(failure->call.function->library, failure->call.record.result);
+    g_autofree char *status =
+        status_describe(failure->call.function->library, failure->call.record.result);
     call_append(text, diagnosis->process, &failure->call);
     finding_add_evidence(finding, "call", "%s returned %s", text->str, status);
 }
 
-void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding, const struct field_list *record)
+void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding,
+                    const struct field_list *record)
 {
     g_ptr_array_unref(finding->stack);
     finding->stack = stack_own_frames(diagnosis->process, record);
@@ -29,7 +32,8 @@ void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding, 
         finding_add_evidence(finding, "from", "%s", text);
 }
 
-void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding,
+                     const struct occurrence *failure)
 {
     finding->count = failure->site->count;
     finding_add_text(finding, "function", failure->call.function->name);
@@ -39,7 +43,8 @@ void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding,
     evidence_stack(diagnosis, finding, (has_stack ? failure : site_first(failure->site))->details);
 }
 
-void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding,
+                         const struct occurrence *failure)
 {
     const struct cudatrace_call *call = &failure->call.record;
     g_autoptr(GPtrArray) lines = process_records(diagnosis->process, CUDATRACE_RECORD_LOG);
@@ -47,11 +52,13 @@ void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *find
     FOR_EACH(const struct field_list *, line, lines) {
         const char *text = field_text(line, "text", "");
         /* The closing "Returning 1 (...) from cuLaunchKernel" adds nothing. */
-        if (line->thread == call->thread && line->ticks >= call->start && line->ticks <= call->end &&
-            !g_str_has_prefix(text, "Returning ") && !g_ptr_array_find_with_equal_func(reasons, text, g_str_equal, NULL))
+        if (line->thread == call->thread && line->ticks >= call->start &&
+            line->ticks <= call->end && !g_str_has_prefix(text, "Returning ") &&
+            !g_ptr_array_find_with_equal_func(reasons, text, g_str_equal, NULL))
             g_ptr_array_add(reasons, (void *)text);
     }
-    for (guint i = reasons->len > MAX_LOG_LINES ? reasons->len - MAX_LOG_LINES : 0; i < reasons->len; i++)
+    for (guint i = reasons->len > MAX_LOG_LINES ? reasons->len - MAX_LOG_LINES : 0;
+         i < reasons->len; i++)
         finding_add_evidence(finding, "driver", "%s", (const char *)reasons->pdata[i]);
 }
 
@@ -67,11 +74,13 @@ char *describe_kernel(const struct process *process, uint64_t handle, uint64_t t
     if (name)
         return name_for_headline(name);
     const struct object *object = process_object_at(process, handle, ticks);
-    return object ? g_strdup_printf("the kernel at %s+%#" PRIx64, path_file_name(object->path), handle - object->bias)
+    return object ? g_strdup_printf("the kernel at %s+%#" PRIx64, path_file_name(object->path),
+                                    handle - object->bias)
                   : g_strdup("a kernel");
 }
 
-static void append_launch_between(GString *text, const struct process *process, const struct occurrence *read)
+static void append_launch_between(GString *text, const struct process *process,
+                                  const struct occurrence *read)
 {
     uint64_t ticks = read->call.record.end;
     uint64_t kernel = field_number(read->details, "launch_kernel", 0);
@@ -84,20 +93,22 @@ static void append_launch_between(GString *text, const struct process *process, 
         g_string_append_printf(text, " The launch just before that, of %s, succeeded.", name);
 }
 
-static void add_reading(const struct process *process, struct finding *finding, const struct site *site,
-                        struct reading reading)
+static void add_reading(const struct process *process, struct finding *finding,
+                        const struct site *site, struct reading reading)
 {
     const struct occurrence *read = reading.read;
     g_autofree char *reader = describe_caller(process, read);
     if (!reading.is_foreign) {
-        finding_add_evidence(finding, "noticed", "%s read the error with %s", reader, read->call.function->name);
+        finding_add_evidence(finding, "noticed", "%s read the error with %s", reader,
+                             read->call.function->name);
         return;
     }
     g_autofree char *delay = text_duration(process_seconds(
         process, field_number(read->details, "origin_ticks", 0), read->call.record.end));
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s; %s later %s read the error with %s.",
-                    site_function(site)->class == CLASS_LAUNCH ? "nobody checked this launch" : "nobody cleared this error",
+                    site_function(site)->class == CLASS_LAUNCH ? "nobody checked this launch"
+                                                               : "nobody cleared this error",
                     delay, reader, read->call.function->name);
     if (reading.follows_launch)
         append_launch_between(text, process, read);
@@ -117,7 +128,8 @@ void evidence_reading(struct diagnosis *diagnosis, struct finding *finding, cons
     }
 }
 
-void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding, const struct site *cause, int code)
+void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding,
+                      const struct site *cause, int code)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GString) text = g_string_new(NULL);
@@ -137,14 +149,16 @@ void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding, cons
             text_append_item(text, ", ", "%s", names->len > MAX_REPEATS_NAMED ? "..." : name);
     }
     if (count)
-        finding_add_evidence(finding, "later", "%" PRIu64 " more call%s failed with error %d because of this: %s",
+        finding_add_evidence(finding, "later",
+                             "%" PRIu64 " more call%s failed with error %d because of this: %s",
                              count, text_plural(count), code, text->str);
 }
 
 const struct site *first_unexplained(const struct diagnosis *diagnosis, int code)
 {
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {
-        if (site_result(site) == code && site_is_outermost(site) && !diagnosis_is_explained(diagnosis, site))
+        if (site_result(site) == code && site_is_outermost(site) &&
+            !diagnosis_is_explained(diagnosis, site))
             return site;
     }
     return NULL;

@@ -5,23 +5,29 @@
 #include "rules/diagnosis.h"
 
 /* "call": the function, its arguments and its result. */
-void evidence_call(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure);
+void evidence_call(const struct diagnosis *diagnosis, struct finding *finding,
+                   const struct occurrence *failure);
 
 /* The failure's function and code as facts, and "from": its stack. */
-void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure);
+void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding,
+                     const struct occurrence *failure);
 
 /* "from", and the finding's stack, for any record that has one. */
-void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding, const struct field_list *record);
+void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding,
+                    const struct field_list *record);
 
 /* "driver": what the driver logged during the call. */
-void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure);
+void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding,
+                         const struct occurrence *failure);
 
 /* "blamed" or "noticed": who read the site's error afterwards. Explains the site and its reads. */
-void evidence_reading(struct diagnosis *diagnosis, struct finding *finding, const struct site *site);
+void evidence_reading(struct diagnosis *diagnosis, struct finding *finding,
+                      const struct site *site);
 
 /* "later": the other failures with this code, which only repeat `cause`. Explains them all.
  * `cause` may be NULL. */
-void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding, const struct site *cause, int code);
+void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding,
+                      const struct site *cause, int code);
 
 /* Who made the call, for a sentence. The caller frees it. */
 char *describe_caller(const struct process *process, const struct occurrence *occurrence);

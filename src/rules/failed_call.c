@@ -31,8 +31,8 @@ static bool is_late_cleanup(const struct site *site)
 static bool is_routine_question(const struct site *site)
 {
     const struct function *function = site_function(site);
-    return function->class == CLASS_LOOKUP ||
-           (function->library == CUDA_LIBRARY_DRIVER && g_str_has_prefix(function->name, "cuCtxGet"));
+    return function->class == CLASS_LOOKUP || (function->library == CUDA_LIBRARY_DRIVER &&
+                                               g_str_has_prefix(function->name, "cuCtxGet"));
 }
 
 /* Calls that are made to find something out, or that fail because their work was done already. */
@@ -44,13 +44,15 @@ static bool is_probe(const struct site *site)
     if (site_reads_last_error(site))
         return false;
     return function->class <= CLASS_QUIET ||
-           g_regex_match_simple("Get|PeerAccess|HostRegister|ExecUpdate|MemAdvise|Profiler", function->name, 0, 0);
+           g_regex_match_simple("Get|PeerAccess|HostRegister|ExecUpdate|MemAdvise|Profiler",
+                                function->name, 0, 0);
 }
 
 static bool loses_work(const struct site *site)
 {
     enum function_class class = site_function(site)->class;
-    return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH || class == CLASS_COPY || class == CLASS_SYNC;
+    return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH || class == CLASS_COPY ||
+           class == CLASS_SYNC;
 }
 
 static bool was_last_call(const struct process *process, const struct site *site)
@@ -81,7 +83,10 @@ static int judge(const struct diagnosis *diagnosis, const struct site *site)
         return (int)startup_severity(diagnosis);
     /* An exit status is decided before the cleanup starts. An abort is not. */
     if (is_late_cleanup(site))
-        return !is_internal && process->header.ending != CUDATRACE_ENDING_EXIT && was_last_call(process, site) ? SEVERITY_WARNING : SILENT;
+        return !is_internal && process->header.ending != CUDATRACE_ENDING_EXIT &&
+                       was_last_call(process, site)
+                   ? SEVERITY_WARNING
+                   : SILENT;
     if (is_routine_question(site))
         return !is_internal && was_last_call(process, site) ? SEVERITY_NOTE : SILENT;
     bool is_read = site_reading(process, site).read != NULL;
@@ -92,7 +97,8 @@ static int judge(const struct diagnosis *diagnosis, const struct site *site)
     if (site_ended_process(process, site) && !(is_internal && site_reads_last_error(site)))
         return SEVERITY_ERROR;
     /* Whatever left the error that was read is unseen, and may have been a mere probe. */
-    if (is_internal || is_probe(site) || (site_reads_last_error(site) && !status_may_be_over_limit(site_result(site))))
+    if (is_internal || is_probe(site) ||
+        (site_reads_last_error(site) && !status_may_be_over_limit(site_result(site))))
         return SILENT;
     bool was_handled = is_read && process->outcome != OUTCOME_FAILED;
     if (loses_work(site))
@@ -100,21 +106,27 @@ static int judge(const struct diagnosis *diagnosis, const struct site *site)
     return was_handled ? SEVERITY_NOTE : SEVERITY_WARNING;
 }
 
-static void add_inner(const struct diagnosis *diagnosis, struct finding *finding, const struct occurrence *failure)
+static void add_inner(const struct diagnosis *diagnosis, struct finding *finding,
+                      const struct occurrence *failure)
 {
     const struct occurrence *inner = occurrence_inner(diagnosis->process, failure);
     if (!inner || is_routine_question(inner->site))
         return;
-    g_autofree char *status = status_describe(inner->call.function->library, inner->call.record.result);
+    g_autofree char *status =
+        status_describe(inner->call.function->library, inner->call.record.result);
     finding_add_evidence(finding, "inside", "%s returned %s", inner->call.function->name, status);
 }
 
-static void add_consequences(struct diagnosis *diagnosis, struct finding *finding, const struct site *site)
+static void add_consequences(struct diagnosis *diagnosis, struct finding *finding,
+                             const struct site *site)
 {
     int result = site_result(site);
     if (status_is_fatal(result))
-        finding_add_evidence(finding, "timing", "kernels run in the background, so this call only found out; the context is now unusable");
-    if (status_is_fatal(result) || is_start_up(diagnosis->process, site) || result == STATUS_NOT_INITIALIZED)
+        finding_add_evidence(finding, "timing",
+                             "kernels run in the background, so this call only found out; the "
+                             "context is now unusable");
+    if (status_is_fatal(result) || is_start_up(diagnosis->process, site) ||
+        result == STATUS_NOT_INITIALIZED)
         evidence_repeats(diagnosis, finding, site, result);
     else if (result >= STATUS_CAPTURE_UNSUPPORTED && result <= STATUS_CAPTURE_WRONG_THREAD)
         evidence_repeats(diagnosis, finding, site, STATUS_CAPTURE_INVALIDATED);
@@ -127,22 +139,31 @@ static void report(struct diagnosis *diagnosis, const struct site *site, enum se
     int result = site_result(site);
     const char *meaning = status_meaning(result);
     g_autofree char *status = status_describe(site_function(site)->library, result);
-    struct finding *finding = finding_create("failed-call", severity, "%s failed with %s%s%s", site_function(site)->name,
-                                             status, meaning ? ": " : "", meaning ? meaning : "");
+    struct finding *finding =
+        finding_create("failed-call", severity, "%s failed with %s%s%s", site_function(site)->name,
+                       status, meaning ? ": " : "", meaning ? meaning : "");
     evidence_call(diagnosis, finding, failure);
     evidence_origin(diagnosis, finding, failure);
     add_inner(diagnosis, finding, failure);
     evidence_driver_log(diagnosis, finding, failure);
     if (site_reads_last_error(site) && !status_is_fatal(result))
-        finding_add_evidence(finding, "origin", "this call only read the error; the call that left it is not in the trace");
+        finding_add_evidence(
+            finding, "origin",
+            "this call only read the error; the call that left it is not in the trace");
     evidence_reading(diagnosis, finding, site);
     add_consequences(diagnosis, finding, site);
-    if (!status_is_fatal(result) && !is_start_up(process, site) && site_ended_process(process, site)) {
+    if (!status_is_fatal(result) && !is_start_up(process, site) &&
+        site_ended_process(process, site)) {
         g_autofree char *ending = process_describe_ending(process);
-        finding_add_evidence(finding, "outcome", "the thread gave the GPU no more work, and the process %s", ending);
+        finding_add_evidence(finding, "outcome",
+                             "the thread gave the GPU no more work, and the process %s", ending);
         finding->confidence = loses_work(site) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
     }
-    finding_add_fix(finding, "%s", status_fix(result) ? status_fix(result) : "check this call's result, and the conditions that its documentation gives");
+    finding_add_fix(
+        finding, "%s",
+        status_fix(result)
+            ? status_fix(result)
+            : "check this call's result, and the conditions that its documentation gives");
     diagnosis_report(diagnosis, finding, failure->call.record.end);
 }
 

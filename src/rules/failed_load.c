@@ -32,19 +32,23 @@ void rule_failed_load(struct diagnosis *diagnosis)
     const struct load *last = NULL;
     FOR_EACH(const struct load *, load, process->loads) {
         g_autofree char *stem = stem_of(field_text(load->request, "name", ""));
-        if (load_has_outcome(load, "failed") && load_mentions_cuda(load) && !was_made_good(process, stem) &&
-            !diagnosis_is_explained(diagnosis, load) && last_work(process, load) < load->request->ticks)
+        if (load_has_outcome(load, "failed") && load_mentions_cuda(load) &&
+            !was_made_good(process, stem) && !diagnosis_is_explained(diagnosis, load) &&
+            last_work(process, load) < load->request->ticks)
             last = load;
     }
     if (!last)
         return;
-    struct finding *finding = finding_create("failed-load", SEVERITY_ERROR, "%s could not be loaded",
-                                             field_text(last->request, "name", "a library"));
+    struct finding *finding =
+        finding_create("failed-load", SEVERITY_ERROR, "%s could not be loaded",
+                       field_text(last->request, "name", "a library"));
     finding->confidence = CONFIDENCE_LIKELY;
     finding_add_evidence(finding, "loader", "%s", field_text(last->result, "error", ""));
     evidence_stack(diagnosis, finding, last->result);
     g_autofree char *ending = process_describe_ending(process);
-    finding_add_evidence(finding, "outcome", "no other copy was loaded, and the process %s", ending);
-    finding_add_fix(finding, "install the library that the loader names, in the version that it names, or add its folder to LD_LIBRARY_PATH");
+    finding_add_evidence(finding, "outcome", "no other copy was loaded, and the process %s",
+                         ending);
+    finding_add_fix(finding, "install the library that the loader names, in the version that it "
+                             "names, or add its folder to LD_LIBRARY_PATH");
     diagnosis_report(diagnosis, finding, last->request->ticks);
 }

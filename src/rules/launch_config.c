@@ -9,13 +9,15 @@
 #define SHAPE(size) (size)[0], (size)[1], (size)[2]
 
 /* The runtime's call names the caller, and the driver's call inside it has the kernel's limits. */
-static const struct occurrence *innermost(const struct process *process, const struct occurrence *failure)
+static const struct occurrence *innermost(const struct process *process,
+                                          const struct occurrence *failure)
 {
     const struct occurrence *inner = occurrence_inner(process, failure);
     return inner && call_typed(&inner->call, "kernel", 0) ? inner : failure;
 }
 
-static const struct field_list *device_of(const struct process *process, const struct occurrence *failure)
+static const struct field_list *device_of(const struct process *process,
+                                          const struct occurrence *failure)
 {
     return process_device(process, field_number(failure->details, "device", 0));
 }
@@ -57,28 +59,34 @@ static bool is_refused_opt_in(const struct site *site)
            call_typed(call, "i32", 0) == KERNEL_ATTRIBUTE_MAX_DYNAMIC_SHARED;
 }
 
-static void add_refused_opt_ins(struct diagnosis *diagnosis, struct finding *finding, const char *kernel)
+static void add_refused_opt_ins(struct diagnosis *diagnosis, struct finding *finding,
+                                const char *kernel)
 {
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {
-        g_autofree char *name = is_refused_opt_in(site) ? kernel_of(diagnosis->process, site_first(site)) : NULL;
+        g_autofree char *name =
+            is_refused_opt_in(site) ? kernel_of(diagnosis->process, site_first(site)) : NULL;
         if (g_strcmp0(name, kernel) != 0)
             continue;
         g_autofree char *caller = describe_caller(diagnosis->process, site_first(site));
-        finding_add_evidence(finding, "opt-in", "%s had already refused the kernel this much, for %s",
+        finding_add_evidence(finding, "opt-in",
+                             "%s had already refused the kernel this much, for %s",
                              site_function(site)->name, caller);
         diagnosis_explain(diagnosis, site);
     }
 }
 
-static void add_launch(struct finding *finding, const struct launch *launch, const struct call *call)
+static void add_launch(struct finding *finding, const struct launch *launch,
+                       const struct call *call)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *status = status_describe(call->function->library, launch->result);
-    g_string_printf(text, "grid " SHAPE_FORMAT ", block " SHAPE_FORMAT, SHAPE(launch->grid), SHAPE(launch->block));
+    g_string_printf(text, "grid " SHAPE_FORMAT ", block " SHAPE_FORMAT, SHAPE(launch->grid),
+                    SHAPE(launch->block));
     if (launch->cluster[0])
         g_string_append_printf(text, ", cluster " SHAPE_FORMAT, SHAPE(launch->cluster));
     if (launch->shared)
-        g_string_append_printf(text, ", %" PRIu64 " bytes of dynamic shared memory", launch->shared);
+        g_string_append_printf(text, ", %" PRIu64 " bytes of dynamic shared memory",
+                               launch->shared);
     finding_add_evidence(finding, "launch", "%s on %s, returned %s", text->str,
                          field_text(launch->device, "name", "the GPU"), status);
 }
@@ -99,12 +107,14 @@ static bool judge(const struct process *process, const struct site *site, enum s
     *severity = SEVERITY_ERROR;
     if (was_handled && site_is_internal(process, site))
         return false;
-    if (was_handled && reading.read && process->outcome != OUTCOME_FAILED && site_was_retried(process, site))
+    if (was_handled && reading.read && process->outcome != OUTCOME_FAILED &&
+        site_was_retried(process, site))
         *severity = SEVERITY_WARNING;
     return true;
 }
 
-static void add_fixes(const struct process *process, struct finding *finding, const struct site *site, const GPtrArray *broken)
+static void add_fixes(const struct process *process, struct finding *finding,
+                      const struct site *site, const GPtrArray *broken)
 {
     FOR_EACH(const struct broken_limit *, limit, broken)
         finding_add_fix(finding, "%s", limit->fix);
@@ -114,21 +124,24 @@ static void add_fixes(const struct process *process, struct finding *finding, co
         return;
     struct reading reading = site_reading(process, site);
     if (!reading.read && !process_has_lost_records(process) && !site_ended_process(process, site))
-        finding_add_evidence(finding, "unread", "no cudaGetLastError returned this error, and the kernel never ran");
+        finding_add_evidence(finding, "unread",
+                             "no cudaGetLastError returned this error, and the kernel never ran");
     if (reading.is_foreign || (!reading.read && !site_ended_process(process, site)))
         finding_add_fix(finding, "check the launch where it is made, with cudaGetLastError");
 }
 
-static void report_launch(struct diagnosis *diagnosis, const struct occurrence *failure, const GPtrArray *broken,
-                          enum severity severity, uint64_t count)
+static void report_launch(struct diagnosis *diagnosis, const struct occurrence *failure,
+                          const GPtrArray *broken, enum severity severity, uint64_t count)
 {
     const struct process *process = diagnosis->process;
     const struct launch launch = launch_of(process, failure);
     const struct broken_limit *first = broken->len ? broken->pdata[0] : NULL;
     g_autofree char *kernel = kernel_of(process, failure);
     struct finding *finding =
-        first ? finding_create("launch-config", severity, "%s was launched with %s", kernel, first->clause)
-              : finding_create("launch-config", severity, "%s could not be launched: %s", kernel, status_meaning(launch.result));
+        first ? finding_create("launch-config", severity, "%s was launched with %s", kernel,
+                               first->clause)
+              : finding_create("launch-config", severity, "%s could not be launched: %s", kernel,
+                               status_meaning(launch.result));
     finding_add_text(finding, "kernel", kernel);
     if (first)
         add_limit(finding, first->name, first->value, first->limit);
@@ -147,7 +160,8 @@ static void report_launch(struct diagnosis *diagnosis, const struct occurrence *
         add_refused_opt_ins(diagnosis, finding, kernel);
     evidence_reading(diagnosis, finding, failure->site);
     if (severity != SEVERITY_ERROR)
-        finding_add_evidence(finding, "outcome", "the next launch of this kernel from the same place succeeded");
+        finding_add_evidence(finding, "outcome",
+                             "the next launch of this kernel from the same place succeeded");
     add_fixes(process, finding, failure->site, broken);
     diagnosis_report(diagnosis, finding, failure->call.record.end);
 }
@@ -166,7 +180,8 @@ static void examine_launches(struct diagnosis *diagnosis, const struct site *sit
     g_autoptr(GPtrArray) verdicts = LIST_OWNING(g_ptr_array_unref);
     FOR_EACH(const struct occurrence *, failure, site->failures) {
         struct launch launch = launch_of(diagnosis->process, failure);
-        g_ptr_array_add(verdicts, failure->call.record.value_count ? launch_broken_limits(&launch) : g_ptr_array_new());
+        g_ptr_array_add(verdicts, failure->call.record.value_count ? launch_broken_limits(&launch)
+                                                                   : g_ptr_array_new());
     }
     for (guint i = 0; i < verdicts->len; i++) {
         const char *kind = kind_of(verdicts->pdata[i]);
@@ -200,24 +215,31 @@ static void examine_opt_in(struct diagnosis *diagnosis, const struct site *site)
     g_autofree char *kernel = kernel_of(process, failure);
     struct finding *finding = finding_create(
         "launch-config", is_fatal || !process_used_gpu(process) ? SEVERITY_ERROR : SEVERITY_WARNING,
-        "%s asked for %" PRIu64 " bytes of shared memory; the limit on %s is %" PRIu64 ", even with the opt-in", kernel,
-        asked + fixed, field_text(device_of(process, inner), "name", "this GPU"), most);
+        "%s asked for %" PRIu64 " bytes of shared memory; the limit on %s is %" PRIu64
+        ", even with the opt-in",
+        kernel, asked + fixed, field_text(device_of(process, inner), "name", "this GPU"), most);
     finding_add_text(finding, "kernel", kernel);
     add_limit(finding, "shared-memory", asked + fixed, most);
     evidence_call(diagnosis, finding, failure);
     if (fixed)
-        finding_add_evidence(finding, "detail", "%" PRIu64 " bytes are dynamic, and the kernel declares %" PRIu64 " more", asked, fixed);
+        finding_add_evidence(finding, "detail",
+                             "%" PRIu64 " bytes are dynamic, and the kernel declares %" PRIu64
+                             " more",
+                             asked, fixed);
     evidence_origin(diagnosis, finding, failure);
     evidence_reading(diagnosis, finding, site);
-    finding_add_fix(finding, "use at most %" PRIu64 " bytes of shared memory per block on this GPU; "
-                             "cudaDevAttrMaxSharedMemoryPerBlockOptin gives each GPU's limit", most);
+    finding_add_fix(finding,
+                    "use at most %" PRIu64 " bytes of shared memory per block on this GPU; "
+                    "cudaDevAttrMaxSharedMemoryPerBlockOptin gives each GPU's limit",
+                    most);
     diagnosis_report(diagnosis, finding, failure->call.record.end);
 }
 
 void rule_launch_config(struct diagnosis *diagnosis)
 {
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {
-        if (site_is_outermost(site) && site_function(site)->class == CLASS_LAUNCH && status_may_be_over_limit(site_result(site)))
+        if (site_is_outermost(site) && site_function(site)->class == CLASS_LAUNCH &&
+            status_may_be_over_limit(site_result(site)))
             examine_launches(diagnosis, site);
     }
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {

@@ -7,7 +7,8 @@ static const struct {
     const char *pattern;
     const char *fix;
 } limit_messages[] = {
-    {"^(Grid|Block) Dimensions .* zero", "skip the launch when there is no work, and round up when dividing: (n + block - 1) / block"},
+    {"^(Grid|Block) Dimensions .* zero",
+     "skip the launch when there is no work, and round up when dividing: (n + block - 1) / block"},
     {"^Total threads per block \\d+ exceeds", "keep block.x * block.y * block.z within that limit"},
     {"^(Grid|Block) Dimensions .* exceed the device limit", "keep each dimension within its limit"},
 };
@@ -25,8 +26,9 @@ static const char *fix_for(const char *message)
 static bool is_during_failed_launch(const struct process *process, const struct field_list *line)
 {
     FOR_EACH(const struct site *, site, process->sites) {
-        if (site_function(site)->class == CLASS_LAUNCH && line->ticks >= site_first(site)->call.record.start &&
-            line->ticks <= site->last && line->thread != site_first(site)->call.record.thread)
+        if (site_function(site)->class == CLASS_LAUNCH &&
+            line->ticks >= site_first(site)->call.record.start && line->ticks <= site->last &&
+            line->thread != site_first(site)->call.record.thread)
             return true;
     }
     return false;
@@ -46,8 +48,11 @@ void rule_launch_config_from_log(struct diagnosis *diagnosis)
         const char *fix = field_number(line, "depth", 0) == 0 ? fix_for(text) : NULL;
         if (!fix || is_during_failed_launch(diagnosis->process, line))
             continue;
-        struct finding *finding = finding_create("launch-config", SEVERITY_ERROR, "a kernel launch was refused: %s", text);
-        finding_add_evidence(finding, "launch", "only the driver's log shows it; with CUPTI, the kernel and its reader would be named");
+        struct finding *finding = finding_create("launch-config", SEVERITY_ERROR,
+                                                 "a kernel launch was refused: %s", text);
+        finding_add_evidence(
+            finding, "launch",
+            "only the driver's log shows it; with CUPTI, the kernel and its reader would be named");
         evidence_stack(diagnosis, finding, line);
         if (is_inside_nvidia_library(finding) && diagnosis->process->outcome == OUTCOME_SUCCEEDED)
             finding->severity = SEVERITY_NOTE;

@@ -16,15 +16,19 @@ static void report(struct diagnosis *diagnosis, const struct site *site, struct 
     g_autofree char *status = status_describe(CUDA_LIBRARY_RUNTIME, site_result(site));
     g_autofree char *reader = describe_caller(process, reading.read);
     g_autofree char *culprit = describe_caller(process, failure);
-    struct finding *finding = finding_create("stale-error", SEVERITY_ERROR, "%s only read %s; it was left by %s in %s",
-                                             reader, status, name, culprit);
+    struct finding *finding =
+        finding_create("stale-error", SEVERITY_ERROR, "%s only read %s; it was left by %s in %s",
+                       reader, status, name, culprit);
     evidence_call(diagnosis, finding, failure);
     if (status_meaning(site_result(site)))
         finding_add_evidence(finding, "meaning", "%s", status_meaning(site_result(site)));
     evidence_origin(diagnosis, finding, failure);
     evidence_driver_log(diagnosis, finding, failure);
     evidence_reading(diagnosis, finding, site);
-    finding_add_fix(finding, "check %s where it is called; if it is allowed to fail, call cudaGetLastError right there to clear the error", name);
+    finding_add_fix(finding,
+                    "check %s where it is called; if it is allowed to fail, call cudaGetLastError "
+                    "right there to clear the error",
+                    name);
     if (status_fix(site_result(site)))
         finding_add_fix(finding, "if it should not fail: %s", status_fix(site_result(site)));
     diagnosis_report(diagnosis, finding, failure->call.record.end);

@@ -7,7 +7,8 @@ enum severity startup_severity(const struct diagnosis *diagnosis)
     return !has_failed && run_used_gpu(diagnosis->run) ? SEVERITY_NOTE : SEVERITY_ERROR;
 }
 
-uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code, uint64_t otherwise)
+uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code,
+                              uint64_t otherwise)
 {
     const struct site *site = first_unexplained(diagnosis, code);
     if (site) {
@@ -17,7 +18,8 @@ uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *findi
     }
     evidence_repeats(diagnosis, finding, site, code);
     if (diagnosis->process->outcome == OUTCOME_SUCCEEDED && !run_used_gpu(diagnosis->run))
-        finding_add_evidence(finding, "outcome", "the program exited with status 0, but never used a GPU");
+        finding_add_evidence(finding, "outcome",
+                             "the program exited with status 0, but never used a GPU");
     return site ? site_first(site)->call.record.end : otherwise;
 }
 
@@ -29,16 +31,23 @@ bool startup_add_machine(const struct diagnosis *diagnosis, struct finding *find
     if (field_number(identity, "device_node", 1))
         return false;
     if (module)
-        finding_add_evidence(finding, "machine", "the NVIDIA kernel module %s is loaded, but there is no /dev/nvidiactl%s",
-                             module, is_container ? " in this container" : "");
+        finding_add_evidence(
+            finding, "machine",
+            "the NVIDIA kernel module %s is loaded, but there is no /dev/nvidiactl%s", module,
+            is_container ? " in this container" : "");
     else
-        finding_add_evidence(finding, "machine", "no NVIDIA kernel module is loaded, and there is no /dev/nvidiactl");
+        finding_add_evidence(finding, "machine",
+                             "no NVIDIA kernel module is loaded, and there is no /dev/nvidiactl");
 
     if (!module)
-        finding_add_fix(finding, "run on a machine with an NVIDIA GPU, and install the NVIDIA driver %suntil nvidia-smi works; "
-                        "the CUDA toolkit and Python wheels do not contain it", is_container ? "on the host " : "");
+        finding_add_fix(finding,
+                        "run on a machine with an NVIDIA GPU, and install the NVIDIA driver "
+                        "%suntil nvidia-smi works; "
+                        "the CUDA toolkit and Python wheels do not contain it",
+                        is_container ? "on the host " : "");
     else if (!is_container)
-        finding_add_fix(finding, "create the device files by running nvidia-smi or nvidia-modprobe as root");
+        finding_add_fix(finding,
+                        "create the device files by running nvidia-smi or nvidia-modprobe as root");
     if (is_container)
         finding_add_fix(finding, "give the container the GPU, as with docker run --gpus all");
     return true;

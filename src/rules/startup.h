@@ -9,7 +9,8 @@ enum severity startup_severity(const struct diagnosis *diagnosis);
 
 /* Adds the first call that failed with `code`, and the rest as its repeats. Returns when that call
  * was made, or `otherwise` if there was none. */
-uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code, uint64_t otherwise);
+uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code,
+                              uint64_t otherwise);
 
 /* "machine": whether a kernel module and device files were there, and "fix" for what was not.
  * Returns false if both were. */

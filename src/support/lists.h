@@ -5,7 +5,9 @@
 /* FOR_EACH(struct site *, site, process->sites) { ... } over a GPtrArray that holds no NULL. */
 #define FOR_EACH(type, item, array) \
     for (type item = NULL, *item##_at = NULL; \
-         (item = GPOINTER_TO_SIZE(item##_at) < (array)->len ? (array)->pdata[GPOINTER_TO_SIZE(item##_at)] : NULL); \
+         (item = GPOINTER_TO_SIZE(item##_at) < (array)->len \
+                     ? (array)->pdata[GPOINTER_TO_SIZE(item##_at)] \
+                     : NULL); \
          item##_at = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(item##_at) + 1))
 
 /* The last item of a GPtrArray, or NULL. */

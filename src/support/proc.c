@@ -23,7 +23,11 @@ size_t proc_read(const char *path, char *text, size_t capacity)
 
 bool proc_status(pid_t pid, struct proc_status *status)
 {
-    enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_FIELD = 22 };
+    enum {
+        STATE_FIELD = 3,
+        PARENT_FIELD = 4,
+        START_FIELD = 22
+    };
     char path[32];
     char text[512];
     snprintf(path, sizeof path, "/proc/%d/stat", pid);

@@ -17,4 +17,5 @@ char *text_shell_word(const char *word);
 const char *text_plural(uint64_t count);
 
 /* Appends `separator` first, unless the text is empty. */
-void text_append_item(GString *text, const char *separator, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void text_append_item(GString *text, const char *separator, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);

@@ -96,7 +96,8 @@ static Dwarf_Die *unit_at(Dwfl_Module *module, uint64_t address, Dwarf_Addr *bia
 static const char *name_of(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    const char *name =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
     return name ? name : dwarf_diename(function);
 }
 
@@ -105,18 +106,24 @@ static void find_call_site(Dwarf_Die *unit, Dwarf_Die *inlined, const char **fil
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
     Dwarf_Files *files = NULL;
-    bool has_file = dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &number) == 0 &&
-                    dwarf_getsrcfiles(unit, &files, NULL) == 0;
+    bool has_file =
+        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &number) == 0 &&
+        dwarf_getsrcfiles(unit, &files, NULL) == 0;
     *file = has_file ? dwarf_filesrc(files, number, NULL, NULL) : NULL;
-    *line = dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) == 0 ? (int)number : 0;
+    *line = dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) == 0
+                ? (int)number
+                : 0;
 }
 
 /* Leaves `file` and `line` at the place in the function that was not inlined. */
-static void add_inlined(Dwarf_Die *unit, Dwarf_Addr address, GPtrArray *places, const char **file, int *line)
+static void add_inlined(Dwarf_Die *unit, Dwarf_Addr address, GPtrArray *places, const char **file,
+                        int *line)
 {
     Dwarf_Die *innermost = NULL;
     Dwarf_Die *scopes = NULL;
-    int count = dwarf_getscopes(unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
+    int count = dwarf_getscopes(unit, address, &innermost) > 0
+                    ? dwarf_getscopes_die(innermost, &scopes)
+                    : 0;
     for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
         if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
             continue;

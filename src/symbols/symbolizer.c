@@ -11,8 +11,10 @@ struct symbolizer {
 struct symbolizer *symbolizer_create(void)
 {
     struct symbolizer *symbolizer = g_new(struct symbolizer, 1);
-    symbolizer->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)debug_file_close);
-    symbolizer->answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    symbolizer->files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)debug_file_close);
+    symbolizer->answers =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     return symbolizer;
 }
 
@@ -39,7 +41,8 @@ static bool is_same_file(const struct process *process, const struct object *obj
     }
     struct stat status;
     return g_str_equal(field_text(process->identity, "host", ""), g_get_host_name()) &&
-           stat(path, &status) == 0 && (uint64_t)status.st_size == field_number(object->fields, "size", 0) &&
+           stat(path, &status) == 0 &&
+           (uint64_t)status.st_size == field_number(object->fields, "size", 0) &&
            (uint64_t)status.st_mtime == field_number(object->fields, "modified", 0);
 }
 
@@ -57,7 +60,8 @@ static struct debug_file *file_for(const struct process *process, const struct o
     return file;
 }
 
-const GPtrArray *symbolizer_lookup(const struct process *process, const struct object *object, uint64_t address)
+const GPtrArray *symbolizer_lookup(const struct process *process, const struct object *object,
+                                   uint64_t address)
 {
     uint64_t offset = address - object->bias;
     g_autofree char *key = g_strdup_printf("%s+%#" PRIx64, object_key(object), offset);
@@ -84,7 +88,8 @@ void symbolizer_learn(struct symbolizer *symbolizer, const struct field_list *re
     g_autoptr(GPtrArray) lines = field_texts(record, "line");
     GPtrArray *places = LIST_OWNING(source_place_destroy);
     for (guint i = 0; i < functions->len && i < files->len && i < lines->len; i++) {
-        struct source_place place = {copy_unless_empty(functions->pdata[i]), copy_unless_empty(files->pdata[i]),
+        struct source_place place = {copy_unless_empty(functions->pdata[i]),
+                                     copy_unless_empty(files->pdata[i]),
                                      (int)g_ascii_strtoll(lines->pdata[i], NULL, 10)};
         g_ptr_array_add(places, g_memdup2(&place, sizeof place));
     }

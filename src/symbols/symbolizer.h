@@ -13,7 +13,8 @@ void symbolizer_destroy(struct symbolizer *symbolizer);
 void symbolizer_learn(struct symbolizer *symbolizer, const struct field_list *record);
 
 /* The struct source_place of each function at `address`, innermost first; perhaps none. */
-const GPtrArray *symbolizer_lookup(const struct process *process, const struct object *object, uint64_t address);
+const GPtrArray *symbolizer_lookup(const struct process *process, const struct object *object,
+                                   uint64_t address);
 
 /* Stores the answers so far, so that a report on another machine has them. */
 void symbolizer_store(const struct symbolizer *symbolizer, struct launcher_file *file);

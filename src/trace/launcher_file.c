@@ -30,9 +30,11 @@ static off_t end_of_chunks(const struct launcher_file *file)
 
 static bool add_chunk(struct launcher_file *file)
 {
-    struct cudatrace_chunk chunk = {CUDATRACE_CHUNK_MAGIC, CUDATRACE_CHUNK_KEPT, file->header.chunk_count + 1};
+    struct cudatrace_chunk chunk = {CUDATRACE_CHUNK_MAGIC, CUDATRACE_CHUNK_KEPT,
+                                    file->header.chunk_count + 1};
     errno = posix_fallocate(file->descriptor, 0, end_of_chunks(file) + CUDATRACE_CHUNK_SIZE);
-    if (errno || pwrite(file->descriptor, &chunk, sizeof chunk, end_of_chunks(file)) != sizeof chunk)
+    if (errno ||
+        pwrite(file->descriptor, &chunk, sizeof chunk, end_of_chunks(file)) != sizeof chunk)
         return false;
     file->header.chunk_count++;
     file->chunk_length = sizeof chunk;
@@ -60,7 +62,8 @@ struct launcher_file *launcher_file_create(const char *folder, const char *run, 
     file->header.start_unix_ns = (uint64_t)g_get_real_time() * 1000;
     file->header.ns_per_tick = ONE_NS_PER_TICK;
     file->start_us = g_get_monotonic_time();
-    file->descriptor = g_mkdir_with_parents(folder, 0777) == 0 ? create_unique(folder, run, &file->path) : -1;
+    file->descriptor =
+        g_mkdir_with_parents(folder, 0777) == 0 ? create_unique(folder, run, &file->path) : -1;
     if (file->descriptor >= 0 && add_chunk(file))
         return file;
     FAIL(error, "cannot write a trace in %s: %s", folder, g_strerror(errno));
@@ -78,7 +81,8 @@ void launcher_file_destroy(struct launcher_file *file)
     g_free(file);
 }
 
-struct record_builder *launcher_file_begin(struct launcher_file *file, enum cudatrace_record_kind kind)
+struct record_builder *launcher_file_begin(struct launcher_file *file,
+                                           enum cudatrace_record_kind kind)
 {
     fields_init(&file->builder, file->buffer, sizeof file->buffer, kind, 0, ticks_now(file));
     return &file->builder;

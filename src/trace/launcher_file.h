@@ -23,7 +23,8 @@ struct launcher_file *launcher_file_create(const char *folder, const char *run, 
 void launcher_file_destroy(struct launcher_file *file);
 
 /* Starts a record of fields, and appends it. A record that cannot be written counts as dropped. */
-struct record_builder *launcher_file_begin(struct launcher_file *file, enum cudatrace_record_kind kind);
+struct record_builder *launcher_file_begin(struct launcher_file *file,
+                                           enum cudatrace_record_kind kind);
 void launcher_file_end(struct launcher_file *file);
 
 /* `status` is waitpid's. Also reads header.preload_seen back. */

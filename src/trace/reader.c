@@ -20,10 +20,13 @@ static bool check_header(const char *path, const struct cudatrace_header *header
 {
     if (length == 0)
         FAIL(error, "%s is empty, so it is not a cudatrace trace", path);
-    else if (length < sizeof header->magic || memcmp(header->magic, CUDATRACE_MAGIC, sizeof header->magic) != 0)
+    else if (length < sizeof header->magic ||
+             memcmp(header->magic, CUDATRACE_MAGIC, sizeof header->magic) != 0)
         FAIL(error, "%s is not a cudatrace trace", path);
     else if (header->version > CUDATRACE_FORMAT_VERSION)
-        FAIL(error, "%s has trace format version %u, and this cudatrace reads up to version %d: use a newer cudatrace",
+        FAIL(error,
+             "%s has trace format version %u, and this cudatrace reads up to version %d: use a "
+             "newer cudatrace",
              path, header->version, CUDATRACE_FORMAT_VERSION);
     else if (header->required_features)
         FAIL(error, "%s uses trace features that this version lacks: use a newer cudatrace", path);
@@ -38,7 +41,8 @@ static bool check_header(const char *path, const struct cudatrace_header *header
 }
 
 /* Returns a descriptor, or -1. */
-static int open_trace(const char *path, struct cudatrace_header *header, off_t *size, GError **error)
+static int open_trace(const char *path, struct cudatrace_header *header, off_t *size,
+                      GError **error)
 {
     /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -46,7 +50,8 @@ static int open_trace(const char *path, struct cudatrace_header *header, off_t *
     ssize_t length = -1;
     *header = (struct cudatrace_header){0};
     /* The header first: a live file's size is then never less than its header says. */
-    if (file < 0 || (length = pread(file, header, sizeof *header, 0)) < 0 || fstat(file, &status) != 0) {
+    if (file < 0 || (length = pread(file, header, sizeof *header, 0)) < 0 ||
+        fstat(file, &status) != 0) {
         FAIL(error, "cannot read %s: %s", path,
              errno == ESPIPE ? "a trace must be a regular file" : g_strerror(errno));
     } else if (check_header(path, header, (size_t)length, error)) {
@@ -83,7 +88,8 @@ static GArray *list_chunks(int file, const struct cudatrace_header *header, off_
     GArray *places = g_array_new(FALSE, FALSE, sizeof(struct chunk_place));
     off_t end = header->header_size + (off_t)header->chunk_count * header->chunk_size;
     damage->is_truncated = size < end;
-    for (off_t offset = header->header_size; offset < MIN(size, end); offset += header->chunk_size) {
+    for (off_t offset = header->header_size; offset < MIN(size, end);
+         offset += header->chunk_size) {
         struct chunk_place place = {.offset = offset};
         if (pread(file, &place.header, sizeof place.header, offset) != sizeof place.header)
             break;

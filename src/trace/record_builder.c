@@ -14,7 +14,8 @@
 void fields_init(struct record_builder *builder, void *buffer, size_t capacity,
                  enum cudatrace_record_kind kind, uint32_t thread, uint64_t ticks)
 {
-    *(struct cudatrace_fields *)buffer = (struct cudatrace_fields){.thread = thread, .ticks = ticks};
+    *(struct cudatrace_fields *)buffer =
+        (struct cudatrace_fields){.thread = thread, .ticks = ticks};
     *builder = (struct record_builder){buffer, capacity, sizeof(struct cudatrace_fields), kind};
 }
 

@@ -75,12 +75,14 @@ static void fail_with_no_trace(const char *folder, GError **error)
 {
     FAIL(error,
          "no trace in %s\n"
-         "A program that never touches CUDA leaves none, and neither does one that dies before main.\n"
+         "A program that never touches CUDA leaves none, and neither does one that dies before "
+         "main.\n"
          "To tell which it was, use: cudatrace run -- PROGRAM",
          folder);
 }
 
-static bool add_folder(struct selection *selection, const char *folder, const char *wanted, GError **error)
+static bool add_folder(struct selection *selection, const char *folder, const char *wanted,
+                       GError **error)
 {
     g_autoptr(GPtrArray) candidates = list_folder(folder, error);
     if (!candidates)
@@ -108,7 +110,8 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
     return false;
 }
 
-bool selection_init(struct selection *selection, char *const *arguments, const char *run, GError **error)
+bool selection_init(struct selection *selection, char *const *arguments, const char *run,
+                    GError **error)
 {
     *selection = (struct selection){LIST_OWNING(g_free), LIST_OWNING(g_free)};
     if (!arguments || !*arguments) {

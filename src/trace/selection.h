@@ -11,7 +11,8 @@ struct selection {
 
 /* Takes each file in `arguments` as it is, and from each folder the run named `run`, or the latest
  * if that is NULL. With no arguments, uses the default folder. Must be deinitialised either way. */
-bool selection_init(struct selection *selection, char *const *arguments, const char *run, GError **error);
+bool selection_init(struct selection *selection, char *const *arguments, const char *run,
+                    GError **error);
 void selection_deinit(struct selection *selection);
 
 /* Where traces go unless an option says otherwise. */

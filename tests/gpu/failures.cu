@@ -111,23 +111,18 @@ static int retries_allocation()
 int main(int, char **words)
 {
     const std::map<std::string, int (*)()> cases = {
-        {"bad-ordinal", bad_ordinal},
-        {"counts-devices", counts_devices},
-        {"refused-opt-in", refused_opt_in},
-        {"leaves-error", leaves_error},
-        {"clears-error", clears_error},
-        {"leaves-error-elsewhere", leaves_error_elsewhere},
-        {"tunes-launch", tunes_launch},
-        {"checks-launch", checks_launch},
-        {"wild-store", wild_store},
-        {"bad-copy", bad_copy},
-        {"out-of-memory", out_of_memory},
-        {"retries-allocation", retries_allocation},
+        {"bad-ordinal", bad_ordinal},       {"counts-devices", counts_devices},
+        {"refused-opt-in", refused_opt_in}, {"leaves-error", leaves_error},
+        {"clears-error", clears_error},     {"leaves-error-elsewhere", leaves_error_elsewhere},
+        {"tunes-launch", tunes_launch},     {"checks-launch", checks_launch},
+        {"wild-store", wild_store},         {"bad-copy", bad_copy},
+        {"out-of-memory", out_of_memory},   {"retries-allocation", retries_allocation},
     };
     // This one is the program's first CUDA call.
     if (words[1] == std::string("first-launch")) {
         store<<<0, 1>>>(nullptr);
         return 0;
     }
-    return cudaMalloc(&frame, sizeof(float) * FRAME_WIDTH * FRAME_HEIGHT) ? 1 : cases.at(words[1])();
+    return cudaMalloc(&frame, sizeof(float) * FRAME_WIDTH * FRAME_HEIGHT) ? 1
+                                                                          : cases.at(words[1])();
 }

@@ -59,10 +59,11 @@ static void *arguments[] = {&no_data};
 #define DRIVER(name) ((decltype(&name))dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))
 
 // Fills in the runtime's or the driver's attribute, and returns whether it is needed.
-template <typename Id, typename Value> static unsigned describe(const Launch &launch, Id &id, Value &value)
+template <typename Id, typename Value>
+static unsigned describe(const Launch &launch, Id &id, Value &value)
 {
     id = Id(launch.cluster ? CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
-                                                           : CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
+                           : CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
     if (launch.cluster)
         value.clusterDim = {launch.cluster, 1, 1};
     else
@@ -75,13 +76,17 @@ static int launch_by_driver(const Launch &l)
     CUfunction function = nullptr;
     cudaGetFuncBySymbol(&function, (const void *)l.kernel);
     CUlaunchAttribute attribute = {};
-    CUlaunchConfig config = {l.grid.x, l.grid.y, l.grid.z, l.block.x, l.block.y, l.block.z,
-                             (unsigned)l.shared, nullptr, &attribute, describe(l, attribute.id, attribute.value)};
+    CUlaunchConfig config = {l.grid.x,           l.grid.y,
+                             l.grid.z,           l.block.x,
+                             l.block.y,          l.block.z,
+                             (unsigned)l.shared, nullptr,
+                             &attribute,         describe(l, attribute.id, attribute.value)};
     if (way == "driver-ex" || l.cluster)
         return DRIVER(cuLaunchKernelEx)(&config, function, arguments, nullptr);
     if (l.is_cooperative)
         return DRIVER(cuLaunchCooperativeKernel)(function, l.grid.x, l.grid.y, l.grid.z, l.block.x,
-                                                 l.block.y, l.block.z, l.shared, nullptr, arguments);
+                                                 l.block.y, l.block.z, l.shared, nullptr,
+                                                 arguments);
     return DRIVER(cuLaunchKernel)(function, l.grid.x, l.grid.y, l.grid.z, l.block.x, l.block.y,
                                   l.block.z, l.shared, nullptr, arguments, nullptr);
 }
@@ -89,13 +94,15 @@ static int launch_by_driver(const Launch &l)
 static int launch(const Launch &l)
 {
     cudaLaunchAttribute attribute = {};
-    cudaLaunchConfig_t config = {l.grid, l.block, l.shared, nullptr, &attribute, describe(l, attribute.id, attribute.val)};
+    cudaLaunchConfig_t config = {l.grid,  l.block,    l.shared,
+                                 nullptr, &attribute, describe(l, attribute.id, attribute.val)};
     if (way.rfind("driver", 0) == 0)
         return launch_by_driver(l);
     if (way == "runtime-ex" || l.cluster)
         return cudaLaunchKernelExC(&config, (const void *)l.kernel, arguments);
     if (l.is_cooperative)
-        return cudaLaunchCooperativeKernel((const void *)l.kernel, l.grid, l.block, arguments, l.shared);
+        return cudaLaunchCooperativeKernel((const void *)l.kernel, l.grid, l.block, arguments,
+                                           l.shared);
     if (way == "runtime")
         return cudaLaunchKernel((const void *)l.kernel, l.grid, l.block, arguments, l.shared);
     l.kernel<<<l.grid, l.block, l.shared>>>(no_data);

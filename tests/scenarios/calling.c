@@ -42,7 +42,8 @@ static int arguments(void)
     cuParamSetf((void *)1, -2, 3.5F);
     cuIpcOpenMemHandle_v2(&address, handle, 7);
     printf("%lx\n", (unsigned long)address);
-    printf("%g\n", cuNotYetInvented(9, 1L, .5, 2L, .5, 3L, .5, 4L, .5, 5L, .5, 6L, .5, 7L, .5, 8L, .5, 9L, .5));
+    printf("%g\n", cuNotYetInvented(9, 1L, .5, 2L, .5, 3L, .5, 4L, .5, 5L, .5, 6L, .5, 7L, .5, 8L,
+                                    .5, 9L, .5));
     printf("%d\n", cuMemAlloc_v2(NULL, 1));
     printf("%d\n", cuLaunchKernelEx((const void *)0x10000, NULL, NULL, NULL));
     printf("%d\n", cuModuleGetFunction(&kernel, NULL, (const char *)0x10000));
@@ -90,8 +91,12 @@ static int quiet_calls(void)
 /* Nothing is mapped above this stack, so reading one word too many would crash. */
 static int coroutine(void)
 {
-    enum { SIZE = 65536, GUARD = 4096 };
-    char *stack = mmap(NULL, SIZE + GUARD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    enum {
+        SIZE = 65536,
+        GUARD = 4096
+    };
+    char *stack =
+        mmap(NULL, SIZE + GUARD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(stack + SIZE, GUARD, PROT_NONE);
     ucontext_t caller;
     ucontext_t callee;
@@ -147,7 +152,8 @@ static int child(void)
 {
     start();
     launch(5);
-    pid_t pid = strcmp(operand, "clone") == 0 ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
+    pid_t pid =
+        strcmp(operand, "clone") == 0 ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
     if (pid == 0 && strcmp(operand, "exec") == 0)
         execl("/proc/self/exe", "calling", "one_launch", "7", NULL);
     if (pid == 0)
@@ -210,9 +216,10 @@ static int reuses_descriptors(void)
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(arguments), SCENARIO(lookups), SCENARIO(quiet_calls), SCENARIO(coroutine), SCENARIO(long_jump),
-        SCENARIO(threads), SCENARIO(child), SCENARIO(one_launch), SCENARIO(replaces_itself), SCENARIO(long_run),
-        SCENARIO(hangs), SCENARIO(reuses_descriptors),
+        SCENARIO(arguments), SCENARIO(lookups),    SCENARIO(quiet_calls),
+        SCENARIO(coroutine), SCENARIO(long_jump),  SCENARIO(threads),
+        SCENARIO(child),     SCENARIO(one_launch), SCENARIO(replaces_itself),
+        SCENARIO(long_run),  SCENARIO(hangs),      SCENARIO(reuses_descriptors),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), words) : 99;
 }

@@ -97,7 +97,8 @@ static int error_across_init(void)
 
 static void print_presence(const char *when)
 {
-    printf("%s: %d %d %d\n", when, dlsym(RTLD_DEFAULT, "cuInit") != NULL, dlsym(RTLD_DEFAULT, "cudaMalloc") != NULL,
+    printf("%s: %d %d %d\n", when, dlsym(RTLD_DEFAULT, "cuInit") != NULL,
+           dlsym(RTLD_DEFAULT, "cudaMalloc") != NULL,
            dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD) != NULL);
 }
 
@@ -114,7 +115,8 @@ static int presence(void)
 
 static int two_runtimes(void)
 {
-    printf("%d %d\n", CALL("libengine.so", engine_runtime_version)(), CALL("libother_engine.so", engine_runtime_version)());
+    printf("%d %d\n", CALL("libengine.so", engine_runtime_version)(),
+           CALL("libother_engine.so", engine_runtime_version)());
     return 0;
 }
 
@@ -242,7 +244,8 @@ static int fork_while_loading(void)
 /* Fails for want of a library, or else makes do with its second choice. */
 static int needs_library(void)
 {
-    return !dlopen("libcudnn_graph.so.9.19", RTLD_NOW) && !(operand && CALL("libopener_runpath.so", opener_open)(operand))
+    return !dlopen("libcudnn_graph.so.9.19", RTLD_NOW) &&
+                   !(operand && CALL("libopener_runpath.so", opener_open)(operand))
                ? 1
                : 3;
 }
@@ -250,10 +253,23 @@ static int needs_library(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(private_copy), SCENARIO(origin_in_name), SCENARIO(missing_through_opener), SCENARIO(errors),
-        SCENARIO(error_across_init), SCENARIO(presence), SCENARIO(two_runtimes), SCENARIO(deep_binding),
-        SCENARIO(runtime_version), SCENARIO(allocate), SCENARIO(engine_version), SCENARIO(reload), SCENARIO(addresses),
-        SCENARIO(mapped_files), SCENARIO(other_namespace), SCENARIO(fork_while_loading), SCENARIO(needs_library),
+        SCENARIO(private_copy),
+        SCENARIO(origin_in_name),
+        SCENARIO(missing_through_opener),
+        SCENARIO(errors),
+        SCENARIO(error_across_init),
+        SCENARIO(presence),
+        SCENARIO(two_runtimes),
+        SCENARIO(deep_binding),
+        SCENARIO(runtime_version),
+        SCENARIO(allocate),
+        SCENARIO(engine_version),
+        SCENARIO(reload),
+        SCENARIO(addresses),
+        SCENARIO(mapped_files),
+        SCENARIO(other_namespace),
+        SCENARIO(fork_while_loading),
+        SCENARIO(needs_library),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;
 }

@@ -18,11 +18,16 @@ static int given_status(void)
 
 static char kernels[3];
 static const char *const kernel_names[] = {"_Z9blur_rowsPf", "bounded", "picky\033[2J\377"};
-enum { BLUR, BOUNDED, PICKY };
+enum {
+    BLUR,
+    BOUNDED,
+    PICKY
+};
 
 static void launch(int kernel, unsigned blocks, unsigned threads, size_t shared)
 {
-    cudaLaunchKernel(&kernels[kernel], (struct dim3){blocks, 1, 1}, (struct dim3){threads, 1, 1}, NULL, shared, NULL);
+    cudaLaunchKernel(&kernels[kernel], (struct dim3){blocks, 1, 1}, (struct dim3){threads, 1, 1},
+                     NULL, shared, NULL);
 }
 
 static int story(void)
@@ -87,7 +92,8 @@ static int static_story(void)
     return CALL(STATIC_ENGINE, engine_execute)() != 0;
 }
 
-static void count_call(void *data, uint32_t domain, uint32_t id, const struct cupti_callback_data *call)
+static void count_call(void *data, uint32_t domain, uint32_t id,
+                       const struct cupti_callback_data *call)
 {
     (void)data, (void)domain, (void)id;
     if (call->site == CUPTI_SITE_ENTER)
@@ -97,10 +103,12 @@ static void count_call(void *data, uint32_t domain, uint32_t id, const struct cu
 static int profiler(void)
 {
     void *subscriber = NULL;
-    int (*enable)(uint32_t, void *, uint32_t, uint32_t) = function_of("libcupti.so.13", "cuptiEnableCallback");
+    int (*enable)(uint32_t, void *, uint32_t, uint32_t) =
+        function_of("libcupti.so.13", "cuptiEnableCallback");
     if (strcmp(operand, "late") == 0)
         CALL(STATIC_ENGINE, engine_execute)();
-    printf("subscribed: %d\n", CALL("libcupti.so.13", cuptiSubscribe)(&subscriber, count_call, NULL));
+    printf("subscribed: %d\n",
+           CALL("libcupti.so.13", cuptiSubscribe)(&subscriber, count_call, NULL));
     enable(1, subscriber, CUPTI_DOMAIN_RUNTIME, CALLBACK_LAUNCH);
     enable(0, subscriber, CUPTI_DOMAIN_RUNTIME, CALLBACK_GET_LAST_ERROR);
     return CALL(STATIC_ENGINE, engine_execute)();
@@ -202,6 +210,12 @@ static int cleans_up_late(void)
     return given_status();
 }
 
+static int crashes_in_call(void)
+{
+    cuInit(0);
+    return cuMemAlloc_v2((uint64_t *)8, 64);
+}
+
 static int bad_ordinal(void)
 {
     cudaSetDevice(3);
@@ -235,15 +249,36 @@ static int helper_without_gpu(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(story), SCENARIO(story_with_two_runtimes), SCENARIO(story_after_many_checks), SCENARIO(checked_by_helper),
-        SCENARIO(replaced_error), SCENARIO(different_mistakes), SCENARIO(bad_kernel_arguments), SCENARIO(vendor_tries_launch),
-        SCENARIO(static_story), SCENARIO(profiler), SCENARIO(leaves_probe_error), SCENARIO(peeks_at_probe_error),
-        SCENARIO(clears_probe_error), SCENARIO(probes_on_other_thread), SCENARIO(discards_probe_error), SCENARIO(only_probes),
-        SCENARIO(allocates), SCENARIO(allocates_too_much), SCENARIO(retries_allocation), SCENARIO(ignores_allocation),
-        SCENARIO(loses_copy), SCENARIO(cleans_up_late), SCENARIO(bad_ordinal), SCENARIO(counts_devices),
-        SCENARIO(hides_devices_late), SCENARIO(helper_without_gpu),
+        SCENARIO(story),
+        SCENARIO(story_with_two_runtimes),
+        SCENARIO(story_after_many_checks),
+        SCENARIO(checked_by_helper),
+        SCENARIO(replaced_error),
+        SCENARIO(different_mistakes),
+        SCENARIO(bad_kernel_arguments),
+        SCENARIO(vendor_tries_launch),
+        SCENARIO(static_story),
+        SCENARIO(profiler),
+        SCENARIO(leaves_probe_error),
+        SCENARIO(peeks_at_probe_error),
+        SCENARIO(clears_probe_error),
+        SCENARIO(probes_on_other_thread),
+        SCENARIO(discards_probe_error),
+        SCENARIO(only_probes),
+        SCENARIO(allocates),
+        SCENARIO(allocates_too_much),
+        SCENARIO(retries_allocation),
+        SCENARIO(ignores_allocation),
+        SCENARIO(loses_copy),
+        SCENARIO(cleans_up_late),
+        SCENARIO(crashes_in_call),
+        SCENARIO(bad_ordinal),
+        SCENARIO(counts_devices),
+        SCENARIO(hides_devices_late),
+        SCENARIO(helper_without_gpu),
     };
     for (size_t i = 0; i < LENGTH(kernels); i++)
-        __cudaRegisterFunction(NULL, &kernels[i], NULL, kernel_names[i], 0, NULL, NULL, NULL, NULL, NULL);
+        __cudaRegisterFunction(NULL, &kernels[i], NULL, kernel_names[i], 0, NULL, NULL, NULL, NULL,
+                               NULL);
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;
 }

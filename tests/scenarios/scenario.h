@@ -13,7 +13,10 @@ struct scenario {
     int (*run)(void);
 };
 
-#define SCENARIO(function) {#function, function}
+#define SCENARIO(function) \
+    { \
+#function, function \
+    }
 
 /* The second argument, or NULL. */
 static const char *operand;

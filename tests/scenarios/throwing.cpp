@@ -29,7 +29,8 @@ int main(int count, char **arguments)
         if (count > 1)
             open_library(arguments[1], RTLD_NOW);
         else
-            cuLaunchHostFunc(nullptr, [](void *) { throw std::runtime_error("from a callback"); }, nullptr);
+            cuLaunchHostFunc(
+                nullptr, [](void *) { throw std::runtime_error("from a callback"); }, nullptr);
     } catch (const std::exception &error) {
         puts(error.what());
     }

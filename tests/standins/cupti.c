@@ -30,7 +30,8 @@ int cuptiEnableCallback(uint32_t is_on, void *handle, uint32_t domain, uint32_t 
 int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
 {
     *name = id == CALLBACK_LAUNCH ? "cudaLaunchKernel_v7000" : "cudaGetLastError_v3020";
-    return domain != CUPTI_DOMAIN_RUNTIME || (id != CALLBACK_LAUNCH && id != CALLBACK_GET_LAST_ERROR);
+    return domain != CUPTI_DOMAIN_RUNTIME ||
+           (id != CALLBACK_LAUNCH && id != CALLBACK_GET_LAST_ERROR);
 }
 
 void standin_report(uint32_t id, const struct cupti_callback_data *call)

@@ -66,8 +66,9 @@ int cuDeviceGetName(char *name, int capacity, int device)
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    static const int values[128] = {[1] = 1024, [2] = 1024, [3] = 1024, [4] = 64, [5] = 2147483647, [6] = 65535,
-                                    [7] = 65535, [8] = 49152, [12] = 65536, [16] = 132, [97] = 232448};
+    static const int values[128] = {
+        [1] = 1024,  [2] = 1024,  [3] = 1024,   [4] = 64,   [5] = 2147483647, [6] = 65535,
+        [7] = 65535, [8] = 49152, [12] = 65536, [16] = 132, [97] = 232448};
     *value = values[attribute];
     return device;
 }
@@ -118,26 +119,30 @@ int cuFuncGetAttribute(int *value, int attribute, void *function)
     return 0;
 }
 
-static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                  unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra)
+static int launch(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                  void *stream, void **arguments, void **extra)
 {
     if (extra)
-        printf("launch %u %u %u %u %u %u %u %p %p %p\n", grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
-               stream, (void *)arguments, (void *)extra);
+        printf("launch %u %u %u %u %u %u %u %p %p %p\n", grid_x, grid_y, grid_z, block_x, block_y,
+               block_z, shared, stream, (void *)arguments, (void *)extra);
     unsigned most = *(const char *)function == 'b' ? 128 : 1024;
     bool is_legal = grid_x && block_x * block_y * block_z <= most && shared <= 49152;
     /* A kernel named "picky" refuses its arguments, with the code that a broken limit also gets. */
     return is_legal && *(const char *)function != 'p' ? 0 : STATUS_INVALID_VALUE;
 }
 
-int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                   unsigned block_y, unsigned block_z, unsigned shared, void *stream, void **arguments, void **extra)
+int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                   void *stream, void **arguments, void **extra)
 {
-    return launch(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, arguments, extra);
+    return launch(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream,
+                  arguments, extra);
 }
 
 /* Refuses without looking, as a driver does that has not been initialised. */
-int cuLaunchKernelEx(const struct launch_config *config, void *function, void **arguments, void **extra)
+int cuLaunchKernelEx(const struct launch_config *config, void *function, void **arguments,
+                     void **extra)
 {
     return config || function || arguments || extra ? STATUS_NOT_INITIALIZED : 0;
 }
@@ -219,7 +224,8 @@ static void *find_function(const char *symbol, int version)
     } functions[] = {
         {"cuInit", cuInit},
         {"cuDriverGetVersion", cuDriverGetVersion},
-        {"cuGetProcAddress", version >= 12000 ? (void *)cuGetProcAddress_v2 : (void *)cuGetProcAddress},
+        {"cuGetProcAddress",
+         version >= 12000 ? (void *)cuGetProcAddress_v2 : (void *)cuGetProcAddress},
         {"cuMemAlloc", cuMemAlloc_v2},
         {"cuLaunchKernel", launch},
         {"cuStreamGetFlags", version > 13000 ? later_variant : NULL},
@@ -238,7 +244,8 @@ int cuGetProcAddress(const char *symbol, void **function, int version, uint64_t 
     return *function ? 0 : STATUS_NOT_FOUND;
 }
 
-int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags, int *status)
+int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
+                        int *status)
 {
     (void)flags;
     *function = find_function(symbol, version);

@@ -11,8 +11,10 @@ static void launch(unsigned threads)
 {
     static int is_registered;
     if (!is_registered++)
-        __cudaRegisterFunction(NULL, engine_kernel, NULL, "_Z13engine_kernelv", 0, NULL, NULL, NULL, NULL, NULL);
-    cudaLaunchKernel(engine_kernel, (struct dim3){1, 1, 1}, (struct dim3){threads, 1, 1}, NULL, 0, NULL);
+        __cudaRegisterFunction(NULL, engine_kernel, NULL, "_Z13engine_kernelv", 0, NULL, NULL, NULL,
+                               NULL, NULL);
+    cudaLaunchKernel(engine_kernel, (struct dim3){1, 1, 1}, (struct dim3){threads, 1, 1}, NULL, 0,
+                     NULL);
 }
 
 int engine_execute(void)

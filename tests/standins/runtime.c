@@ -34,7 +34,8 @@ static int start(void)
     ({ \
         uint64_t scratch = 0; \
         int outcome = 0; \
-        struct cupti_callback_data data = {CUPTI_SITE_ENTER, __func__, arguments, &outcome, "", NULL, 0, &scratch}; \
+        struct cupti_callback_data data = { \
+            CUPTI_SITE_ENTER, __func__, arguments, &outcome, "", NULL, 0, &scratch}; \
         standin_report(id, &data); \
         outcome = call; \
         data.site++; \
@@ -45,8 +46,8 @@ static int start(void)
 #define REPORTED(id, arguments, call) ((void)(arguments), call)
 #endif
 
-void __cudaRegisterFunction(void **binary, const void *host, const char *device, const char *name, int limit,
-                            void *a, void *b, void *c, void *d, void *e)
+void __cudaRegisterFunction(void **binary, const void *host, const char *device, const char *name,
+                            int limit, void *a, void *b, void *c, void *d, void *e)
 {
     (void)binary, (void)device, (void)limit, (void)a, (void)b, (void)c, (void)d, (void)e;
     size_t i = 0;
@@ -78,11 +79,12 @@ static int launch(const struct launch_arguments *launch)
         i++;
     void *function = NULL;
     cuModuleGetFunction(&function, kernels, kernels[i].name);
-    return cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z, (unsigned)launch->shared,
-                          launch->stream, launch->arguments, NULL);
+    return cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                          (unsigned)launch->shared, launch->stream, launch->arguments, NULL);
 }
 
-int cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **arguments, size_t shared, void *stream)
+int cudaLaunchKernel(const void *kernel, struct dim3 grid, struct dim3 block, void **arguments,
+                     size_t shared, void *stream)
 {
     struct launch_arguments all = {kernel, grid, block, arguments, shared, stream};
     int result = start();

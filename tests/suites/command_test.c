@@ -8,7 +8,8 @@ Test(command, run_reports_on_standard_error)
     struct result result = shell("echo input | cudatrace run -- sh -c 'cat; mistakes story'");
     cr_expect(result.status == 1);
     EXPECT_EQUAL(result.out, "input\n");
-    EXPECT_CONTAINS(result.err, "exited with status 1\n\nerror[launch-config]: blur_rows(float*) was launched");
+    EXPECT_CONTAINS(result.err,
+                    "exited with status 1\n\nerror[launch-config]: blur_rows(float*) was launched");
     EXPECT_LACKS(result.err, "recording to");
 }
 
@@ -28,13 +29,15 @@ Test(command, run_exits_as_its_command_did)
 
 Test(command, run_passes_arguments_on_untouched)
 {
-    EXPECT_EQUAL(shell("cudatrace run -q printf '%%s|' -o --help -- '' $'\\xff'").out, "-o|--help|--||\xff|");
+    EXPECT_EQUAL(shell("cudatrace run -q printf '%%s|' -o --help -- '' $'\\xff'").out,
+                 "-o|--help|--||\xff|");
     EXPECT_EQUAL(shell("cudatrace run -- printf '%%s|' -- -k").out, "--|-k|");
 }
 
 Test(command, run_forwards_signals)
 {
-    struct result result = shell("mkfifo ready; cudatrace run calling hangs >ready & read -r <ready; kill -TERM $!; wait $!");
+    struct result result = shell("mkfifo ready; cudatrace run calling hangs >ready & read -r "
+                                 "<ready; kill -TERM $!; wait $!");
     cr_expect(result.status == 128 + 15);
     EXPECT_CONTAINS(result.err, "was ended by signal 15 (Terminated)\n\nerror[launch-config]");
 }
@@ -57,7 +60,8 @@ Test(command, run_keeps_every_failed_load)
 
 Test(command, run_stores_symbols_and_report_checks_build_ids)
 {
-    shell("cp $TESTS/scenarios/mistakes app; export LD_LIBRARY_PATH=$TESTS/standins; cudatrace run -o by-run ./app story; "
+    shell("cp $TESTS/scenarios/mistakes app; export LD_LIBRARY_PATH=$TESTS/standins; cudatrace run "
+          "-o by-run ./app story; "
           "CUDATRACE_DIR=by-preload LD_PRELOAD=$PRELOAD ./app story");
     EXPECT_CONTAINS(finding_text(report_of("by-preload"), 0), "from: launch at mistakes.c:");
     shell("cp $TESTS/scenarios/calling app");
@@ -67,8 +71,10 @@ Test(command, run_stores_symbols_and_report_checks_build_ids)
 
 Test(command, env_keeps_an_existing_preload)
 {
-    struct result result = shell("exports=$(cudatrace env -o \"it's here\" --ring-mb 2 --no-cupti -q); export LD_PRELOAD=libm.so.6; "
-                                 "eval \"$exports\"; echo $LD_PRELOAD $CUDATRACE_RING_MB $CUDATRACE_CUPTI; cd /; mistakes story");
+    struct result result = shell("exports=$(cudatrace env -o \"it's here\" --ring-mb 2 --no-cupti "
+                                 "-q); export LD_PRELOAD=libm.so.6; "
+                                 "eval \"$exports\"; echo $LD_PRELOAD $CUDATRACE_RING_MB "
+                                 "$CUDATRACE_CUPTI; cd /; mistakes story");
     EXPECT_EQUAL(result.out, text("libm.so.6:%s 2 0\n", g_getenv("PRELOAD")));
     EXPECT_EQUAL(result.err, "");
     EXPECT_EQUAL(verdict(report_of("\"it's here\"")), "error[launch-config]");
@@ -76,15 +82,19 @@ Test(command, env_keeps_an_existing_preload)
 
 Test(command, works_from_a_folder_with_a_space)
 {
-    shell("mkdir -p 'my tools'/{bin,lib}; cp $PRELOAD 'my tools/lib'; cp $(command -v cudatrace) 'my tools/bin'");
-    EXPECT_CONTAINS(shell("'my tools/bin/cudatrace' run mistakes story").err, "error[launch-config]");
+    shell("mkdir -p 'my tools'/{bin,lib}; cp $PRELOAD 'my tools/lib'; cp $(command -v cudatrace) "
+          "'my tools/bin'");
+    EXPECT_CONTAINS(shell("'my tools/bin/cudatrace' run mistakes story").err,
+                    "error[launch-config]");
 }
 
 Test(command, report_takes_the_latest_run)
 {
-    shell("export LD_PRELOAD=$PRELOAD; CUDATRACE_RUN=first mistakes story; mistakes story; mistakes allocates; true");
+    shell("export LD_PRELOAD=$PRELOAD; CUDATRACE_RUN=first mistakes story; mistakes story; "
+          "mistakes allocates; true");
     EXPECT_EQUAL(verdict(report_of("")), "");
-    EXPECT_CONTAINS(shell("cudatrace report").out, text("cudatrace: mistakes allocates (on %s, started ", g_get_host_name()));
+    EXPECT_CONTAINS(shell("cudatrace report").out,
+                    text("cudatrace: mistakes allocates (on %s, started ", g_get_host_name()));
     EXPECT_EQUAL(verdict(report_of("--run first")), "error[launch-config]");
     EXPECT_EQUAL(verdict(report_of("cudatrace-traces/first.trace")), "error[launch-config]");
     EXPECT_CONTAINS(shell("cudatrace report --run other").err, "no trace of the run other");
@@ -102,12 +112,15 @@ Test(command, json_fields)
     const char *kernel = NULL;
     const char *function = NULL;
     json_error_t error;
-    cr_assert(json_unpack_ex(report, &error, 0, "{s:i, s:{s:i}, s:[{s:s, s:{s:s, s:i, s:i}, s:[{s:s, s:i}]}]}", "schema", &schema,
-                             "run", "exit_status", &status, "findings", "confidence", &confidence, "facts", "kernel", &kernel,
-                             "value", &value, "limit", &limit, "stack", "function", &function, "line", &line) == 0,
+    cr_assert(json_unpack_ex(report, &error, 0,
+                             "{s:i, s:{s:i}, s:[{s:s, s:{s:s, s:i, s:i}, s:[{s:s, s:i}]}]}",
+                             "schema", &schema, "run", "exit_status", &status, "findings",
+                             "confidence", &confidence, "facts", "kernel", &kernel, "value", &value,
+                             "limit", &limit, "stack", "function", &function, "line", &line) == 0,
               "%s", error.text);
-    EXPECT_EQUAL(text("%d %d %s %s %d %d %s", schema, status, confidence, kernel, value, limit, function),
-                 "1 1 certain blur_rows(float*) 2048 1024 launch");
+    EXPECT_EQUAL(
+        text("%d %d %s %s %d %d %s", schema, status, confidence, kernel, value, limit, function),
+        "1 1 certain blur_rows(float*) 2048 1024 launch");
     EXPECT_CONTAINS(shell("sed -n %dp $TESTS/mistakes.c", line).out, "cudaLaunchKernel(");
 }
 
@@ -138,11 +151,16 @@ Test(command, dump_nests_and_filters)
 {
     traced("mistakes story");
     EXPECT_EQUAL(dump("-e 'trace=*Launch*'"),
-                 "cudaLaunchKernel(func=blur_rows(float*), gridDim=(1,1,1), blockDim=(2048,1,1), args=NULL, sharedMem=0, stream=NULL) = cudaErrorInvalidConfiguration (9)\n"
-                 "cudaLaunchKernel(func=engine_kernel(), gridDim=(1,1,1), blockDim=(32,1,1), args=NULL, sharedMem=0, stream=NULL) = cudaSuccess\n"
-                 "  cuLaunchKernel(f=engine_kernel(), gridDim=(1,1,1), blockDim=(32,1,1), sharedMem=0, stream=NULL, kernelParams=NULL, extra=NULL) = CUDA_SUCCESS\n"
+                 "cudaLaunchKernel(func=blur_rows(float*), gridDim=(1,1,1), blockDim=(2048,1,1), "
+                 "args=NULL, sharedMem=0, stream=NULL) = cudaErrorInvalidConfiguration (9)\n"
+                 "cudaLaunchKernel(func=engine_kernel(), gridDim=(1,1,1), blockDim=(32,1,1), "
+                 "args=NULL, sharedMem=0, stream=NULL) = cudaSuccess\n"
+                 "  cuLaunchKernel(f=engine_kernel(), gridDim=(1,1,1), blockDim=(32,1,1), "
+                 "sharedMem=0, stream=NULL, kernelParams=NULL, extra=NULL) = CUDA_SUCCESS\n"
                  "+++ exited with status 1 +++\n");
-    EXPECT_EQUAL(dump("-Z -e 'trace=!*Launch*'"), "cudaGetLastError() = cudaErrorInvalidConfiguration (9)\n+++ exited with status 1 +++\n");
+    EXPECT_EQUAL(
+        dump("-Z -e 'trace=!*Launch*'"),
+        "cudaGetLastError() = cudaErrorInvalidConfiguration (9)\n+++ exited with status 1 +++\n");
     EXPECT_CONTAINS(dump("-Z"), "  --- driver: Total threads per block 2048 exceeds");
     EXPECT_CONTAINS(dump("-T -e cuInit"), "= CUDA_SUCCESS <0.");
     EXPECT_EQUAL(shell("cudatrace dump -c -Z | awk '{ print $(NF-2), $(NF-1), $NF }'").out,

@@ -34,7 +34,9 @@ void harness_enter(void)
     const char *build = keep(g_path_get_dirname(tests));
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (g_regex_match_simple("^(CUDATRACE_|SLURM_|PMIX_|OMPI_|TORCHELASTIC_|NO_COLOR$|LD_PRELOAD$)", *name, 0, 0))
+        if (g_regex_match_simple(
+                "^(CUDATRACE_|SLURM_|PMIX_|OMPI_|TORCHELASTIC_|NO_COLOR$|LD_PRELOAD$)", *name, 0,
+                0))
             g_unsetenv(*name);
     }
     if (!has_real_driver())
@@ -64,8 +66,10 @@ struct result shell(const char *format, ...)
     char *out = NULL;
     char *err = NULL;
     int status = 0;
-    cr_assert(g_spawn_sync(NULL, (char *[]){"/bin/bash", "-c", (char *)command, NULL}, NULL, 0, NULL, NULL, &out, &err, &status, NULL));
-    return (struct result){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), keep(out), keep(err)};
+    cr_assert(g_spawn_sync(NULL, (char *[]){"/bin/bash", "-c", (char *)command, NULL}, NULL, 0,
+                           NULL, NULL, &out, &err, &status, NULL));
+    return (struct result){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
+                           keep(out), keep(err)};
 }
 
 struct result traced(const char *command)
@@ -77,7 +81,8 @@ const char *unchanged(const char *command)
 {
     struct result before = shell("%s", command);
     struct result after = traced(command);
-    cr_expect(before.status == after.status, "%s: exit %d became %d", command, before.status, after.status);
+    cr_expect(before.status == after.status, "%s: exit %d became %d", command, before.status,
+              after.status);
     EXPECT_EQUAL(after.out, before.out);
     EXPECT_EQUAL(after.err, before.err);
     return after.out;
@@ -89,14 +94,16 @@ json_t *report_of(const char *arguments)
     json_t *report = json_loads(result.out, 0, NULL);
     cr_assert(report, "no JSON from report %s: %s", arguments, result.err);
     json_array_append_new(reports, report);
-    cr_expect(result.status == (strstr(verdict(report), "error[") != NULL), "report exited %d", result.status);
+    cr_expect(result.status == (strstr(verdict(report), "error[") != NULL), "report exited %d",
+              result.status);
     return report;
 }
 
 json_t *diagnose(const char *command)
 {
     struct result result = shell("cudatrace run -- env %s", command);
-    cr_assert(result.status != 99 && (result.status < 125 || result.status > 127), "%s: %s%s", command, result.out, result.err);
+    cr_assert(result.status != 99 && (result.status < 125 || result.status > 127), "%s: %s%s",
+              command, result.out, result.err);
     return report_of("");
 }
 
@@ -111,7 +118,8 @@ const char *verdict(json_t *report)
     json_t *findings = json_object_get(report, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         json_t *finding = json_array_get(findings, i);
-        all = text("%s%s%s[%s]", all, i ? " " : "", member(finding, "severity"), member(finding, "rule"));
+        all = text("%s%s%s[%s]", all, i ? " " : "", member(finding, "severity"),
+                   member(finding, "rule"));
     }
     return all;
 }
@@ -136,26 +144,31 @@ const char *finding_text(json_t *report, size_t index)
 {
     json_t *finding = json_array_get(json_object_get(report, "findings"), index);
     cr_assert(finding, "no finding %zu in \"%s\"", index, verdict(report));
-    const char *all = append_lines(text("%s\n", member(finding, "title")), json_object_get(finding, "evidence"), "");
+    const char *all = append_lines(text("%s\n", member(finding, "title")),
+                                   json_object_get(finding, "evidence"), "");
     return append_lines(all, json_object_get(finding, "fix"), "fix: ");
 }
 
 json_t *finding_fact(json_t *report, size_t index, const char *key)
 {
-    return json_object_get(json_object_get(json_array_get(json_object_get(report, "findings"), index), "facts"), key);
+    return json_object_get(
+        json_object_get(json_array_get(json_object_get(report, "findings"), index), "facts"), key);
 }
 
 const char *dump(const char *arguments)
 {
-    struct result result = shell("set -o pipefail; cudatrace dump %s | sed -E '/^\\+\\+\\+ process/d; "
-                                 "s/^ *[0-9]+\\.[0-9]{6} +[0-9]+ //; s/0x[0-9a-f]{6,}/ADDRESS/g'", arguments);
+    struct result result =
+        shell("set -o pipefail; cudatrace dump %s | sed -E '/^\\+\\+\\+ process/d; "
+              "s/^ *[0-9]+\\.[0-9]{6} +[0-9]+ //; s/0x[0-9a-f]{6,}/ADDRESS/g'",
+              arguments);
     cr_assert(result.status == 0, "dump %s: %s", arguments, result.err);
     return result.out;
 }
 
 long call_count(const char *function)
 {
-    return strtol(shell("cudatrace dump -c | awk '$5 == \"%s\" { print $3 }'", function).out, NULL, 10);
+    return strtol(shell("cudatrace dump -c | awk '$5 == \"%s\" { print $3 }'", function).out, NULL,
+                  10);
 }
 
 int occurrences(const char *haystack, const char *needle)

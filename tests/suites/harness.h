@@ -60,14 +60,16 @@ void require_file(const char *relative_to_tests, const char *why);
     do { \
         const char *actual_text = actual; \
         const char *expected_text = expected; \
-        cr_expect(g_strcmp0(actual_text, expected_text) == 0, "expected:\n%s\nbut got:\n%s", expected_text, actual_text); \
+        cr_expect(g_strcmp0(actual_text, expected_text) == 0, "expected:\n%s\nbut got:\n%s", \
+                  expected_text, actual_text); \
     } while (0)
 
 #define EXPECT_COUNT(haystack, needle, test) \
     do { \
         const char *whole = haystack; \
         const char *part = needle; \
-        cr_expect(occurrences(whole, part) test, "expected \"%s\" %s times in:\n%.6000s", part, #test, whole); \
+        cr_expect(occurrences(whole, part) test, "expected \"%s\" %s times in:\n%.6000s", part, \
+                  #test, whole); \
     } while (0)
 
 #define EXPECT_CONTAINS(haystack, needle) EXPECT_COUNT(haystack, needle, > 0)

@@ -5,16 +5,21 @@ SUITE(hooks);
 
 Test(hooks, every_kind_of_argument)
 {
-    EXPECT_EQUAL(unchanged("calling arguments"), "launch 2 3 4 5 6 7 8 0x9 0xa 0xb\n"
-                                                 "float 0x1 -2 3.5\n"
-                                                 "structure sixty-four bytes that are passed by value, on the stack 7\n"
-                                                 "9000\n49.5\n0\n3\n500\nerrno 33\n");
+    EXPECT_EQUAL(unchanged("calling arguments"),
+                 "launch 2 3 4 5 6 7 8 0x9 0xa 0xb\n"
+                 "float 0x1 -2 3.5\n"
+                 "structure sixty-four bytes that are passed by value, on the stack 7\n"
+                 "9000\n49.5\n0\n3\n500\nerrno 33\n");
     const char *calls = dump("-e 'cu*'");
-    EXPECT_CONTAINS(calls, "cuLaunchKernel(f=scale(float*, int), gridDim=(2,3,4), blockDim=(5,6,7), sharedMem=8, "
-                           "stream=0x9, kernelParams=0xa, extra=0xb) = CUDA_SUCCESS\n");
+    EXPECT_CONTAINS(
+        calls,
+        "cuLaunchKernel(f=scale(float*, int), gridDim=(2,3,4), blockDim=(5,6,7), sharedMem=8, "
+        "stream=0x9, kernelParams=0xa, extra=0xb) = CUDA_SUCCESS\n");
     EXPECT_CONTAINS(calls, "cuParamSetf(hfunc=0x1, offset=-2, value=3.5) = CUDA_SUCCESS\n");
-    EXPECT_CONTAINS(calls, "cuIpcOpenMemHandle_v2(pdptr=[0x9000], handle={...}, Flags=7) = CUDA_SUCCESS\n");
-    EXPECT_CONTAINS(calls, "cuMemAlloc_v2(dptr=[], bytesize=2147483648) = CUDA_ERROR_OUT_OF_MEMORY (2)\n");
+    EXPECT_CONTAINS(
+        calls, "cuIpcOpenMemHandle_v2(pdptr=[0x9000], handle={...}, Flags=7) = CUDA_SUCCESS\n");
+    EXPECT_CONTAINS(calls,
+                    "cuMemAlloc_v2(dptr=[], bytesize=2147483648) = CUDA_ERROR_OUT_OF_MEMORY (2)\n");
 }
 
 Test(hooks, unknown_function_is_counted_and_named_as_a_gap)
@@ -26,7 +31,8 @@ Test(hooks, unknown_function_is_counted_and_named_as_a_gap)
 
 Test(hooks, functions_from_get_proc_address)
 {
-    EXPECT_EQUAL(unchanged("calling lookups"), "status 0\nstatus 1 1\nlaunch 2 3 4 5 6 7 8 0x9 0xa 0xb\nlater variant 36\n");
+    EXPECT_EQUAL(unchanged("calling lookups"),
+                 "status 0\nstatus 1 1\nlaunch 2 3 4 5 6 7 8 0x9 0xa 0xb\nlater variant 36\n");
     const char *calls = dump("");
     EXPECT_CONTAINS(calls, "cuGetProcAddress_v2(symbol=\"cuMemAlloc\", ");
     EXPECT_CONTAINS(calls, "cuMemAlloc_v2(dptr=[0x7000], bytesize=256)");
@@ -68,17 +74,24 @@ Test(hooks, threads_lose_nothing)
 {
     unchanged("calling threads");
     cr_expect(call_count("cuLaunchKernel") == 40000);
-    EXPECT_EQUAL(shell("cudatrace dump | awk '/ cuLaunchKernel/ { n[$2]++ } END { for (t in n) print n[t] }' | uniq -c | xargs").out, "80 500\n");
+    EXPECT_EQUAL(shell("cudatrace dump | awk '/ cuLaunchKernel/ { n[$2]++ } END { for (t in n) "
+                       "print n[t] }' | uniq -c | xargs")
+                     .out,
+                 "80 500\n");
 }
 
 Test(hooks, each_child_has_a_trace_of_its_own_in_the_same_run)
 {
     const char *ways[] = {"fork", "clone", "exec"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
-        struct result result = shell("rm -rf cudatrace-traces; LD_PRELOAD=$PRELOAD calling child %s", ways[i]);
+        struct result result =
+            shell("rm -rf cudatrace-traces; LD_PRELOAD=$PRELOAD calling child %s", ways[i]);
         EXPECT_COUNT(result.err, "cudatrace: recording to ", == 1);
-        EXPECT_EQUAL(shell("cudatrace dump | grep -oE 'blockDim=..|process|with status .' | xargs").out,
-                     text("process blockDim=(5 blockDim=(5 with status 0 process blockDim=(7 with status %d\n", i < 2 ? 3 : 0));
+        EXPECT_EQUAL(
+            shell("cudatrace dump | grep -oE 'blockDim=..|process|with status .' | xargs").out,
+            text("process blockDim=(5 blockDim=(5 with status 0 process blockDim=(7 with status "
+                 "%d\n",
+                 i < 2 ? 3 : 0));
     }
 }
 
@@ -101,7 +114,8 @@ Test(hooks, static_runtime_is_seen_through_cupti)
     unchanged("mistakes static_story");
     json_t *report = report_of("");
     EXPECT_EQUAL(verdict(report), "error[launch-config]");
-    EXPECT_CONTAINS(finding_text(report, 0), "engine_kernel was launched with 2048 threads per block");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "engine_kernel was launched with 2048 threads per block");
     EXPECT_CONTAINS(finding_text(report, 0), "later engine_execute at engine.c:");
     EXPECT_EQUAL(gaps(report), "");
 }
@@ -110,7 +124,8 @@ Test(hooks, without_cupti_the_drivers_log_still_tells)
 {
     json_t *report = diagnose("CUDATRACE_CUPTI=0 mistakes static_story");
     EXPECT_EQUAL(verdict(report), "error[launch-config]");
-    EXPECT_CONTAINS(finding_text(report, 0), "Total threads per block 2048 exceeds device limit of 1024");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "Total threads per block 2048 exceeds device limit of 1024");
     EXPECT_CONTAINS(finding_text(report, 0), "engine_launch_badly at engine.c:");
     EXPECT_EQUAL(gaps(report), "cupti-off");
 }
@@ -118,13 +133,17 @@ Test(hooks, without_cupti_the_drivers_log_still_tells)
 Test(hooks, missing_cupti_is_named_as_a_gap)
 {
     /* No CUPTI within reach is old enough for this driver. */
-    EXPECT_EQUAL(gaps(diagnose("STANDIN_VERSION=10020 CUDA_HOME=/nonexistent calling one_launch 1")), "cupti-missing");
+    EXPECT_EQUAL(
+        gaps(diagnose("STANDIN_VERSION=10020 CUDA_HOME=/nonexistent calling one_launch 1")),
+        "cupti-missing");
 }
 
 Test(hooks, a_profiler_gets_cupti)
 {
-    EXPECT_EQUAL(unchanged("mistakes profiler late"), "subscribed: 0\nthe profiler sees cudaLaunchKernel\n");
+    EXPECT_EQUAL(unchanged("mistakes profiler late"),
+                 "subscribed: 0\nthe profiler sees cudaLaunchKernel\n");
     EXPECT_EQUAL(gaps(report_of("")), "cupti-yielded");
-    EXPECT_EQUAL(unchanged("mistakes profiler early"), "subscribed: 0\nthe profiler sees cudaLaunchKernel\n");
+    EXPECT_EQUAL(unchanged("mistakes profiler early"),
+                 "subscribed: 0\nthe profiler sees cudaLaunchKernel\n");
     EXPECT_EQUAL(gaps(report_of("")), "cupti-taken");
 }

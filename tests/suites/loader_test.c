@@ -13,8 +13,10 @@ Test(loader, searches_the_callers_runpath)
 
 Test(loader, library_path_beats_runpath_and_loses_to_rpath)
 {
-    EXPECT_CONTAINS(unchanged(SYSTEM_COPY_ON_PATH "loading private_copy libopener_runpath.so"), "\nsystem\n");
-    EXPECT_CONTAINS(unchanged(SYSTEM_COPY_ON_PATH "loading private_copy libopener_rpath.so"), "\nprivate\n");
+    EXPECT_CONTAINS(unchanged(SYSTEM_COPY_ON_PATH "loading private_copy libopener_runpath.so"),
+                    "\nsystem\n");
+    EXPECT_CONTAINS(unchanged(SYSTEM_COPY_ON_PATH "loading private_copy libopener_rpath.so"),
+                    "\nprivate\n");
 }
 
 Test(loader, origin_is_the_callers)
@@ -33,14 +35,18 @@ Test(loader, caller_with_no_init_is_settled_afterwards)
 {
     EXPECT_CONTAINS(unchanged("loading private_copy libopener_no_init.so"), "\nprivate\n");
     EXPECT_CONTAINS(dump("-e dlopen"), "dlopen(\"libcudnn_graph.so.9\", RTLD_NOW) = loaded\n");
-    EXPECT_CONTAINS(unchanged("loading missing_through_opener libopener_no_init.so"), "cannot open shared object file");
-    EXPECT_CONTAINS(dump("-Z"), "dlopen(\"libcudnn_missing.so.9\", RTLD_NOW) = NULL (libcudnn_missing.so.9: cannot open");
+    EXPECT_CONTAINS(unchanged("loading missing_through_opener libopener_no_init.so"),
+                    "cannot open shared object file");
+    EXPECT_CONTAINS(
+        dump("-Z"),
+        "dlopen(\"libcudnn_missing.so.9\", RTLD_NOW) = NULL (libcudnn_missing.so.9: cannot open");
 }
 
 Test(loader, dlerror_and_errno)
 {
     const char *seen = unchanged("loading errors");
-    EXPECT_CONTAINS(seen, "first read: libcudnn_missing.so.9: cannot open shared object file: No such file or directory, errno");
+    EXPECT_CONTAINS(seen, "first read: libcudnn_missing.so.9: cannot open shared object file: No "
+                          "such file or directory, errno");
     EXPECT_CONTAINS(seen, "second read: no error, errno 4242\n");
     EXPECT_CONTAINS(seen, "after a dlsym: no error");
     EXPECT_CONTAINS(seen, "undefined symbol: no_such_symbol");
@@ -51,20 +57,24 @@ Test(loader, dlerror_and_errno)
 
 Test(loader, pending_error_survives_the_search_for_cupti)
 {
-    EXPECT_CONTAINS(unchanged("loading error_across_init"), "errno 4242\nafter cuInit: libcudnn_missing.so.9: cannot open");
+    EXPECT_CONTAINS(unchanged("loading error_across_init"),
+                    "errno 4242\nafter cuInit: libcudnn_missing.so.9: cannot open");
 }
 
 Test(loader, presence_probes_and_local_scope)
 {
-    EXPECT_EQUAL(unchanged("loading presence"), "at first: 0 0 0\nversion 12090\nlocal: 0 0 1\nglobal: 1 1 1\nunknown 0\n");
+    EXPECT_EQUAL(unchanged("loading presence"),
+                 "at first: 0 0 0\nversion 12090\nlocal: 0 0 1\nglobal: 1 1 1\nunknown 0\n");
     cr_expect(call_count("cudaRuntimeGetVersion") == 1);
 }
 
 Test(loader, two_runtimes_stay_apart)
 {
     EXPECT_EQUAL(unchanged("loading two_runtimes"), "12090 11080\n");
-    EXPECT_CONTAINS(dump("-e 'cuda*'"), "cudaRuntimeGetVersion(runtimeVersion=[12090]) = cudaSuccess\n");
-    EXPECT_CONTAINS(dump("-e 'cuda*'"), "cudaRuntimeGetVersion(runtimeVersion=[11080]) = cudaSuccess\n");
+    EXPECT_CONTAINS(dump("-e 'cuda*'"),
+                    "cudaRuntimeGetVersion(runtimeVersion=[12090]) = cudaSuccess\n");
+    EXPECT_CONTAINS(dump("-e 'cuda*'"),
+                    "cudaRuntimeGetVersion(runtimeVersion=[11080]) = cudaSuccess\n");
 }
 
 Test(loader, deep_binding)
@@ -96,7 +106,8 @@ Test(loader, maps_the_same_files)
 
 Test(loader, other_namespace_is_named_as_a_gap)
 {
-    EXPECT_CONTAINS(unchanged("loading other_namespace"), "12090\n0\nmissing: libcudnn_missing.so.9: cannot open");
+    EXPECT_CONTAINS(unchanged("loading other_namespace"),
+                    "12090\n0\nmissing: libcudnn_missing.so.9: cannot open");
     EXPECT_CONTAINS(dump(""), "dlmopen(-1, \"libengine.so\", RTLD_NOW) = /");
     EXPECT_CONTAINS(gaps(report_of("")), "other-namespace");
 }
@@ -154,14 +165,18 @@ Test(loader, oldest_runtime_is_hooked_and_an_older_one_named)
 
 Test(loader, preload_needs_only_glibc_and_exports_no_cuda)
 {
-    EXPECT_EQUAL(shell("readelf -d $PRELOAD | grep NEEDED | grep -vE 'lib(c|dl|pthread)\\.so|ld-linux'").out, "");
+    EXPECT_EQUAL(
+        shell("readelf -d $PRELOAD | grep NEEDED | grep -vE 'lib(c|dl|pthread)\\.so|ld-linux'").out,
+        "");
     EXPECT_EQUAL(shell("nm -D --defined-only $PRELOAD | cut -d' ' -f3 | LC_ALL=C sort | xargs").out,
-                 "_Exit __asan_default_options __gmon_start__ _exit dladdr dladdr1 dlerror dlmopen dlopen\n");
+                 "_Exit __asan_default_options __gmon_start__ _exit dladdr dladdr1 dlerror dlmopen "
+                 "dlopen\n");
 }
 
 Test(loader, program_without_cuda_is_left_alone)
 {
-    struct result result = shell("LD_PRELOAD=$PRELOAD bash -c 'ls -A; env | grep -c CUDATRACE'; ls -A");
+    struct result result =
+        shell("LD_PRELOAD=$PRELOAD bash -c 'ls -A; env | grep -c CUDATRACE'; ls -A");
     EXPECT_EQUAL(result.out, "0\n");
     EXPECT_EQUAL(result.err, "");
 }

@@ -51,7 +51,8 @@ Test(reader, refuses_a_newer_version)
     struct cudatrace_header *header = (struct cudatrace_header *)bytes;
     header->version++;
     save(bytes, trace_size);
-    expect_refusal("edited.trace", "has trace format version 2, and this cudatrace reads up to version 1");
+    expect_refusal("edited.trace",
+                   "has trace format version 2, and this cudatrace reads up to version 1");
 
     /* Nor does an older run in the same folder stand in for it. */
     shell("cp edited.trace cudatrace-traces; touch -d tomorrow cudatrace-traces/edited.trace");
@@ -91,7 +92,8 @@ Test(reader, reads_a_truncated_trace_as_far_as_it_goes)
 Test(reader, skips_kinds_that_it_does_not_know)
 {
     g_autofree char *bytes = record_story();
-    char *first = bytes + ((struct cudatrace_header *)bytes)->header_size + sizeof(struct cudatrace_chunk);
+    char *first =
+        bytes + ((struct cudatrace_header *)bytes)->header_size + sizeof(struct cudatrace_chunk);
     memmove(first + 16, first, CUDATRACE_CHUNK_SIZE / 2);
     *(uint32_t *)first = CUDATRACE_COMMIT(9999, 16);
     save(bytes, trace_size);
@@ -122,7 +124,10 @@ static bool read_in_every_way(FILE *sink)
 
 Test(reader, survives_random_damage)
 {
-    enum { ROUNDS = 1500, KEPT_BYTES = 20000 };
+    enum {
+        ROUNDS = 1500,
+        KEPT_BYTES = 20000
+    };
     g_autofree char *bytes = record_story();
     /* Without the binaries' paths, rounds do not spend their time in libdw. */
     for (char *at = NULL; (at = memmem(bytes, trace_size, "\0file=", 6));)
@@ -134,7 +139,8 @@ Test(reader, survives_random_damage)
         g_autofree char *copy = g_memdup2(bytes, trace_size);
         for (int hit = g_rand_int_range(random, 1, 40); hit > 0; hit--) {
             gsize start = hit % 4 ? 0 : trace_size - CUDATRACE_CHUNK_SIZE;
-            copy[start + (gsize)g_rand_int_range(random, 0, hit % 4 ? KEPT_BYTES : 1000)] = (char)g_rand_int(random);
+            copy[start + (gsize)g_rand_int_range(random, 0, hit % 4 ? KEPT_BYTES : 1000)] =
+                (char)g_rand_int(random);
         }
         save(copy, round % 5 ? trace_size : (gsize)g_rand_int_range(random, 0, (int)trace_size));
         opened += read_in_every_way(sink);
@@ -148,9 +154,14 @@ Test(reader, opens_format_version_1_whole)
     const char *folder = "$TESTS/recorded/format-1";
     json_t *report = report_of(text("%s/traces", folder));
     EXPECT_EQUAL(verdict(report), "error[launch-config]");
-    EXPECT_CONTAINS(finding_text(report, 0), "blur_rows(float*) was launched with 2048 threads per block; the limit is 1024");
-    EXPECT_CONTAINS(finding_text(report, 0), "later engine_execute at engine.cu:13 (libengine.so) read the error");
+    EXPECT_CONTAINS(
+        finding_text(report, 0),
+        "blur_rows(float*) was launched with 2048 threads per block; the limit is 1024");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "later engine_execute at engine.cu:13 (libengine.so) read the error");
     EXPECT_EQUAL(gaps(report), "");
-    EXPECT_EQUAL(shell("cudatrace dump -T %s/traces | diff %s/dump.txt - 2>&1", folder, folder).out, "");
-    EXPECT_EQUAL(shell("cudatrace dump -c %s/traces | diff %s/summary.txt - 2>&1", folder, folder).out, "");
+    EXPECT_EQUAL(shell("cudatrace dump -T %s/traces | diff %s/dump.txt - 2>&1", folder, folder).out,
+                 "");
+    EXPECT_EQUAL(
+        shell("cudatrace dump -c %s/traces | diff %s/summary.txt - 2>&1", folder, folder).out, "");
 }

@@ -15,7 +15,8 @@ static void require_no_driver(void)
 /* Calls `check` with the path of each file that matches. */
 static void for_each(const char *pattern, void (*check)(const char *path))
 {
-    g_auto(GStrv) paths = g_strsplit(g_strchomp((char *)shell("ls $TESTS/%s", pattern).out), "\n", -1);
+    g_auto(GStrv) paths =
+        g_strsplit(g_strchomp((char *)shell("ls $TESTS/%s", pattern).out), "\n", -1);
     cr_assert(paths[0], "nothing matches %s", pattern);
     for (char **path = paths; *path; path++)
         check(*path);
@@ -27,7 +28,8 @@ static void check_no_driver(const char *app)
     json_t *report = report_of("");
     EXPECT_EQUAL(verdict(report), "error[no-driver]");
     EXPECT_CONTAINS(finding_text(report, 0), "libcuda.so.1: cannot open shared object file");
-    EXPECT_CONTAINS(finding_text(report, 0), "from: frame_create at filter.cu:14 (libfilter.so), main at app.c:8");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "from: frame_create at filter.cu:14 (libfilter.so), main at app.c:8");
 }
 
 Test(real_libraries, no_driver)
@@ -41,7 +43,8 @@ static void check_stub(const char *app)
     unchanged(text(STUB "%s", app));
     json_t *report = report_of("");
     EXPECT_EQUAL(verdict(report), "error[stub-driver]");
-    EXPECT_CONTAINS(finding_text(report, 0), text("fix: remove %s/stubs from LD_LIBRARY_PATH", g_getenv("TESTS")));
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    text("fix: remove %s/stubs from LD_LIBRARY_PATH", g_getenv("TESTS")));
 }
 
 Test(real_libraries, stub_driver)
@@ -55,7 +58,8 @@ static void check_old_driver(const char *app)
     unchanged(text(STANDIN_DRIVER "STANDIN_VERSION=10010 %s", app));
     json_t *report = report_of("");
     EXPECT_EQUAL(verdict(report), "error[driver-too-old]");
-    EXPECT_CONTAINS(finding_text(report, 0), "the driver supports CUDA up to 10.1, but the program uses CUDA 1");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "the driver supports CUDA up to 10.1, but the program uses CUDA 1");
 }
 
 Test(real_libraries, driver_too_old)
@@ -65,7 +69,8 @@ Test(real_libraries, driver_too_old)
 
 static void check_hidden_devices(const char *app)
 {
-    EXPECT_EQUAL(verdict(diagnose(text(STANDIN_DRIVER "CUDA_VISIBLE_DEVICES=-1 %s", app))), "error[no-device]");
+    EXPECT_EQUAL(verdict(diagnose(text(STANDIN_DRIVER "CUDA_VISIBLE_DEVICES=-1 %s", app))),
+                 "error[no-device]");
 }
 
 Test(real_libraries, new_enough_driver_with_no_device)
@@ -76,7 +81,8 @@ Test(real_libraries, new_enough_driver_with_no_device)
 static void check_runtime(const char *library)
 {
     EXPECT_EQUAL(unchanged(text("STANDIN_VERSION=10010 loading allocate %s", library)), "35\n");
-    EXPECT_CONTAINS(dump("-Z"), "cudaMalloc(devPtr=[], size=64) = cudaErrorInsufficientDriver (35)\n");
+    EXPECT_CONTAINS(dump("-Z"),
+                    "cudaMalloc(devPtr=[], size=64) = cudaErrorInsufficientDriver (35)\n");
     EXPECT_CONTAINS(dump("-e dlopen"), "dlopen(\"libcuda.so.1\", RTLD_NOW) = /");
     EXPECT_EQUAL(verdict(report_of("")), "error[driver-too-old]");
 
@@ -95,7 +101,10 @@ static void check_exports(const char *library)
     /* The first returns a structure, and the others are in no header. */
     EXPECT_EQUAL(shell("nm -D --defined-only %s | grep -oE ' cuda[A-Za-z0-9_]*' | tr -d ' ' | "
                        "grep -vxFf <(cut -d' ' -f1 $TESTS/runtime.txt) | "
-                       "grep -vE 'cudaCreateChannelDesc|cudaProfilerInitialize|cudaSubgrid'", library).out, "");
+                       "grep -vE 'cudaCreateChannelDesc|cudaProfilerInitialize|cudaSubgrid'",
+                       library)
+                     .out,
+                 "");
 }
 
 Test(real_libraries, table_has_every_function_of_the_runtime)

@@ -7,18 +7,22 @@ SUITE(rules);
 static const char *expect_verdict(const char *scenario, const char *expected)
 {
     json_t *report = diagnose(text("mistakes %s", scenario));
-    cr_expect(g_str_equal(verdict(report), expected), "%s gave \"%s\", not \"%s\"", scenario, verdict(report), expected);
+    cr_expect(g_str_equal(verdict(report), expected), "%s gave \"%s\", not \"%s\"", scenario,
+              verdict(report), expected);
     return *verdict(report) ? finding_text(report, 0) : "";
 }
 
 Test(rules, story)
 {
     const char *finding = expect_verdict("story", "error[launch-config]");
-    EXPECT_CONTAINS(finding, "blur_rows(float*) was launched with 2048 threads per block; the limit is 1024\n"
-                             "launch: grid (1,1,1), block (2048,1,1) on Stand-in GPU 0, returned cudaErrorInvalidConfiguration (9)\n"
-                             "from: launch at mistakes.c:");
+    EXPECT_CONTAINS(
+        finding, "blur_rows(float*) was launched with 2048 threads per block; the limit is 1024\n"
+                 "launch: grid (1,1,1), block (2048,1,1) on Stand-in GPU 0, returned "
+                 "cudaErrorInvalidConfiguration (9)\n"
+                 "from: launch at mistakes.c:");
     EXPECT_CONTAINS(finding, "blamed: nobody checked this launch; ");
-    EXPECT_CONTAINS(finding, " (libengine.so) read the error with cudaGetLastError. Its own launch of engine_kernel() succeeded.\n");
+    EXPECT_CONTAINS(finding, " (libengine.so) read the error with cudaGetLastError. Its own launch "
+                             "of engine_kernel() succeeded.\n");
 }
 
 Test(rules, another_runtime_copy_is_not_blamed)
@@ -30,7 +34,8 @@ Test(rules, another_runtime_copy_is_not_blamed)
 
 Test(rules, one_misread_among_many_checks_is_kept)
 {
-    EXPECT_CONTAINS(expect_verdict("story_after_many_checks", "error[launch-config]"), "later engine_execute at");
+    EXPECT_CONTAINS(expect_verdict("story_after_many_checks", "error[launch-config]"),
+                    "later engine_execute at");
     EXPECT_CONTAINS(shell("cudatrace report").out, "seen     100 times\n");
 }
 
@@ -43,19 +48,24 @@ Test(rules, a_checking_helper_is_not_blamed)
 
 Test(rules, a_later_error_replaces_the_pending_one)
 {
-    EXPECT_LACKS(expect_verdict("replaced_error", "error[launch-config] error[stale-error]"), "blamed: ");
+    EXPECT_LACKS(expect_verdict("replaced_error", "error[launch-config] error[stale-error]"),
+                 "blamed: ");
 }
 
 Test(rules, different_mistakes_from_one_place)
 {
-    EXPECT_CONTAINS(expect_verdict("different_mistakes", "error[launch-config] error[launch-config]"), "grid.x = 0");
-    EXPECT_CONTAINS(finding_text(report_of(""), 1), "50000 bytes of shared memory; without an opt-in the limit is 49152");
+    EXPECT_CONTAINS(
+        expect_verdict("different_mistakes", "error[launch-config] error[launch-config]"),
+        "grid.x = 0");
+    EXPECT_CONTAINS(finding_text(report_of(""), 1),
+                    "50000 bytes of shared memory; without an opt-in the limit is 49152");
 }
 
 Test(rules, error_1_within_every_limit_is_no_launch_config)
 {
     /* The kernel's name holds an escape sequence and a stray byte. */
-    EXPECT_CONTAINS(expect_verdict("bad_kernel_arguments", "error[failed-call]"), "func=picky\\x1b[2J\xef\xbf\xbd, ");
+    EXPECT_CONTAINS(expect_verdict("bad_kernel_arguments", "error[failed-call]"),
+                    "func=picky\\x1b[2J\xef\xbf\xbd, ");
     EXPECT_LACKS(shell("cudatrace report; cudatrace dump").out, "\033");
 }
 
@@ -68,7 +78,8 @@ Test(rules, nvidia_library_may_try_a_launch)
 Test(rules, stale_error)
 {
     const char *finding = expect_verdict("leaves_probe_error", "error[stale-error]");
-    EXPECT_CONTAINS(finding, "(libengine.so) only read cudaErrorNoKernelImageForDevice (209); it was left by cudaFuncGetAttributes in probe at");
+    EXPECT_CONTAINS(finding, "(libengine.so) only read cudaErrorNoKernelImageForDevice (209); it "
+                             "was left by cudaFuncGetAttributes in probe at");
     expect_verdict("peeks_at_probe_error", "error[stale-error]");
 }
 
@@ -82,7 +93,8 @@ Test(rules, stale_error_near_misses)
 
 Test(rules, probe_matters_only_if_the_program_stops_there)
 {
-    EXPECT_CONTAINS(expect_verdict("only_probes 1", "error[failed-call]"), "no device code that this GPU can run");
+    EXPECT_CONTAINS(expect_verdict("only_probes 1", "error[failed-call]"),
+                    "no device code that this GPU can run");
     expect_verdict("only_probes abort", "error[failed-call]");
     expect_verdict("only_probes", "");
 }
@@ -96,7 +108,9 @@ Test(rules, abort_is_inferred_without_a_launcher)
 Test(rules, failed_allocation)
 {
     const char *finding = expect_verdict("allocates_too_much 1", "error[failed-call]");
-    EXPECT_CONTAINS(finding, "call: cudaMalloc(devPtr=[], size=2147483648) returned cudaErrorMemoryAllocation (2)\n");
+    EXPECT_CONTAINS(
+        finding,
+        "call: cudaMalloc(devPtr=[], size=2147483648) returned cudaErrorMemoryAllocation (2)\n");
     EXPECT_CONTAINS(finding, "inside: cuMemAlloc_v2 returned CUDA_ERROR_OUT_OF_MEMORY (2)\n");
     expect_verdict("ignores_allocation", "warning[failed-call]");
     expect_verdict("ignores_allocation clears", "note[failed-call]");
@@ -116,10 +130,22 @@ Test(rules, late_cleanup_matters_only_if_it_aborts)
     expect_verdict("cleans_up_late 1", "");
 }
 
+Test(rules, died_in_call)
+{
+    EXPECT_CONTAINS(
+        expect_verdict("crashes_in_call", "error[died-in-call]"),
+        "while a thread was inside cuMemAlloc_v2\nfrom: crashes_in_call at mistakes.c:");
+    traced("mistakes crashes_in_call");
+    EXPECT_EQUAL(verdict(report_of("")), "note[died-in-call]");
+    expect_verdict("allocates abort", "");
+}
+
 Test(rules, bad_ordinal)
 {
-    EXPECT_CONTAINS(expect_verdict("bad_ordinal 1", "error[bad-ordinal]"), "cudaSetDevice asked for device 3, but only 1 GPU is visible");
-    EXPECT_CONTAINS(finding_text(diagnose("CUDA_VISIBLE_DEVICES=0 mistakes bad_ordinal 0"), 0), "CUDA_VISIBLE_DEVICES=0; ");
+    EXPECT_CONTAINS(expect_verdict("bad_ordinal 1", "error[bad-ordinal]"),
+                    "cudaSetDevice asked for device 3, but only 1 GPU is visible");
+    EXPECT_CONTAINS(finding_text(diagnose("CUDA_VISIBLE_DEVICES=0 mistakes bad_ordinal 0"), 0),
+                    "CUDA_VISIBLE_DEVICES=0; ");
     expect_verdict("bad_ordinal", "warning[bad-ordinal]");
     expect_verdict("counts_devices", "");
     expect_verdict("counts_devices 1", "error[bad-ordinal]");
@@ -127,7 +153,8 @@ Test(rules, bad_ordinal)
 
 Test(rules, no_device)
 {
-    EXPECT_CONTAINS(finding_text(diagnose("CUDA_VISIBLE_DEVICES= mistakes allocates"), 0), "CUDA_VISIBLE_DEVICES='' hides them all");
+    EXPECT_CONTAINS(finding_text(diagnose("CUDA_VISIBLE_DEVICES= mistakes allocates"), 0),
+                    "CUDA_VISIBLE_DEVICES='' hides them all");
     expect_verdict("hides_devices_late", "error[no-device]");
     EXPECT_EQUAL(json_string_value(finding_fact(report_of(""), 0, "visible_devices")), "7");
     EXPECT_EQUAL(verdict(diagnose("CUDA_VISIBLE_DEVICES=0 mistakes allocates")), "");
@@ -139,15 +166,18 @@ Test(rules, any_other_failure_to_start)
 {
     json_t *report = diagnose("STANDIN_INIT_RESULT=803 mistakes story");
     EXPECT_EQUAL(verdict(report), "error[failed-call]");
-    EXPECT_CONTAINS(finding_text(report, 0), "the driver's library and its kernel module are different versions");
-    EXPECT_EQUAL(verdict(diagnose("STANDIN_INIT_RESULT=803 mistakes allocates")), "error[failed-call]");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "the driver's library and its kernel module are different versions");
+    EXPECT_EQUAL(verdict(diagnose("STANDIN_INIT_RESULT=803 mistakes allocates")),
+                 "error[failed-call]");
 }
 
 Test(rules, failed_load)
 {
     json_t *report = diagnose("loading needs_library");
     EXPECT_EQUAL(verdict(report), "error[failed-load]");
-    EXPECT_CONTAINS(finding_text(report, 0), "libcudnn_graph.so.9.19: cannot open shared object file");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "libcudnn_graph.so.9.19: cannot open shared object file");
     EXPECT_EQUAL(verdict(diagnose("loading needs_library libcudnn_graph.so.9")), "");
 }
 

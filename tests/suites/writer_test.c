@@ -16,34 +16,45 @@ static struct result on_small_disk(const char *size, const char *command)
 {
     if (shell("mkdir -p disk && unshare -rm mount -t tmpfs none disk").status != 0)
         cr_skip_test("mounting a small disk is not allowed here");
-    return shell("unshare -rm bash -c 'mount -t tmpfs -o size=%s none disk && cd disk && %s'", size, command);
+    return shell("unshare -rm bash -c 'mount -t tmpfs -o size=%s none disk && cd disk && %s'", size,
+                 command);
 }
 
 Test(writer, says_once_where_the_trace_is)
 {
-    struct result result = shell("LD_PRELOAD=$PRELOAD CUDATRACE_DIR=a/b sh -c 'calling one_launch 1; calling one_launch 1'");
+    struct result result = shell(
+        "LD_PRELOAD=$PRELOAD CUDATRACE_DIR=a/b sh -c 'calling one_launch 1; calling one_launch 1'");
     const char *folder = text("%s/a/b", g_strchomp((char *)shell("pwd -P").out));
     EXPECT_EQUAL(result.out, "");
-    EXPECT_EQUAL(result.err, text("cudatrace: recording to %s; read it with: cudatrace report %s\n", folder, folder));
+    EXPECT_EQUAL(result.err, text("cudatrace: recording to %s; read it with: cudatrace report %s\n",
+                                  folder, folder));
     EXPECT_EQUAL(shell("stat -c %%a a/b/*").out, "600\n600\n");
 }
 
 Test(writer, unwritable_folder)
 {
-    expect_one_line_and_no_harm(shell("touch file; LD_PRELOAD=$PRELOAD CUDATRACE_DIR=file/traces calling long_run 10"), "Not a directory");
-    expect_one_line_and_no_harm(shell("LD_PRELOAD=$PRELOAD CUDATRACE_DIR=/proc/traces calling long_run 10"), "cannot write a trace in /proc/traces");
-    expect_one_line_and_no_harm(shell("cudatrace run -o file/traces -- calling long_run 10"), "the command runs untraced");
+    expect_one_line_and_no_harm(
+        shell("touch file; LD_PRELOAD=$PRELOAD CUDATRACE_DIR=file/traces calling long_run 10"),
+        "Not a directory");
+    expect_one_line_and_no_harm(
+        shell("LD_PRELOAD=$PRELOAD CUDATRACE_DIR=/proc/traces calling long_run 10"),
+        "cannot write a trace in /proc/traces");
+    expect_one_line_and_no_harm(shell("cudatrace run -o file/traces -- calling long_run 10"),
+                                "the command runs untraced");
 }
 
 Test(writer, disk_that_is_full_from_the_start)
 {
-    expect_one_line_and_no_harm(on_small_disk("16k", "LD_PRELOAD=$PRELOAD calling long_run 10"), "No space left on device");
-    expect_one_line_and_no_harm(on_small_disk("16k", "cudatrace run calling long_run 10"), "No space left on device");
+    expect_one_line_and_no_harm(on_small_disk("16k", "LD_PRELOAD=$PRELOAD calling long_run 10"),
+                                "No space left on device");
+    expect_one_line_and_no_harm(on_small_disk("16k", "cudatrace run calling long_run 10"),
+                                "No space left on device");
 }
 
 Test(writer, disk_that_fills_up)
 {
-    struct result result = on_small_disk("400k", "LD_PRELOAD=$PRELOAD calling long_run 50000 && cp -r cudatrace-traces ..");
+    struct result result = on_small_disk(
+        "400k", "LD_PRELOAD=$PRELOAD calling long_run 50000 && cp -r cudatrace-traces ..");
     cr_expect(result.status == 0);
     EXPECT_EQUAL(result.out, "done\n");
     EXPECT_COUNT(result.err, "cannot grow: No space left on device", == 1);
@@ -54,8 +65,10 @@ Test(writer, disk_that_fills_up)
 
 Test(writer, file_size_limit)
 {
-    expect_one_line_and_no_harm(shell("ulimit -f 1; LD_PRELOAD=$PRELOAD calling long_run 10"), "File too large");
-    expect_one_line_and_no_harm(shell("ulimit -f 1; cudatrace run calling long_run 10"), "File too large");
+    expect_one_line_and_no_harm(shell("ulimit -f 1; LD_PRELOAD=$PRELOAD calling long_run 10"),
+                                "File too large");
+    expect_one_line_and_no_harm(shell("ulimit -f 1; cudatrace run calling long_run 10"),
+                                "File too large");
     struct result result = shell("ulimit -f 300; LD_PRELOAD=$PRELOAD calling long_run 50000");
     cr_expect(result.status == 0);
     EXPECT_COUNT(result.err, "cannot grow: File too large", == 1);
@@ -64,7 +77,8 @@ Test(writer, file_size_limit)
 
 Test(writer, closed_standard_error_raises_no_signal)
 {
-    struct result result = shell("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; LD_PRELOAD=$PRELOAD calling long_run 1 2>&4");
+    struct result result =
+        shell("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; LD_PRELOAD=$PRELOAD calling long_run 1 2>&4");
     cr_expect(result.status == 0);
     EXPECT_EQUAL(result.out, "done\n");
 }
@@ -72,7 +86,8 @@ Test(writer, closed_standard_error_raises_no_signal)
 Test(writer, reused_descriptors_and_a_new_working_folder)
 {
     /* With a limit, so that the preload has something to say after descriptor 2 has changed. */
-    EXPECT_EQUAL(shell("ulimit -f 1000; LD_PRELOAD=$PRELOAD calling reuses_descriptors").out, "0 bytes\n");
+    EXPECT_EQUAL(shell("ulimit -f 1000; LD_PRELOAD=$PRELOAD calling reuses_descriptors").out,
+                 "0 bytes\n");
     cr_expect(call_count("cuLaunchKernel") == 20000);
     EXPECT_CONTAINS(gaps(report_of("")), "write-failed");
 }
@@ -83,30 +98,37 @@ Test(writer, ring_is_bounded_and_an_early_failure_outlives_it)
     cr_expect(strtol(shell("stat -c %%s cudatrace-traces/*").out, NULL, 10) < 1500000);
     cr_expect(call_count("cuLaunchKernel") == 200001);
     json_t *report = report_of("");
-    EXPECT_CONTAINS(finding_text(report, 0), "scale(float*, int) was launched with 2048 threads per block");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "scale(float*, int) was launched with 2048 threads per block");
     EXPECT_EQUAL(gaps(report), "ring-wrapped");
     EXPECT_COUNT(dump("-Z"), "blockDim=(2048,1,1)", == 1);
 }
 
 Test(writer, live_and_killed_processes_lose_nothing)
 {
-    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready 2>&1 & { read -r; read -r; } <ready; "
+    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready 2>&1 & { read -r; read -r; } "
+          "<ready; "
           "cudatrace report >live; kill -KILL $!; wait");
     EXPECT_CONTAINS(shell("cat live").out, "is still running\n\nerror[launch-config]");
     EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
-    EXPECT_CONTAINS(dump(""), "cuCtxSynchronize(...) <unfinished>\n+++ did not exit normally +++\n");
+    EXPECT_CONTAINS(dump(""),
+                    "cuCtxSynchronize(...) <unfinished>\n+++ did not exit normally +++\n");
 }
 
 Test(writer, keeps_only_allowed_variables)
 {
-    traced("AWS_SECRET=hunter2 CUDA_API_TOKEN=hunter3 CUDA_MODULE_LOADING=EAGER RANK=3 calling one_launch 1");
-    EXPECT_EQUAL(shell("grep -aoE 'hunter.|CUDA_MODULE_LOADING=EAGER|RANK=3' cudatrace-traces/* | sort -u | xargs").out,
+    traced("AWS_SECRET=hunter2 CUDA_API_TOKEN=hunter3 CUDA_MODULE_LOADING=EAGER RANK=3 calling "
+           "one_launch 1");
+    EXPECT_EQUAL(shell("grep -aoE 'hunter.|CUDA_MODULE_LOADING=EAGER|RANK=3' cudatrace-traces/* | "
+                       "sort -u | xargs")
+                     .out,
                  "CUDA_MODULE_LOADING=EAGER RANK=3\n");
 }
 
 Test(writer, follows_no_planted_link)
 {
-    traced("mkdir cudatrace-traces; ln -s ../victim cudatrace-traces/job.trace; CUDATRACE_RUN=job calling one_launch 1");
+    traced("mkdir cudatrace-traces; ln -s ../victim cudatrace-traces/job.trace; CUDATRACE_RUN=job "
+           "calling one_launch 1");
     EXPECT_EQUAL(shell("ls; ls cudatrace-traces | wc -l").out, "cudatrace-traces\n2\n");
 }
 

@@ -99,7 +99,10 @@ def main() -> None:
     works = {
         "launch, shared runtime": [str(programs / "launch")],
         "launch, static runtime": [str(programs / "launch-static")],
-        "PyTorch training step": [sys.executable, str(Path(__file__).with_name("training_step.py"))],
+        "PyTorch training step": [
+            sys.executable,
+            str(Path(__file__).with_name("training_step.py")),
+        ],
     }
     for name, command in works.items():
         times = measure(command, options)

@@ -1,4 +1,4 @@
-"""A benchmark worker: for each line read, times a block of steps and prints the nanoseconds for one.
+"""A benchmark worker: for each line read, times some steps and prints the nanoseconds for one.
 
 The network is so small that a step's time is all launch overhead: the worst case for a tracer.
 """

@@ -50,7 +50,8 @@ int child_wait(struct child *child)
         siginfo_t info;
         int number = sigwaitinfo(&child->awaited, &info);
         /* A terminal sends its keys to the whole group, so the child has those already. */
-        bool is_from_keyboard = info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+        bool is_from_keyboard =
+            info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
         if (number > 0 && number != SIGCHLD && !is_from_keyboard)
             kill(child->pid, number);
     }

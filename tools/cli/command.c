@@ -41,7 +41,9 @@ struct run *load_traces(char **operands, const char *run_name)
 {
     g_autoptr(GError) error = NULL;
     struct selection selection;
-    struct run *run = selection_init(&selection, operands, run_name, &error) ? run_load(&selection, &error) : NULL;
+    struct run *run = selection_init(&selection, operands, run_name, &error)
+                          ? run_load(&selection, &error)
+                          : NULL;
     selection_deinit(&selection);
     if (!run)
         complain("%s", error->message);

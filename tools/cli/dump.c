@@ -7,7 +7,8 @@ static bool parse_expression(const char *expression, struct dump_filter *filter)
 {
     if (!expression)
         return true;
-    const char *list = g_str_has_prefix(expression, "trace=") ? expression + strlen("trace=") : expression;
+    const char *list =
+        g_str_has_prefix(expression, "trace=") ? expression + strlen("trace=") : expression;
     filter->is_negated = *list == '!';
     list += filter->is_negated;
     if (!*list || strchr(list, '=')) {
@@ -18,7 +19,8 @@ static bool parse_expression(const char *expression, struct dump_filter *filter)
     return true;
 }
 
-static int print(const struct run *run, const struct dump_filter *filter, const struct dump_style *style, const char *path)
+static int print(const struct run *run, const struct dump_filter *filter,
+                 const struct dump_style *style, const char *path)
 {
     g_autoptr(GError) error = NULL;
     FILE *output = open_output(path, stdout);
@@ -43,25 +45,31 @@ int command_dump(int count, char **arguments)
     g_autofree char *path = NULL;
     g_autofree char *run_name = NULL;
     const GOptionEntry entries[] = {
-        {"summary", 'c', 0, G_OPTION_ARG_NONE, &summarises, "Count calls, errors and time by function", NULL},
+        {"summary", 'c', 0, G_OPTION_ARG_NONE, &summarises,
+         "Count calls, errors and time by function", NULL},
         {"failed-only", 'Z', 0, G_OPTION_ARG_NONE, &only_failures, "Show only what failed", NULL},
-        {"expression", 'e', 0, G_OPTION_ARG_FILENAME, &expression, "Show only these functions; with ! first, all others", "trace=GLOB[,GLOB...]"},
-        {"durations", 'T', 0, G_OPTION_ARG_NONE, &shows_durations, "Show the seconds spent in each call", NULL},
+        {"expression", 'e', 0, G_OPTION_ARG_FILENAME, &expression,
+         "Show only these functions; with ! first, all others", "trace=GLOB[,GLOB...]"},
+        {"durations", 'T', 0, G_OPTION_ARG_NONE, &shows_durations,
+         "Show the seconds spent in each call", NULL},
         {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show the stacks of failures", NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
-        {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_name, "Take this run from a folder, not the latest", "NAME"},
+        {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_name,
+         "Take this run from a folder, not the latest", "NAME"},
         {0},
     };
     const struct usage usage = {
         .operands = "[TRACE...]",
-        .summary = "Lists a run's CUDA calls and library loads: seconds since the start, thread, call.\n"
-                   "Getters that succeed are only counted, so they show with -c alone.",
+        .summary =
+            "Lists a run's CUDA calls and library loads: seconds since the start, thread, call.\n"
+            "Getters that succeed are only counted, so they show with -c alone.",
         .entries = {entries},
     };
     char **operands = parse_options(&usage, count, arguments);
     struct dump_filter filter = {.only_failures = only_failures};
     struct dump_style style = {shows_durations, shows_stacks};
-    struct run *run = operands && parse_expression(expression, &filter) ? load_traces(operands, run_name) : NULL;
+    struct run *run =
+        operands && parse_expression(expression, &filter) ? load_traces(operands, run_name) : NULL;
     int status = run ? print(run, &filter, summarises ? NULL : &style, path) : EXIT_TROUBLE;
     run_destroy(run);
     g_strfreev(filter.globs);

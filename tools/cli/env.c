@@ -23,7 +23,8 @@ static void print_exports(const struct recording *recording)
 int command_env(int count, char **arguments)
 {
     const struct usage usage = {
-        .summary = "Prints the exports that turn recording on, keeping an existing LD_PRELOAD. In a script:\n"
+        .summary = "Prints the exports that turn recording on, keeping an existing LD_PRELOAD. In "
+                   "a script:\n"
                    "  eval \"$(cudatrace env -o /shared/traces)\"",
         .entries = {recording_option_entries},
     };
@@ -31,7 +32,8 @@ int command_env(int count, char **arguments)
     if (!operands)
         return EXIT_TROUBLE;
     if (*operands)
-        return complain("env takes no arguments; to trace a command, use: cudatrace run -- %s", *operands);
+        return complain("env takes no arguments; to trace a command, use: cudatrace run -- %s",
+                        *operands);
     struct recording recording;
     bool is_ready = recording_init(&recording);
     if (is_ready)

@@ -16,7 +16,8 @@ static const struct {
 static void print_usage(FILE *output)
 {
     fputs("Usage: cudatrace COMMAND [OPTION...] [ARGUMENT...]\n\n"
-          "Records a program's CUDA calls and library loading, and names the cause of its failure.\n\n",
+          "Records a program's CUDA calls and library loading, and names the cause of its "
+          "failure.\n\n",
           output);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(output, "  %-8s %s\n", commands[i].name, commands[i].summary);

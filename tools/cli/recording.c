@@ -8,10 +8,16 @@ static gboolean skips_cupti;
 static gboolean is_quiet;
 
 const GOptionEntry recording_option_entries[] = {
-    {"dir", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "Write traces to DIR (" VARIABLE_DIR ")", "DIR"},
-    {"ring-mb", 0, 0, G_OPTION_ARG_FILENAME, &ring_megabytes, "Keep N MiB of routine calls a process; the default is " G_STRINGIFY(DEFAULT_RING_MB) " (" VARIABLE_RING_MB ")", "N"},
-    {"no-cupti", 0, 0, G_OPTION_ARG_NONE, &skips_cupti, "Do not load CUPTI; static runtimes go unseen (" VARIABLE_CUPTI "=0)", NULL},
-    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet, "The traced programs print nothing about tracing (" VARIABLE_QUIET "=1)", NULL},
+    {"dir", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "Write traces to DIR (" VARIABLE_DIR ")",
+     "DIR"},
+    {"ring-mb", 0, 0, G_OPTION_ARG_FILENAME, &ring_megabytes,
+     "Keep N MiB of routine calls a process; the default is " G_STRINGIFY(
+         DEFAULT_RING_MB) " (" VARIABLE_RING_MB ")",
+     "N"},
+    {"no-cupti", 0, 0, G_OPTION_ARG_NONE, &skips_cupti,
+     "Do not load CUPTI; static runtimes go unseen (" VARIABLE_CUPTI "=0)", NULL},
+    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet,
+     "The traced programs print nothing about tracing (" VARIABLE_QUIET "=1)", NULL},
     {0},
 };
 
@@ -38,16 +44,20 @@ static bool find_preload(struct recording *recording)
 bool recording_init(struct recording *recording)
 {
     *recording = (struct recording){
-        .folder = g_canonicalize_filename(folder && *folder ? folder : default_trace_folder(), NULL),
+        .folder =
+            g_canonicalize_filename(folder && *folder ? folder : default_trace_folder(), NULL),
         .settings = LIST_OWNING(g_free),
     };
-    if (ring_megabytes && !g_ascii_string_to_unsigned(ring_megabytes, 10, 1, MAX_RING_MB, NULL, NULL)) {
-        complain("--ring-mb must be a whole number from 1 to %d, not \"%s\"", MAX_RING_MB, ring_megabytes);
+    if (ring_megabytes &&
+        !g_ascii_string_to_unsigned(ring_megabytes, 10, 1, MAX_RING_MB, NULL, NULL)) {
+        complain("--ring-mb must be a whole number from 1 to %d, not \"%s\"", MAX_RING_MB,
+                 ring_megabytes);
         return false;
     }
     g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_DIR "=", recording->folder, NULL));
     if (ring_megabytes)
-        g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_RING_MB "=", ring_megabytes, NULL));
+        g_ptr_array_add(recording->settings,
+                        g_strconcat(VARIABLE_RING_MB "=", ring_megabytes, NULL));
     if (skips_cupti)
         g_ptr_array_add(recording->settings, g_strdup(VARIABLE_CUPTI "=0"));
     if (is_quiet)

@@ -6,9 +6,9 @@
 extern const GOptionEntry recording_option_entries[];
 
 struct recording {
-    char *folder;       /* absolute */
-    char *preload;      /* the entry for LD_PRELOAD */
-    char *search_path;  /* a folder to append to LD_LIBRARY_PATH, or NULL */
+    char *folder;        /* absolute */
+    char *preload;       /* the entry for LD_PRELOAD */
+    char *search_path;   /* a folder to append to LD_LIBRARY_PATH, or NULL */
     GPtrArray *settings; /* "NAME=value" */
 };
 

@@ -19,7 +19,8 @@ static gboolean shows_stacks;
 
 const GOptionEntry report_option_entries[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json", "FORMAT"},
-    {"output", 0, 0, G_OPTION_ARG_FILENAME, &output_path, "Write the report to FILE; - is standard output", "FILE"},
+    {"output", 0, 0, G_OPTION_ARG_FILENAME, &output_path,
+     "Write the report to FILE; - is standard output", "FILE"},
     {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
     {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show each finding's whole stack", NULL},
     {0},
@@ -49,9 +50,11 @@ bool report_output_init(struct report_output *output, FILE *standard)
 
     struct winsize size;
     bool is_terminal = isatty(fileno(output->file));
-    if (is_terminal && ioctl(fileno(output->file), TIOCGWINSZ, &size) == 0 && size.ws_col >= NARROWEST_WRAP)
+    if (is_terminal && ioctl(fileno(output->file), TIOCGWINSZ, &size) == 0 &&
+        size.ws_col >= NARROWEST_WRAP)
         output->options.width = size.ws_col;
-    output->options.has_color = g_str_equal(color, "always") || (g_str_equal(color, "auto") && is_terminal && terminal_has_color());
+    output->options.has_color = g_str_equal(color, "always") ||
+                                (g_str_equal(color, "auto") && is_terminal && terminal_has_color());
     return true;
 }
 

@@ -22,11 +22,13 @@ static char *name_run(void)
 static char **append_to_variable(char **environment, const char *name, const char *entry)
 {
     const char *present = g_environ_getenv(environment, name);
-    g_autofree char *value = present && *present ? g_strconcat(present, ":", entry, NULL) : g_strdup(entry);
+    g_autofree char *value =
+        present && *present ? g_strconcat(present, ":", entry, NULL) : g_strdup(entry);
     return g_environ_setenv(environment, name, value, TRUE);
 }
 
-static char **traced_environment(const struct recording *recording, const struct launcher_file *file)
+static char **traced_environment(const struct recording *recording,
+                                 const struct launcher_file *file)
 {
     char **environment = append_to_variable(g_get_environ(), "LD_PRELOAD", recording->preload);
     if (recording->search_path)
@@ -99,7 +101,8 @@ static int run_traced(char **command, const struct recording *recording, struct 
     return 0;
 }
 
-static int record_and_report(char **command, const struct recording *recording, struct report_output *output)
+static int record_and_report(char **command, const struct recording *recording,
+                             struct report_output *output)
 {
     g_autofree char *name = name_run();
     g_autoptr(GError) error = NULL;
@@ -108,7 +111,8 @@ static int record_and_report(char **command, const struct recording *recording, 
     signal(SIGXFSZ, inherited);
 
     int status = 0;
-    int failure = file ? run_traced(command, recording, file, output, &status) : run_untraced(command, error, &status);
+    int failure = file ? run_traced(command, recording, file, output, &status)
+                       : run_untraced(command, error, &status);
     if (file)
         launcher_file_destroy(file);
     return failure ? failure : child_imitate_ending(status);
@@ -118,9 +122,10 @@ int command_run(int count, char **arguments)
 {
     const struct usage usage = {
         .operands = "-- COMMAND [ARGUMENT...]",
-        .summary = "Records a command and its children, then reports on standard error.\n"
-                   "Exits as the command did; or 125 on its own failure, 126 if the command cannot be\n"
-                   "executed, and 127 if it is not found.",
+        .summary =
+            "Records a command and its children, then reports on standard error.\n"
+            "Exits as the command did; or 125 on its own failure, 126 if the command cannot be\n"
+            "executed, and 127 if it is not found.",
         .entries = {recording_option_entries, report_option_entries},
         .stops_at_operand = true,
     };

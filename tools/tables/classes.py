@@ -12,7 +12,10 @@ _RULES = [
     ("graph-launch", r"GraphLaunch"),
     ("sync", r"\w*Synchronize"),
     ("copy", r"Mem(cpy|set)\w*"),
-    ("allocation", r"Malloc\w*|HostAlloc|Mem(Host)?Alloc\w*|MemCreate|(Mipmapped)?Array(3D)?Create"),
+    (
+        "allocation",
+        r"Malloc\w*|HostAlloc|Mem(Host)?Alloc\w*|MemCreate|(Mipmapped)?Array(3D)?Create",
+    ),
     ("free", r"Free\w*|MemFree\w*|MemRelease|(Mipmapped)?ArrayDestroy"),
     ("context", r"SetDevice|DeviceReset|Ctx(Create|Destroy|(Set|Push|Pop)Current)"),
     ("context", r"DevicePrimaryCtx(Retain|Release|Reset)"),

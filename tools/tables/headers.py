@@ -119,7 +119,9 @@ class Headers:
     def __init__(self, folders: list[Path], source: str, defines: list[str]) -> None:
         builtin = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
         flags = [f"-I{folder}" for folder in [*folders, "/graphics", builtin]]
-        files = [(f"/graphics/{name}", f"#pragma once\n{t}") for name, t in _GRAPHICS_HEADERS.items()]
+        files = [
+            (f"/graphics/{name}", f"#pragma once\n{t}") for name, t in _GRAPHICS_HEADERS.items()
+        ]
         unit = Index.create().parse(
             "api.c", flags + [f"-D{name}" for name in defines], [("api.c", source), *files]
         )

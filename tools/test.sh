@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds with warnings as errors, and runs every test and every linter.
+# Arguments go to CMake, as in: tools/test.sh -DCUDATRACE_EXTRA_TOOLKITS=/usr/local/cuda-12.9
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+need_build_packages
+# The four after Criterion are what the portable build links statically.
+need_packages libcriterion-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev \
+    clang-format clang-tidy lld shellcheck
+need_toolkit
+need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
+runtimes=("$deps"/runtimes/nvidia/cuda_runtime/lib/libcudart.so.*)
+if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name cupti_callbacks.h -print -quit 2>/dev/null)" ]; then
+    need_wheels cupti nvidia-cuda-cupti==13.0.85
+fi
+need_python
+"$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
+
+build=$root/build/test
+build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR,PORTABLE}=ON \
+    -DCUDATRACE_EXTRA_RUNTIMES="$(IFS=';' && echo "${runtimes[*]}")" \
+    -DCUDATRACE_CUPTI_HEADERS="$deps/cupti/nvidia/cu13" "$@"
+
+say "Tests"
+(cd "$build" && ctest --output-on-failure --no-tests=error)
+say "Skipped"
+awk '/^\[SKIP\]/ && !/Test is disabled/ { count[$0]++ } END { for (line in count) print count[line] " x " line }' \
+    "$build/Testing/Temporary/LastTest.log" | sort -k 4
+
+say "The demo"
+"$root/tools/demo.sh" >"$build/demo.log" 2>&1 || { cat "$build/demo.log" && exit 1; }
+grep -F 'error[launch-config]: blur_rows(float*)' "$build/demo.log"
+
+"$root/tools/lint.sh" "$build"
+say "Everything passed"

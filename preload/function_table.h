@@ -18,9 +18,11 @@ static inline size_t word_length(const char *word)
     return length;
 }
 
-/* NULL at the end of the row. */
+/* NULL at the end of the row, and after it. */
 static inline const char *next_word(const char *word)
 {
+    if (!word)
+        return NULL;
     word += word_length(word);
     return *word == ' ' ? word + 1 : NULL;
 }

@@ -54,7 +54,7 @@ static struct argument parse_argument(const char *word)
 
 static const char *first_argument(const struct function *function)
 {
-    return function->row ? next_word(next_word(next_word(next_word(function->row)))) : NULL;
+    return next_word(next_word(next_word(next_word(function->row))));
 }
 
 static enum source_kind source_kind_of(const struct argument *argument)

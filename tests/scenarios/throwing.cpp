@@ -6,7 +6,10 @@
 
 #ifdef AS_LIBRARY
 
-int never = (throw std::runtime_error("from a constructor"), 0);
+__attribute__((constructor)) static void construct()
+{
+    throw std::runtime_error("from a constructor");
+}
 
 #else
 

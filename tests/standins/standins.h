@@ -65,7 +65,7 @@ void __cudaRegisterFunction(void **binary, const void *host, const char *device,
 /* CUPTI. A runtime that is built with STANDIN_STATIC reports its launches to standin_report. */
 typedef void cupti_callback(void *data, uint32_t domain, uint32_t id,
                             const struct cupti_callback_data *call);
-int cuptiSubscribe(void **subscriber, cupti_callback *callback, void *data);
+int cuptiSubscribe(void **handle, cupti_callback *callback, void *data);
 enum {
     CALLBACK_GET_LAST_ERROR = 10,
     CALLBACK_LAUNCH = 211

@@ -1,6 +1,6 @@
 # The target offline_libraries: what everything but the preload links with.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.11 libdw libelf)
+pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 libdw libelf)
 
 add_library(offline_libraries INTERFACE)
 if(CUDATRACE_PORTABLE)
@@ -15,5 +15,5 @@ if(CUDATRACE_PORTABLE)
     -static-libgcc m Threads::Threads ${CMAKE_DL_LIBS})
 else()
   # The C++ runtime is here for its demangler.
-  target_link_libraries(offline_libraries INTERFACE PkgConfig::OFFLINE stdc++)
+  target_link_libraries(offline_libraries INTERFACE PkgConfig::OFFLINE stdc++ ${CMAKE_DL_LIBS})
 endif()

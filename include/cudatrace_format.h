@@ -85,6 +85,9 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_GAP = 267,
     CUDATRACE_RECORD_DETAILS = 268,
     CUDATRACE_RECORD_SYMBOL = 269,
+    CUDATRACE_RECORD_INSTALLED = 270,
+    CUDATRACE_RECORD_PROBLEM = 271,
+    CUDATRACE_RECORD_SURVEY = 272,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 

@@ -119,8 +119,10 @@ void identity_record_process(void)
     fields_add(record, "container=%d",
                access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0);
     fields_add(record, "device_node=%d",
-               access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0);
+               access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0 ||
+                   access("/dev/nvmap", F_OK) == 0);
     add_file(record, "kernel_module", "/sys/module/nvidia/version");
+    fields_add(record, "library_path=%s", settings.library_path);
     add_file(record, "title", "/proc/self/comm");
     if (getcwd(text, sizeof text))
         fields_add(record, "folder=%s", text);

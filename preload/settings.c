@@ -66,6 +66,9 @@ void settings_init(void)
         return;
     read_folder();
     read_run();
+    if (variable("LD_LIBRARY_PATH"))
+        snprintf(settings.library_path, sizeof settings.library_path, "%s",
+                 variable("LD_LIBRARY_PATH"));
     settings.is_quiet = flag(VARIABLE_QUIET, false);
     settings.uses_cupti = flag(VARIABLE_CUPTI, true);
     settings.launcher_file = variable(VARIABLE_LAUNCHER);

@@ -1,17 +1,155 @@
 #include "cuda/releases.h"
 
-#include <stddef.h>
+#include <string.h>
 
-const char *release_oldest_driver(unsigned major)
-{
-    switch (major) {
-    case 11:
-        return "450.80.02";
-    case 12:
-        return "525.60.13";
-    case 13:
-        return "580.65.06";
-    default:
-        return NULL;
+#include "cuda/products.h"
+
+#define ONLY(major, minor) \
+    { \
+        RELEASE(major, minor), RELEASE(major, minor) \
     }
+#define FROM(major, minor, last_major) \
+    { \
+        RELEASE(major, minor), RELEASE(last_major, ANY_MINOR) \
+    }
+
+/* From CUDA 11 on, a major version's first driver also runs its later minor versions. */
+static const struct release releases[] = {
+    {ONLY(9, 0), "384.81", 30, 70},
+    {ONLY(9, 1), "390.46", 30, 72},
+    {ONLY(9, 2), "396.26", 30, 72},
+    {ONLY(10, 0), "410.48", 30, 75},
+    {ONLY(10, 1), "418.39", 30, 75},
+    {ONLY(10, 2), "440.33", 30, 75},
+    {ONLY(11, 0), "450.36.06", 35, 80},
+    {{RELEASE(11, 1), RELEASE(11, 3)}, "450.80.02", 35, 86},
+    {{RELEASE(11, 4), RELEASE(11, 7)}, "450.80.02", 35, 87},
+    {ONLY(11, 8), "450.80.02", 35, 90},
+    {{RELEASE(12, 0), RELEASE(12, 6)}, "525.60.13", 50, 90},
+    {ONLY(12, 8), "525.60.13", 50, 120},
+    {ONLY(12, 9), "525.60.13", 50, 121},
+    {{RELEASE(13, 0), RELEASE(13, 5)}, "580.65.06", 75, 121},
+};
+
+/* `product` is its key, so that one row covers libcublas and libcublasLt. */
+static const struct {
+    const char *product;
+    const char *version;
+    struct release_span span;
+} sonames[] = {
+    {"cudart", "11.0", FROM(11, 0, 11)},
+    {"cudart", "12", FROM(12, 0, 12)},
+    {"cudart", "13", FROM(13, 0, 13)},
+    {"cublas", "10", {RELEASE(10, 1), RELEASE(10, 2)}},
+    {"cublas", "11", FROM(11, 0, 11)},
+    {"cublas", "12", FROM(12, 0, 12)},
+    {"cublas", "13", FROM(13, 0, 13)},
+    {"cufft", "10", FROM(10, 1, 11)},
+    {"cufft", "11", FROM(12, 0, 12)},
+    {"cufft", "12", FROM(13, 0, 13)},
+    {"curand", "10", FROM(10, 1, 13)},
+    {"cusolver", "10", {RELEASE(10, 1), RELEASE(11, 0)}},
+    {"cusolver", "11", FROM(11, 1, 12)},
+    {"cusolver", "12", FROM(13, 0, 13)},
+    {"cusparse", "10", {RELEASE(10, 1), RELEASE(10, 2)}},
+    {"cusparse", "11", FROM(11, 0, 11)},
+    {"cusparse", "12", FROM(12, 0, 13)},
+    {"npp", "10", {RELEASE(10, 1), RELEASE(10, 2)}},
+    {"npp", "11", FROM(11, 0, 11)},
+    {"npp", "12", FROM(12, 0, 12)},
+    {"npp", "13", FROM(13, 0, 13)},
+    {"nvjpeg", "10", {RELEASE(10, 1), RELEASE(10, 2)}},
+    {"nvjpeg", "11", FROM(11, 0, 11)},
+    {"nvjpeg", "12", FROM(12, 0, 12)},
+    {"nvjpeg", "13", FROM(13, 0, 13)},
+    {"nvrtc", "11.2", FROM(11, 2, 11)},
+    {"nvrtc", "12", FROM(12, 0, 12)},
+    {"nvrtc", "13", FROM(13, 0, 13)},
+    {"nvjitlink", "12", FROM(12, 0, 12)},
+    {"nvjitlink", "13", FROM(13, 0, 13)},
+    {"cupti", "12", FROM(12, 0, 12)},
+    {"cupti", "13", FROM(13, 0, 13)},
+    {"cudnn", "7", {RELEASE(9, 0), RELEASE(10, 2)}},
+    {"cudnn", "8", FROM(10, 1, 12)},
+    {"cudnn", "9", FROM(11, 0, 13)},
+    {"tensorrt", "7", {RELEASE(9, 0), RELEASE(11, 1)}},
+    {"tensorrt", "8", FROM(10, 2, 12)},
+    {"tensorrt", "9", FROM(11, 0, 12)},
+    {"tensorrt", "10", FROM(11, 0, 13)},
+    {"tensorrt", "11", FROM(12, 0, 13)},
+};
+
+const struct release *release_find(unsigned release)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
+        if (release >= releases[i].span.first && release <= releases[i].span.last)
+            return &releases[i];
+    }
+    return NULL;
+}
+
+int version_compare(const char *a, const char *b)
+{
+    while (g_ascii_isdigit(*a) || g_ascii_isdigit(*b)) {
+        guint64 left = g_ascii_strtoull(a, (char **)&a, 10);
+        guint64 right = g_ascii_strtoull(b, (char **)&b, 10);
+        if (left != right)
+            return left < right ? -1 : 1;
+        a += *a == '.';
+        b += *b == '.';
+    }
+    return 0;
+}
+
+unsigned release_major_of_driver(const char *driver_version)
+{
+    unsigned major = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
+        if (version_compare(driver_version, releases[i].oldest_driver) >= 0)
+            major = RELEASE_MAJOR(releases[i].span.first);
+    }
+    return major;
+}
+
+struct release_span release_span_of_soname(const char *soname)
+{
+    const struct product *product = product_of(soname);
+    const char *version = soname_version(soname);
+    for (size_t i = 0; product && i < G_N_ELEMENTS(sonames); i++) {
+        if (g_str_equal(sonames[i].product, product->key) &&
+            g_str_equal(sonames[i].version, version))
+            return sonames[i].span;
+    }
+    /* Up to 10.0 every library bore its release's number, and a few still do. */
+    struct cuda_library_name name = cuda_library_identify(soname);
+    unsigned release = RELEASE(name.major, name.minor);
+    bool bears_release = product && product->is_in_toolkit &&
+                         strchr(version, '.') == strrchr(version, '.') && strchr(version, '.') &&
+                         name.minor < ANY_MINOR && release_find(release) &&
+                         (release <= RELEASE(10, 0) || product->bears_release);
+    return bears_release ? (struct release_span){release, release} : (struct release_span){0};
+}
+
+void release_span_narrow(struct release_span *span, struct release_span other)
+{
+    struct release_span shared = {MAX(span->first, other.first),
+                                  span->last ? MIN(span->last, other.last) : other.last};
+    if (other.last && shared.first <= shared.last)
+        *span = shared;
+}
+
+char *release_span_describe(struct release_span span)
+{
+    GString *text = g_string_new(NULL);
+    bool is_open = RELEASE_MINOR(span.last) == ANY_MINOR;
+    g_string_printf(text, "%u", RELEASE_MAJOR(span.first));
+    if (!is_open || RELEASE_MINOR(span.first))
+        g_string_append_printf(text, ".%u", RELEASE_MINOR(span.first));
+    if (!is_open && span.last != span.first)
+        g_string_append_printf(text, " to %u.%u", RELEASE_MAJOR(span.last),
+                               RELEASE_MINOR(span.last));
+    else if (is_open &&
+             (RELEASE_MINOR(span.first) || RELEASE_MAJOR(span.last) != RELEASE_MAJOR(span.first)))
+        g_string_append_printf(text, " to %u.x", RELEASE_MAJOR(span.last));
+    return g_string_free(text, FALSE);
 }

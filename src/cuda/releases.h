@@ -1,6 +1,41 @@
-/* What each major release of CUDA needs. */
+/* What is known of CUDA's releases. A version is a number such as 1020 for 10.2. */
 #pragma once
 
-/* The oldest Linux driver that runs that major version, such as "525.60.13", or NULL if this
- * version of cudatrace does not know. */
-const char *release_oldest_driver(unsigned major);
+#include <glib.h>
+#include <stdbool.h>
+
+#define RELEASE(major, minor) ((unsigned)(major)*100 + (unsigned)(minor))
+#define RELEASE_MAJOR(release) ((release) / 100)
+#define RELEASE_MINOR(release) ((release) % 100)
+#define ANY_MINOR 99
+
+/* From `first` to `last`. Zeros where it is not known. */
+struct release_span {
+    unsigned first;
+    unsigned last;
+};
+
+struct release {
+    struct release_span span;
+    const char *oldest_driver;
+    unsigned oldest_gpu; /* compute capabilities, such as 75 */
+    unsigned newest_gpu; /* that it can compile machine code for */
+};
+
+/* NULL for a release that this version of cudatrace does not know. */
+const struct release *release_find(unsigned release);
+
+/* The newest major version that a driver such as "550.54.14" can run, or 0. */
+unsigned release_major_of_driver(const char *driver_version);
+
+/* The CUDA releases that ship a soname, or that cuDNN or TensorRT of that soname was built for. */
+struct release_span release_span_of_soname(const char *soname);
+
+/* Narrows `span` to what it shares with `other`, unless that is unknown or they share nothing. */
+void release_span_narrow(struct release_span *span, struct release_span other);
+
+/* "10.2", "12", "10.1 to 11". The caller frees it. */
+char *release_span_describe(struct release_span span);
+
+/* Compares dotted versions by number. */
+int version_compare(const char *a, const char *b);

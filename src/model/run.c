@@ -21,14 +21,18 @@ static char *identity_key(const struct process *process)
                      field_text(identity, "started", process->path), NULL);
 }
 
-static bool is_running(const struct process *process)
+bool process_ran_this_boot(const struct process *process)
 {
     char boot[BOOT_ID_SIZE];
-    struct proc_status status = {0};
     proc_boot_id(boot);
-    return g_str_equal(boot, field_text(process->identity, "boot", "?")) &&
-           proc_status((pid_t)process_id(process), &status) && !status.is_zombie &&
-           status.start == field_number(process->identity, "started", 0);
+    return g_str_equal(boot, field_text(process->identity, "boot", "?"));
+}
+
+static bool is_running(const struct process *process)
+{
+    struct proc_status status = {0};
+    return process_ran_this_boot(process) && proc_status((pid_t)process_id(process), &status) &&
+           !status.is_zombie && status.start == field_number(process->identity, "started", 0);
 }
 
 static enum outcome outcome_of(const struct process *process)
@@ -72,7 +76,7 @@ struct run *run_load(const struct selection *selection, GError **error)
 {
     struct run *run = g_new(struct run, 1);
     *run = (struct run){LIST_OWNING(process_destroy), LIST_OWNING(process_destroy),
-                        LIST_OWNING(g_free), symbolizer_create()};
+                        LIST_OWNING(g_free), symbolizer_create(), selection->other_runs};
     FOR_EACH(const char *, reason, selection->skipped)
         g_ptr_array_add(run->skipped, text_clean(reason, -1));
     FOR_EACH(const char *, path, selection->paths) {

@@ -9,6 +9,7 @@ struct run {
     GPtrArray *launchers;
     GPtrArray *skipped; /* why files were passed over */
     struct symbolizer *symbolizer;
+    unsigned other_runs; /* that were passed over for this one */
 };
 
 /* NULL if a selected file cannot be read. */
@@ -20,6 +21,9 @@ const struct process *run_leader(const struct run *run);
 
 bool run_used_gpu(const struct run *run);
 bool run_touched_cuda(const struct run *run);
+
+/* Whether it ran under this kernel, since it last started. */
+bool process_ran_this_boot(const struct process *process);
 
 /* "exited with status 1", "is still running". The caller frees it. */
 char *process_describe_ending(const struct process *process);

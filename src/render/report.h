@@ -3,12 +3,14 @@
 
 #include <stdio.h>
 
+#include "render/sections.h"
 #include "rules/coverage.h"
 #include "rules/finding.h"
 
 struct report {
-    const struct run *run;
     const GPtrArray *findings;
+    const struct section *section;
+    const struct run *run; /* these two are NULL unless the findings are from traces */
     const struct coverage *coverage;
 };
 

@@ -85,9 +85,12 @@ void render_json(const struct report *report, const struct render_options *optio
     json_t *findings = json_array();
     FOR_EACH(const struct finding *, finding, report->findings)
         json_array_append_new(findings, finding_json(finding));
-    json_auto_t *json =
-        json_pack("{s:i, s:o, s:o, s:o}", "schema", SCHEMA_VERSION, "run", run_json(report->run),
-                  "findings", findings, "coverage", coverage_json(report->coverage));
+    g_autoptr(GPtrArray) no_gaps = g_ptr_array_new();
+    json_auto_t *json = json_pack(
+        "{s:i, s:o*, s:o, s:o}", "schema", SCHEMA_VERSION, "run",
+        report->run ? run_json(report->run) : NULL, "findings", findings, "coverage",
+        coverage_json(report->coverage ? report->coverage : &(struct coverage){.gaps = no_gaps}));
+    json_object_update(json, report->section->json);
     json_dumpf(json, output, JSON_INDENT(2));
     fputc('\n', output);
 }

@@ -42,7 +42,7 @@ static void print_where(const struct page *page, const struct report *report,
     g_autoptr(GString) text = g_string_new(NULL);
     if (finding->count > 1)
         g_string_printf(text, "%" PRIu64 " times", finding->count);
-    guint count = report->run->processes->len > 1 ? finding->processes->len : 0;
+    guint count = report->run && report->run->processes->len > 1 ? finding->processes->len : 0;
     for (guint i = 0; i < MIN(count, MAX_PROCESSES_NAMED); i++) {
         const struct process *process = finding->processes->pdata[i];
         text_append_item(text, ", ", "%s%s[%" PRIu64 "]", i ? "" : "in ",
@@ -69,7 +69,7 @@ static void print_finding(const struct page *page, const struct report *report,
     }
     print_where(page, report, finding);
     if (finding->confidence != CONFIDENCE_CERTAIN)
-        print_row(page, "caution", "this is the likely cause, but the trace does not prove it");
+        print_row(page, "caution", "this is the likely cause, but it is not proven");
     FOR_EACH(const char *, fix, finding->fixes)
         print_row(page, "fix", fix);
 }
@@ -88,43 +88,66 @@ static void print_heading(const struct page *page, const struct run *run)
             field_text(leader->identity, "host", "an unknown host"), age, ending);
 }
 
-static void print_summary(const struct page *page, const struct report *report)
+static void print_counts(const struct page *page, const GPtrArray *findings)
 {
-    const struct coverage *coverage = report->coverage;
-    if (!run_touched_cuda(report->run) && report->findings->len == 0) {
-        if (coverage->gaps->len == 0)
-            fputs("No findings: it did not use CUDA.\n", page->output);
-        return;
-    }
     g_autoptr(GString) counts = g_string_new(NULL);
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        unsigned count = findings_count(report->findings, severity);
+        unsigned count = findings_count(findings, severity);
         if (count)
             text_append_item(counts, ", ", "%u %s%s", count, severity_name(severity),
                              text_plural(count));
     }
+    fputs(counts->len ? counts->str : "No findings", page->output);
+}
+
+static void print_run_summary(const struct page *page, const struct report *report)
+{
+    const struct coverage *coverage = report->coverage;
+    bool is_clean = report->findings->len == 0;
     guint processes = report->run->processes->len;
-    fprintf(page->output, "%s%s in %" PRIu64 " CUDA call%s by %u process%s",
-            counts->len ? "\n" : "", counts->len ? counts->str : "No findings", coverage->calls,
-            text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
-    if (!counts->len && coverage->failed_calls)
+    print_counts(page, report->findings);
+    if (coverage->calls)
+        fprintf(page->output, " in %" PRIu64 " CUDA call%s by %u process%s", coverage->calls,
+                text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
+    else if (is_clean && coverage->gaps->len == 0)
+        fputs(run_touched_cuda(report->run) ? ": it made no CUDA call" : ": it did not use CUDA",
+              page->output);
+    if (is_clean && coverage->failed_calls)
         fprintf(page->output,
                 "; %" PRIu64 " failed without visible harm (cudatrace dump -Z lists them)",
                 coverage->failed_calls);
     fputs(".\n", page->output);
-    if (!counts->len && !coverage->calls && report->run->launchers->len == 0)
-        fputs("A program that dies before main leaves no trace; for that, use: cudatrace run -- "
-              "PROGRAM\n",
+    if (is_clean && report->run->launchers->len == 0)
+        fputs("A program that dies before main leaves no trace; for that, use cudatrace run or "
+              "cudatrace deps.\n",
               page->output);
+    FOR_EACH(const struct gap *, gap, coverage->gaps)
+        print_row(page, "coverage", gap->text);
+    unsigned others = report->run->other_runs;
+    if (others && report->run->launchers->len == 0)
+        fprintf(page->output,
+                "This is the latest of %u runs in its folder; give a trace file to see another.\n",
+                others + 1);
 }
 
 void render_text(const struct report *report, const struct render_options *options, FILE *output)
 {
     const struct page page = {output, options};
-    print_heading(&page, report->run);
+    const char *section = report->section->text->str;
+    if (report->run)
+        print_heading(&page, report->run);
+    if (!report->run)
+        fputs(section, output);
+    else if (*section)
+        fprintf(output, "\n%s", section);
     FOR_EACH(const struct finding *, finding, report->findings)
         print_finding(&page, report, finding);
-    print_summary(&page, report);
-    FOR_EACH(const struct gap *, gap, report->coverage->gaps)
-        print_row(&page, "coverage", gap->text);
+    if (*section || report->findings->len)
+        fputc('\n', output);
+    if (report->run) {
+        print_run_summary(&page, report);
+    } else {
+        print_counts(&page, report->findings);
+        fputs(".\n", output);
+    }
 }

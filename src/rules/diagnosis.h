@@ -1,11 +1,12 @@
 /* What the rules share while they judge one process. */
 #pragma once
 
-#include "model/run.h"
+#include "libraries/survey.h"
 #include "rules/finding.h"
 
 struct diagnosis {
     const struct run *run;
+    const struct survey *survey;
     const struct process *process;
     GPtrArray *findings;
     GHashTable *by_identity; /* the findings again, to merge repeats */
@@ -22,10 +23,11 @@ void diagnosis_explain(struct diagnosis *diagnosis, const void *item);
 bool diagnosis_is_explained(const struct diagnosis *diagnosis, const void *item);
 
 /* Runs every rule over every process. The findings borrow from the run. */
-GPtrArray *diagnose_run(const struct run *run);
+GPtrArray *diagnose_run(const struct run *run, const struct survey *survey);
 
 /* The rules. diagnosis.c lists them in the order in which they run. */
 void rule_stub_driver(struct diagnosis *diagnosis);
+void rule_driver_mismatch(struct diagnosis *diagnosis);
 void rule_no_driver(struct diagnosis *diagnosis);
 void rule_driver_too_old(struct diagnosis *diagnosis);
 void rule_no_device(struct diagnosis *diagnosis);
@@ -36,3 +38,7 @@ void rule_stale_error(struct diagnosis *diagnosis);
 void rule_failed_call(struct diagnosis *diagnosis);
 void rule_died_in_call(struct diagnosis *diagnosis);
 void rule_failed_load(struct diagnosis *diagnosis);
+void rule_mixed_install(struct diagnosis *diagnosis);
+
+/* This one judges a launcher. */
+void rule_command_did_not_load(struct diagnosis *diagnosis);

@@ -12,7 +12,8 @@ static bool static_runtime_gave_up(const struct process *process, uint64_t versi
 static void add_fixes(struct finding *finding, unsigned needed_major, unsigned major,
                       unsigned minor)
 {
-    const char *driver = release_oldest_driver(needed_major);
+    const struct release *release = release_find(RELEASE(needed_major, needed_major == 11 ? 1 : 0));
+    const char *driver = release && needed_major > 10 ? release->oldest_driver : NULL;
     if (driver && needed_major > major)
         finding_add_fix(finding, "update the NVIDIA driver to %s or later", driver);
     else

@@ -1,54 +1,107 @@
-/* A CUDA library that a process tried to load, did without, and then failed. */
-#include "rules/evidence.h"
+/* Brings the library diagnoses to a trace: failed loads, a command that did not start, and
+ * mixtures. */
+#include "rules/library_findings.h"
+#include "rules/load_verdict.h"
+#include "rules/startup.h"
 
-/* "libcudnn" for /usr/lib/libcudnn.so.9.19: programs try several names for one library. */
-static char *stem_of(const char *path)
+static struct library_context context_of(const struct diagnosis *diagnosis, enum severity severity)
 {
-    const char *name = path_file_name(path);
-    return g_strndup(name, strcspn(name, "."));
+    return (struct library_context){diagnosis->survey->installed, diagnosis->survey->knows_machine,
+                                    severity};
 }
 
-static bool was_made_good(const struct process *process, const char *stem)
+static void add_outcome(struct diagnosis *diagnosis, struct finding *finding,
+                        const struct load *load)
 {
-    FOR_EACH(const struct object *, object, process->objects) {
-        g_autofree char *loaded = stem_of(object->path);
-        if (g_str_equal(loaded, stem))
-            return true;
+    const struct process *process = diagnosis->process;
+    g_autofree char *ending = process_describe_ending(process);
+    finding_add_evidence(finding, "loader", "%s", field_text(load->result, "error", ""));
+    evidence_stack(diagnosis, finding, load->result);
+    /* The runtime calls a driver that it cannot find insufficient. */
+    if (strstr(field_text(load->result, "error", ""), "libcuda.so"))
+        evidence_repeats(diagnosis, finding, NULL, STATUS_INSUFFICIENT_DRIVER);
+    if (finding->severity == SEVERITY_ERROR)
+        finding_add_evidence(finding, "outcome", "the process %s%s", ending,
+                             process->outcome == OUTCOME_SUCCEEDED ? ", but never used a GPU" : "");
+    else
+        finding_add_evidence(finding, "outcome", "the run used the GPU without %s",
+                             finding->severity == SEVERITY_WARNING ? "TensorRT" : "it");
+}
+
+static void report_unknown(struct diagnosis *diagnosis, const struct load *load,
+                           enum severity severity)
+{
+    struct finding *finding = finding_create("failed-load", severity, "%s could not be loaded",
+                                             field_text(load->request, "name", "a library"));
+    add_outcome(diagnosis, finding, load);
+    finding_add_fix(
+        finding, "mend what the loader names; cudatrace deps on the library shows what it needs");
+    diagnosis_report(diagnosis, finding, load->request->ticks);
+}
+
+/* The loads that matter equally are judged together, so that one finding lists all that is missing.
+ */
+static void judge_loads(struct diagnosis *diagnosis, enum severity severity)
+{
+    g_autoptr(GPtrArray) problems = g_ptr_array_new();
+    g_autoptr(GPtrArray) loads = g_ptr_array_new();
+    FOR_EACH(struct load *, load, diagnosis->process->loads) {
+        if (diagnosis_is_explained(diagnosis, load) ||
+            (int)load_verdict(diagnosis->run, diagnosis->process, load) != (int)severity)
+            continue;
+        GPtrArray *own = survey_problems(diagnosis->survey, diagnosis->process, load);
+        if (own->len == 0)
+            report_unknown(diagnosis, load, severity);
+        else
+            g_ptr_array_add(loads, load);
+        g_ptr_array_extend_and_steal(problems, own);
     }
-    return false;
-}
-
-static uint64_t last_work(const struct process *process, const struct load *load)
-{
-    return process_activity(process, load->request->thread)->last_work;
+    struct library_context context = context_of(diagnosis, severity);
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    library_findings(&context, problems, findings);
+    FOR_EACH(struct finding *, finding, findings) {
+        const struct load *load = loads->pdata[0];
+        FOR_EACH(const struct load *, other, loads) {
+            g_autofree char *named =
+                g_strconcat(path_file_name(finding_text_fact(finding, "library")), ":", NULL);
+            if (strstr(field_text(other->result, "error", ""), named))
+                load = other;
+        }
+        add_outcome(diagnosis, finding, load);
+        diagnosis_report(diagnosis, finding, load->request->ticks);
+    }
 }
 
 void rule_failed_load(struct diagnosis *diagnosis)
 {
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
+        judge_loads(diagnosis, (enum severity)severity);
+}
+
+void rule_command_did_not_load(struct diagnosis *diagnosis)
+{
+    struct library_context context = context_of(diagnosis, SEVERITY_ERROR);
+    g_autoptr(GPtrArray) problems = survey_problems(diagnosis->survey, diagnosis->process, NULL);
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    library_findings(&context, problems, findings);
+    FOR_EACH(struct finding *, finding, findings)
+        diagnosis_report(diagnosis, finding, diagnosis->process->header.start_ticks);
+}
+
+void rule_mixed_install(struct diagnosis *diagnosis)
+{
     const struct process *process = diagnosis->process;
-    if (process->outcome != OUTCOME_FAILED || process_has_lost_records(process) ||
-        findings_count(diagnosis->findings, SEVERITY_ERROR) > 0)
-        return;
-    const struct load *last = NULL;
-    FOR_EACH(const struct load *, load, process->loads) {
-        g_autofree char *stem = stem_of(field_text(load->request, "name", ""));
-        if (load_has_outcome(load, "failed") && load_mentions_cuda(load) &&
-            !was_made_good(process, stem) && !diagnosis_is_explained(diagnosis, load) &&
-            last_work(process, load) < load->request->ticks)
-            last = load;
+    bool has_failed = process->outcome == OUTCOME_FAILED &&
+                      findings_count(diagnosis->findings, SEVERITY_ERROR) == 0;
+    struct library_context context =
+        context_of(diagnosis, has_failed ? SEVERITY_ERROR : SEVERITY_WARNING);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (object->name.library == CUDA_LIBRARY_OTHER)
+            g_ptr_array_add(files, (void *)field_text(object->fields, "file", object->path));
     }
-    if (!last)
-        return;
-    struct finding *finding =
-        finding_create("failed-load", SEVERITY_ERROR, "%s could not be loaded",
-                       field_text(last->request, "name", "a library"));
-    finding->confidence = CONFIDENCE_LIKELY;
-    finding_add_evidence(finding, "loader", "%s", field_text(last->result, "error", ""));
-    evidence_stack(diagnosis, finding, last->result);
-    g_autofree char *ending = process_describe_ending(process);
-    finding_add_evidence(finding, "outcome", "no other copy was loaded, and the process %s",
-                         ending);
-    finding_add_fix(finding, "install the library that the loader names, in the version that it "
-                             "names, or add its folder to LD_LIBRARY_PATH");
-    diagnosis_report(diagnosis, finding, last->request->ticks);
+    findings_for_mixed(&context, files, findings);
+    FOR_EACH(struct finding *, finding, findings)
+        diagnosis_report(diagnosis, finding, process->header.start_ticks);
 }

@@ -1,14 +1,15 @@
 #include "rules/finding.h"
 
 #include "support/lists.h"
+#include "support/text.h"
 
 #define FORMAT_ARGUMENTS(format) \
     ({ \
         va_list arguments; \
         va_start(arguments, format); \
-        char *formatted = g_strdup_vprintf(format, arguments); \
+        g_autofree char *formatted = g_strdup_vprintf(format, arguments); \
         va_end(arguments); \
-        formatted; \
+        text_clean(formatted, -1); \
     })
 
 static void evidence_destroy(struct evidence *evidence)
@@ -70,8 +71,17 @@ void finding_add_number(struct finding *finding, const char *key, int64_t number
 
 void finding_add_text(struct finding *finding, const char *key, const char *text)
 {
-    struct fact fact = {.key = key, .text = g_strdup(text)};
+    struct fact fact = {.key = key, .text = text_clean(text, -1)};
     g_ptr_array_add(finding->facts, g_memdup2(&fact, sizeof fact));
+}
+
+const char *finding_text_fact(const struct finding *finding, const char *key)
+{
+    FOR_EACH(const struct fact *, fact, finding->facts) {
+        if (fact->text && g_str_equal(fact->key, key))
+            return fact->text;
+    }
+    return "";
 }
 
 const char *severity_name(enum severity severity)

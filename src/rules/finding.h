@@ -52,6 +52,9 @@ void finding_add_fix(struct finding *finding, const char *format, ...) G_GNUC_PR
 void finding_add_number(struct finding *finding, const char *key, int64_t number);
 void finding_add_text(struct finding *finding, const char *key, const char *text);
 
+/* "" if there is no such fact. */
+const char *finding_text_fact(const struct finding *finding, const char *key);
+
 const char *severity_name(enum severity severity);
 const char *confidence_name(enum confidence confidence);
 

@@ -1,3 +1,4 @@
+#include "rules/library_findings.h"
 #include "rules/startup.h"
 
 static const struct load *failed_driver_load(const struct process *process)
@@ -11,6 +12,40 @@ static const struct load *failed_driver_load(const struct process *process)
     return NULL;
 }
 
+struct finding *no_driver_create(enum severity severity)
+{
+    return finding_create("no-driver", severity,
+                          "there is no NVIDIA driver: libcuda.so.1 could not be loaded");
+}
+
+void no_driver_add_machine(struct finding *finding, struct gpu_access access)
+{
+    if (startup_add_machine(finding, access))
+        return;
+    finding_add_evidence(
+        finding, "machine",
+        "the GPU's device files are there, so only the driver's library is out of reach");
+    finding_add_fix(finding, "install the driver's libcuda.so.1, of the kernel module's version, "
+                             "or add its folder to LD_LIBRARY_PATH");
+    if (access.is_container)
+        finding_add_fix(finding,
+                        "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility, so "
+                        "that the library is mounted");
+}
+
+/* A driver that is there, but off the path or broken, is for the library rules to explain. */
+static bool is_installed(const struct diagnosis *diagnosis, const struct load *load)
+{
+    struct library_context context = {.installed = diagnosis->survey->installed};
+    g_autoptr(GPtrArray) problems = survey_problems(diagnosis->survey, diagnosis->process, load);
+    FOR_EACH(const struct field_list *, problem, problems) {
+        if (g_str_equal(field_text(problem, "kind", ""), "broken") ||
+            installed_copy(&context, problem, "libcuda.so.1"))
+            return true;
+    }
+    return false;
+}
+
 void rule_no_driver(struct diagnosis *diagnosis)
 {
     const struct process *process = diagnosis->process;
@@ -20,10 +55,10 @@ void rule_no_driver(struct diagnosis *diagnosis)
     if (process_library(process, CUDA_LIBRARY_DRIVER) ||
         (!site && (!load || process_has_lost_records(process))))
         return;
+    if (load && is_installed(diagnosis, load))
+        return;
 
-    struct finding *finding =
-        finding_create("no-driver", startup_severity(diagnosis),
-                       "there is no NVIDIA driver: libcuda.so.1 could not be loaded");
+    struct finding *finding = no_driver_create(startup_severity(diagnosis));
     if (load)
         finding_add_evidence(
             finding, "loader", "%s, for %s", field_text(load->result, "error", ""),
@@ -36,17 +71,7 @@ void rule_no_driver(struct diagnosis *diagnosis)
         finding_add_evidence(
             finding, "meaning",
             "the runtime calls a missing driver insufficient; no version is at fault");
-    if (!startup_add_machine(diagnosis, finding)) {
-        finding_add_evidence(
-            finding, "machine",
-            "the GPU's device files are there, so only the driver's library is out of reach");
-        finding_add_fix(finding, "install the driver's libcuda.so.1, of the kernel module's "
-                                 "version, or add its folder to LD_LIBRARY_PATH");
-        if (field_number(process->identity, "container", 0))
-            finding_add_fix(finding,
-                            "start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility, "
-                            "so that the library is mounted");
-    }
+    no_driver_add_machine(finding, gpu_access_of(process));
     /* Whatever else failed to load for want of the driver has the same cause. */
     FOR_EACH(const struct load *, other, process->loads) {
         if (strstr(field_text(other->result, "error", ""), "libcuda.so"))

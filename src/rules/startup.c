@@ -23,32 +23,36 @@ uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *findi
     return site ? site_first(site)->call.record.end : otherwise;
 }
 
-bool startup_add_machine(const struct diagnosis *diagnosis, struct finding *finding)
+struct gpu_access gpu_access_of(const struct process *process)
 {
-    const struct field_list *identity = diagnosis->process->identity;
-    const char *module = field_text(identity, "kernel_module", NULL);
-    bool is_container = field_number(identity, "container", 0);
-    if (field_number(identity, "device_node", 1))
+    return (struct gpu_access){field_text(process->identity, "kernel_module", NULL),
+                               field_number(process->identity, "device_node", 1),
+                               field_number(process->identity, "container", 0)};
+}
+
+bool startup_add_machine(struct finding *finding, struct gpu_access access)
+{
+    if (access.has_device_files)
         return false;
-    if (module)
+    if (access.module)
         finding_add_evidence(
             finding, "machine",
-            "the NVIDIA kernel module %s is loaded, but there is no /dev/nvidiactl%s", module,
-            is_container ? " in this container" : "");
+            "the NVIDIA kernel module %s is loaded, but there is no /dev/nvidiactl%s",
+            access.module, access.is_container ? " in this container" : "");
     else
         finding_add_evidence(finding, "machine",
                              "no NVIDIA kernel module is loaded, and there is no /dev/nvidiactl");
 
-    if (!module)
+    if (!access.module)
         finding_add_fix(finding,
                         "run on a machine with an NVIDIA GPU, and install the NVIDIA driver "
                         "%suntil nvidia-smi works; "
                         "the CUDA toolkit and Python wheels do not contain it",
-                        is_container ? "on the host " : "");
-    else if (!is_container)
+                        access.is_container ? "on the host " : "");
+    else if (!access.is_container)
         finding_add_fix(finding,
                         "create the device files by running nvidia-smi or nvidia-modprobe as root");
-    if (is_container)
+    if (access.is_container)
         finding_add_fix(finding, "give the container the GPU, as with docker run --gpus all");
     return true;
 }

@@ -1,18 +1,16 @@
 #include "rules/startup.h"
 
-/* The entry of LD_LIBRARY_PATH that `path` was found in, or NULL. The caller frees it. */
-static char *search_entry_of(const struct process *process, const char *path)
+struct finding *stub_driver_create(const struct driver_state *driver, enum severity severity)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *wanted = g_canonicalize_filename(folder, "/");
-    g_auto(GStrv) entries =
-        g_strsplit(field_text(process->environment, "LD_LIBRARY_PATH", ""), ":", -1);
-    for (char **entry = entries; *entry; entry++) {
-        g_autofree char *candidate = g_canonicalize_filename(*entry, "/");
-        if (g_str_equal(candidate, wanted))
-            return g_strdup(*entry);
-    }
-    return NULL;
+    struct finding *finding =
+        finding_create("stub-driver", severity,
+                       "%s is the toolkit's link-time stub, not the NVIDIA driver", driver->path);
+    finding_add_text(finding, "library", driver->path);
+    if (!g_str_equal(driver->file, driver->path))
+        finding_add_evidence(finding, "file", "it resolves to %s", driver->file);
+    driver_add_choice(finding, driver);
+    finding_add_fix(finding, "give the stub's folder to the linker only, with -L or LIBRARY_PATH");
+    return finding;
 }
 
 /* Stubs before CUDA 11.1 have no code of their own, and the runtime takes them for an old driver.
@@ -38,33 +36,13 @@ void rule_stub_driver(struct diagnosis *diagnosis)
     if (!code || process_used_gpu(process))
         return;
 
-    const char *path = driver ? driver->path : "libcuda.so.1";
-    const char *file = driver ? field_text(driver->fields, "file", path) : path;
-    struct finding *finding =
-        finding_create("stub-driver", startup_severity(diagnosis),
-                       "%s is the toolkit's link-time stub, not the NVIDIA driver", path);
-    finding_add_text(finding, "library", path);
-    if (!g_str_equal(file, path))
-        finding_add_evidence(finding, "file", "it resolves to %s", file);
+    struct driver_state state = driver_state_of(diagnosis, code);
+    struct finding *finding = stub_driver_create(&state, startup_severity(diagnosis));
     uint64_t ticks = startup_add_failures(diagnosis, finding, code, driver ? driver->loaded : 0);
     /* A static runtime goes on to give up on the stub as too old. */
     evidence_repeats(diagnosis, finding, NULL,
                      code == STATUS_STUB_LIBRARY ? STATUS_INSUFFICIENT_DRIVER
                                                  : STATUS_STUB_LIBRARY);
-
-    g_autofree char *entry = search_entry_of(process, path);
-    if (entry) {
-        finding_add_evidence(finding, "chosen", "by the entry %s of LD_LIBRARY_PATH", entry);
-        finding_add_fix(
-            finding,
-            "remove %s from LD_LIBRARY_PATH; the stub is for linking only (-L or LIBRARY_PATH)",
-            entry);
-    } else {
-        finding_add_fix(
-            finding,
-            "keep the stub out of the program's RPATH and out of ld.so.conf, and remove any "
-            "libcuda.so.1 that links to it; the stub is for linking only (-L or LIBRARY_PATH)");
-    }
-    startup_add_machine(diagnosis, finding);
+    startup_add_machine(finding, gpu_access_of(process));
     diagnosis_report(diagnosis, finding, ticks);
 }

@@ -53,3 +53,10 @@ void text_append_item(GString *text, const char *separator, const char *format, 
     g_string_append_vprintf(text, format, arguments);
     va_end(arguments);
 }
+
+char *text_match(const char *text, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}

@@ -19,3 +19,6 @@ const char *text_plural(uint64_t count);
 /* Appends `separator` first, unless the text is empty. */
 void text_append_item(GString *text, const char *separator, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* The first group of a regular expression's first match, or NULL. ^ and $ match at each line. */
+char *text_match(const char *text, const char *pattern);

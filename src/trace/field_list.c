@@ -9,14 +9,30 @@ struct field_list *field_list_create(const struct record *record)
     struct cudatrace_fields header = {0};
     if (!CURSOR_READ(&cursor, &header))
         cursor.left = 0;
-    struct field_list *fields = g_new(struct field_list, 1);
-    *fields = (struct field_list){record->kind, header.thread, header.ticks, LIST_OWNING(g_free),
-                                  LIST_OWNING(g_free)};
-    for (const char *field = NULL; (field = cursor_string(&cursor)) && *field;) {
-        g_ptr_array_add(fields->raw, g_strdup(field));
-        g_ptr_array_add(fields->clean, text_clean(field, -1));
-    }
+    struct field_list *fields = field_list_new(record->kind);
+    fields->thread = header.thread;
+    fields->ticks = header.ticks;
+    for (const char *field = NULL; (field = cursor_string(&cursor)) && *field;)
+        field_list_add(fields, "%s", field);
     return fields;
+}
+
+struct field_list *field_list_new(enum cudatrace_record_kind kind)
+{
+    struct field_list *fields = g_new(struct field_list, 1);
+    *fields =
+        (struct field_list){.kind = kind, .raw = LIST_OWNING(g_free), .clean = LIST_OWNING(g_free)};
+    return fields;
+}
+
+void field_list_add(struct field_list *fields, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *field = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(fields->raw, field);
+    g_ptr_array_add(fields->clean, text_clean(field, -1));
 }
 
 void field_list_destroy(struct field_list *fields)

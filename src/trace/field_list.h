@@ -13,6 +13,11 @@ struct field_list {
 
 /* Never NULL: a record that is too short has no fields. */
 struct field_list *field_list_create(const struct record *record);
+
+/* An empty list, to be filled in. `format` gives the whole "key=value". */
+struct field_list *field_list_new(enum cudatrace_record_kind kind);
+void field_list_add(struct field_list *fields, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 void field_list_destroy(struct field_list *fields);
 
 /* Each of these also accepts NULL for a list with no fields. */

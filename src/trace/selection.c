@@ -77,7 +77,7 @@ static void fail_with_no_trace(const char *folder, GError **error)
          "no trace in %s\n"
          "A program that never touches CUDA leaves none, and neither does one that dies before "
          "main.\n"
-         "To tell which it was, use: cudatrace run -- PROGRAM",
+         "To tell which it was, use: cudatrace run -- PROGRAM, or: cudatrace deps PROGRAM",
          folder);
 }
 
@@ -89,6 +89,7 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
         return false;
     const char *run = wanted ? wanted : latest_run(candidates);
     const struct candidate *newest = NULL;
+    g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
     guint count_before = selection->paths->len;
     FOR_EACH(const struct candidate *, candidate, candidates) {
         if (!newest || candidate->modified_ns > newest->modified_ns)
@@ -97,6 +98,8 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
             g_ptr_array_add(selection->skipped, g_strdup(candidate->error->message));
         else if (run && belongs_to(candidate, run))
             g_ptr_array_add(selection->paths, g_strdup(candidate->path));
+        else if (!wanted && !candidate->error)
+            selection->other_runs += g_hash_table_add(others, (void *)candidate->header.run);
     }
     /* Reporting an older run in place of an unreadable latest one would mislead. */
     if (!wanted && newest && newest->error && !(run && belongs_to(newest, run)))
@@ -113,7 +116,7 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
 bool selection_init(struct selection *selection, char *const *arguments, const char *run,
                     GError **error)
 {
-    *selection = (struct selection){LIST_OWNING(g_free), LIST_OWNING(g_free)};
+    *selection = (struct selection){LIST_OWNING(g_free), LIST_OWNING(g_free), 0};
     if (!arguments || !*arguments) {
         if (g_file_test(default_trace_folder(), G_FILE_TEST_EXISTS))
             return add_folder(selection, default_trace_folder(), run, error);

@@ -6,7 +6,8 @@
 
 struct selection {
     GPtrArray *paths;
-    GPtrArray *skipped; /* why each unreadable file of a folder was passed over */
+    GPtrArray *skipped;  /* why each unreadable file of a folder was passed over */
+    unsigned other_runs; /* in the folders, if the latest was taken */
 };
 
 /* Takes each file in `arguments` as it is, and from each folder the run named `run`, or the latest

@@ -110,14 +110,22 @@ static bool read_in_every_way(FILE *sink)
     selection_deinit(&selection);
     if (!run)
         return false;
-    g_autoptr(GPtrArray) findings = diagnose_run(run);
+    /* As if from another machine, so that no round takes an inventory of this one. */
+    struct survey survey = {g_ptr_array_new(), g_ptr_array_new(), false, g_ptr_array_new()};
     struct coverage coverage;
+    struct section section;
     coverage_init(&coverage, run);
-    render_text(&(struct report){run, findings, &coverage}, &(struct render_options){0}, sink);
-    render_json(&(struct report){run, findings, &coverage}, NULL, sink);
+    section_init(&section);
+    section_add_libraries(&section, run, &survey);
+    g_autoptr(GPtrArray) findings = diagnose_run(run, &survey);
+    render_text(&(struct report){findings, &section, run, &coverage}, &(struct render_options){0},
+                sink);
+    render_json(&(struct report){findings, &section, run, &coverage}, NULL, sink);
     dump_events(run, &(struct dump_filter){0}, &(struct dump_style){true, false}, sink, NULL);
     dump_summary(run, &(struct dump_filter){0}, sink);
+    section_deinit(&section);
     coverage_deinit(&coverage);
+    survey_deinit(&survey);
     run_destroy(run);
     return true;
 }

@@ -10,6 +10,8 @@ static const struct {
     {"run", command_run, "record a command, then report on standard error"},
     {"report", command_report, "say what went wrong in a recorded run, and how to fix it"},
     {"dump", command_dump, "list a recorded run's calls"},
+    {"deps", command_deps, "say whether a program or library will load, and against which CUDA"},
+    {"doctor", command_doctor, "check this machine's driver, toolkits and libraries"},
     {"env", command_env, "print the exports that turn recording on in a shell script"},
 };
 

@@ -19,7 +19,7 @@ int command_report(int count, char **arguments)
     char **operands = parse_options(&usage, count, arguments);
     struct run *run = operands ? load_traces(operands, run_name) : NULL;
     struct report_output output;
-    int status = run && report_output_init(&output, stdout) ? report_output_finish(&output, run)
+    int status = run && report_output_init(&output, stdout) ? report_output_run(&output, run, NULL)
                                                             : EXIT_TROUBLE;
     run_destroy(run);
     return status;

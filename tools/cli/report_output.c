@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "rules/diagnosis.h"
+#include "symbols/symbolizer.h"
 
 #define NARROWEST_WRAP 40
 
@@ -58,14 +59,32 @@ bool report_output_init(struct report_output *output, FILE *standard)
     return true;
 }
 
-int report_output_finish(struct report_output *output, const struct run *run)
+int report_output_print(struct report_output *output, const struct report *report)
 {
-    g_autoptr(GPtrArray) findings = diagnose_run(run);
-    struct coverage coverage;
-    coverage_init(&coverage, run);
-    output->render(&(struct report){run, findings, &coverage}, &output->options, output->file);
-    coverage_deinit(&coverage);
+    output->render(report, &output->options, output->file);
     if (!close_output(output->file))
         return EXIT_TROUBLE;
-    return findings_count(findings, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_CLEAN;
+    return findings_count(report->findings, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+int report_output_run(struct report_output *output, const struct run *run,
+                      struct launcher_file *file)
+{
+    struct survey survey;
+    struct coverage coverage;
+    struct section section;
+    survey_init(&survey, run);
+    coverage_init(&coverage, run);
+    section_init(&section);
+    section_add_libraries(&section, run, &survey);
+    g_autoptr(GPtrArray) findings = diagnose_run(run, &survey);
+    int status = report_output_print(output, &(struct report){findings, &section, run, &coverage});
+    if (file) {
+        survey_store(&survey, file);
+        symbolizer_store(run->symbolizer, file);
+    }
+    section_deinit(&section);
+    coverage_deinit(&coverage);
+    survey_deinit(&survey);
+    return status;
 }

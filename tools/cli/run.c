@@ -5,7 +5,6 @@
 #include "recording.h"
 #include "report_output.h"
 #include "support/proc.h"
-#include "symbols/symbolizer.h"
 #include "trace/launcher_file.h"
 #include "trace/variables.h"
 
@@ -41,6 +40,36 @@ static char **traced_environment(const struct recording *recording,
     return g_environ_setenv(environment, VARIABLE_LAUNCHER, file->path, TRUE);
 }
 
+/* What the loader was given, should the program die before the preload can say. */
+static void record_program(struct launcher_file *file, struct record_builder *record,
+                           char **command)
+{
+    static const char *const variables[] = {"LD_LIBRARY_PATH", "PATH",         "CUDA_HOME",
+                                            "CUDA_PATH",       "CONDA_PREFIX", "VIRTUAL_ENV"};
+    g_auto(GStrv) environment = g_get_environ();
+    if (g_str_equal(path_file_name(*command), "env")) {
+        fields_add(record, "wrapper=env");
+        for (command++; *command && g_ascii_isalpha(**command) && strchr(*command, '=');
+             command++) {
+            g_auto(GStrv) parts = g_strsplit(*command, "=", 2);
+            environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+        }
+    }
+    g_autofree char *program = *command ? g_find_program_in_path(*command) : NULL;
+    if (program)
+        fields_add(record, "program=%s", program);
+    if (g_environ_getenv(environment, "LD_LIBRARY_PATH"))
+        fields_add(record, "library_path=%s", g_environ_getenv(environment, "LD_LIBRARY_PATH"));
+    launcher_file_end(file);
+
+    record = launcher_file_begin(file, CUDATRACE_RECORD_ENVIRONMENT);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        if (g_environ_getenv(environment, variables[i]))
+            fields_add(record, "%s=%s", variables[i], g_environ_getenv(environment, variables[i]));
+    }
+    launcher_file_end(file);
+}
+
 static void record_command(struct launcher_file *file, pid_t pid, char **command)
 {
     struct proc_status status = {0};
@@ -55,9 +84,9 @@ static void record_command(struct launcher_file *file, pid_t pid, char **command
     fields_add(record, "host=%s", g_get_host_name());
     fields_add(record, "writer=%s", CUDATRACE_VERSION);
     fields_add(record, "folder=%s", folder);
-    for (char **argument = command; *argument; argument++)
-        fields_add(record, "argument=%s", *argument);
-    launcher_file_end(file);
+    for (char **argument = command; *argument && record->length < record->capacity / 2; argument++)
+        fields_add(record, "argument=%.4096s", *argument);
+    record_program(file, record, command);
 }
 
 static void report(struct launcher_file *file, char *folder, struct report_output *output)
@@ -65,8 +94,7 @@ static void report(struct launcher_file *file, char *folder, struct report_outpu
     struct run *run = load_traces((char *[]){folder, NULL}, file->header.run);
     if (!run)
         return;
-    report_output_finish(output, run);
-    symbolizer_store(run->symbolizer, file);
+    report_output_run(output, run, file);
     run_destroy(run);
 }
 

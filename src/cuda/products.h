@@ -1,0 +1,26 @@
+/* Which of NVIDIA's products a library is part of, and which packages have it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "cuda/library_names.h"
+
+struct product {
+    const char *key;
+    const char *name;
+    const char *pattern; /* for a library's stem */
+    const char *wheel;   /* without its CUDA suffix, or NULL */
+    const char *deb;     /* in NVIDIA's repository, without its version, or NULL */
+    bool is_in_toolkit;
+    bool bears_release; /* a soname with two numbers names a CUDA release */
+    bool is_optional;   /* programs ask for it in case it is there */
+};
+
+/* NULL for a library that is not NVIDIA's. Takes a soname or a path. */
+const struct product *product_of(const char *name);
+
+/* "libcudart" for /lib/libcudart-9335f6a2.so.12. The caller frees it. */
+char *soname_stem(const char *name);
+
+/* "12" for the same; "" if it has none. */
+const char *soname_version(const char *name);

@@ -1,0 +1,27 @@
+/* What the machine of a run had installed, and why its loads failed. */
+#pragma once
+
+#include "model/run.h"
+#include "trace/launcher_file.h"
+
+struct survey {
+    GPtrArray *installed; /* INSTALLED records */
+    GPtrArray *problems;  /* PROBLEM records; each has the "subject" that it is about */
+    bool knows_machine;   /* false if the run was elsewhere, and nothing was stored */
+    GPtrArray *owned;
+};
+
+/* Takes what `run` stored. Failing that, looks at this machine if the run was on it. */
+void survey_init(struct survey *survey, const struct run *run);
+void survey_deinit(struct survey *survey);
+
+/* Stores what survey_init found on this machine. */
+void survey_store(const struct survey *survey, struct launcher_file *file);
+
+/* The problems behind a process's failed load, or behind a launcher's command that did not start if
+ * `load` is NULL. The caller frees the array. */
+GPtrArray *survey_problems(const struct survey *survey, const struct process *process,
+                           const struct load *load);
+
+/* LD_LIBRARY_PATH as the process's loader read it, or NULL. */
+const char *process_library_path(const struct process *process);

@@ -1,0 +1,178 @@
+#include "cuda/products.h"
+#include "cuda/releases.h"
+#include "cuda/status.h"
+#include "render/sections.h"
+#include "support/text.h"
+
+static const char *or_none(const char *text)
+{
+    return text && *text ? text : "none";
+}
+
+static void add_system(struct section *section, const struct machine *machine, json_t *json)
+{
+    section_print(
+        section, "System     %s%s%s%s%s%s%s%s%s", machine->system ? machine->system : "unknown",
+        machine->kernel ? ", Linux " : "", machine->kernel ? machine->kernel : "",
+        machine->is_container ? ", in a container" : "", machine->is_wsl ? ", under WSL" : "",
+        machine->jetson ? ", Jetson " : "", machine->jetson ? machine->jetson : "",
+        *machine->root ? ", unpacked in " : "", machine->root);
+    json_object_update_new(
+        json, json_pack("{s:o, s:o, s:b, s:b, s:o}", "system", json_text(machine->system), "kernel",
+                        json_text(machine->kernel), "container", machine->is_container, "wsl",
+                        machine->is_wsl, "jetson", json_text(machine->jetson)));
+}
+
+static void add_driver(struct section *section, const struct machine *machine, json_t *json)
+{
+    const struct driver_probe *probe = &machine->probe;
+    g_autofree char *cuda = probe->version > 0 ? g_strdup_printf("%d.%d", probe->version / 1000,
+                                                                 probe->version % 1000 / 10)
+                                               : NULL;
+    g_autofree char *status = probe->ending == PROBE_ANSWERED
+                                  ? status_describe(CUDA_LIBRARY_DRIVER, probe->init_result)
+                                  : NULL;
+    section_print(section, "Module     %s; device files %s", or_none(machine->module_version),
+                  machine->has_device_files ? "present" : "absent");
+    if (machine->driver_file)
+        section_print(section, "Driver     %s [%s]", machine->driver_file, machine->driver_source);
+    else
+        section_print(section, "Driver     none");
+    if (status)
+        section_print(section, "           cuInit: %s%s%s", status,
+                      cuda ? "; runs programs built for CUDA up to " : "", cuda ? cuda : "");
+    json_object_set_new(
+        json, "driver",
+        json_pack("{s:o, s:b, s:o, s:o, s:o}", "module", json_text(machine->module_version),
+                  "device_files", machine->has_device_files, "library",
+                  json_text(machine->driver_file), "cuda", json_text(cuda), "init_result",
+                  status ? json_integer(probe->init_result) : json_null()));
+}
+
+static void add_gpus(struct section *section, const struct machine *machine, json_t *json)
+{
+    json_t *gpus = json_array();
+    for (int i = 0; i < machine->probe.gpu_count; i++) {
+        const struct probed_gpu *gpu = &machine->probe.gpus[i];
+        section_print(section, "GPU %-6d %s, compute capability %d.%d, %zu MiB", i, gpu->name,
+                      gpu->capability / 10, gpu->capability % 10, gpu->memory >> 20);
+        json_array_append_new(gpus, json_pack("{s:o, s:i, s:I}", "name", json_text(gpu->name),
+                                              "capability", gpu->capability, "memory",
+                                              (json_int_t)gpu->memory));
+    }
+    for (guint i = 0; machine->probe.gpu_count == 0 && i < machine->gpu_models->len; i++) {
+        section_print(section, "GPU        %s, as the kernel lists it",
+                      (const char *)machine->gpu_models->pdata[i]);
+        json_array_append_new(gpus,
+                              json_pack("{s:o}", "name", json_text(machine->gpu_models->pdata[i])));
+    }
+    if (json_array_size(gpus) == 0)
+        section_print(section, "GPU        none found");
+    json_object_set_new(json, "gpus", gpus);
+}
+
+static void add_toolchain(struct section *section, const struct toolchain *tools, json_t *json)
+{
+    g_autofree char *release =
+        tools->release
+            ? g_strdup_printf("%u.%u", RELEASE_MAJOR(tools->release), RELEASE_MINOR(tools->release))
+            : NULL;
+    g_autofree char *limit = tools->newest_gcc
+                                 ? g_strdup_printf("; nvcc accepts gcc up to %u", tools->newest_gcc)
+                                 : g_strdup("");
+    if (tools->nvcc)
+        section_print(section, "nvcc       %s, CUDA %s%s [%s]", tools->nvcc,
+                      release ? release : "of unknown version",
+                      release && !release_find(tools->release) ? " (unknown to this cudatrace)"
+                                                               : "",
+                      tools->nvcc_source);
+    else
+        section_print(section, "nvcc       none");
+    section_print(section, "Compiler   %s%s%s%s", or_none(tools->compiler),
+                  tools->compiler_version ? " " : "",
+                  tools->compiler_version ? tools->compiler_version : "", limit);
+    json_object_set_new(
+        json, "toolchain",
+        json_pack("{s:o, s:o, s:o, s:o, s:o}", "nvcc", json_text(tools->nvcc), "cuda",
+                  json_text(release), "compiler", json_text(tools->compiler), "compiler_version",
+                  json_text(tools->compiler_version), "newest_gcc",
+                  tools->newest_gcc ? json_integer(tools->newest_gcc) : json_null()));
+}
+
+static void add_variables(struct section *section, const struct machine *machine, json_t *json)
+{
+    const char *variables[][2] = {
+        {"LD_LIBRARY_PATH", machine->library_path},
+        {"CUDA_HOME", machine->toolchain.home},
+        {"CUDA_VISIBLE_DEVICES", *machine->root ? NULL : g_getenv("CUDA_VISIBLE_DEVICES")},
+        {"NVIDIA_VISIBLE_DEVICES", *machine->root ? NULL : g_getenv("NVIDIA_VISIBLE_DEVICES")},
+        {"NVIDIA_DRIVER_CAPABILITIES",
+         *machine->root ? NULL : g_getenv("NVIDIA_DRIVER_CAPABILITIES")},
+    };
+    json_t *all = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        if (i > 0 && !variables[i][1])
+            continue;
+        section_print(section, "%-10s %s%s%s", i ? "" : "Variables", variables[i][0],
+                      variables[i][1] ? "=" : " is not set",
+                      variables[i][1] ? variables[i][1] : "");
+        json_object_set_new(all, variables[i][0], json_text(variables[i][1]));
+    }
+    json_object_set_new(json, "variables", all);
+}
+
+/* One line for each folder, with each product once. The JSON has every library. */
+static void add_libraries(struct section *section, const struct machine *machine, json_t *json)
+{
+    const GPtrArray *libraries = machine->inventory.libraries;
+    json_t *list = json_array();
+    g_autoptr(GString) products = g_string_new(NULL);
+    bool any_on_path = false;
+    section_print(section, "Libraries%s",
+                  libraries->len
+                      ? "  (* is what the loader finds with no search path of a program's own)"
+                      : "  none");
+    for (guint i = 0; i < libraries->len; i++) {
+        const struct field_list *library = libraries->pdata[i];
+        const char *path = field_text(library, "path", "");
+        const struct product *product = product_of(field_text(library, "soname", ""));
+        bool is_on_path = g_ptr_array_find_with_equal_func(
+            machine->reachable_files, field_text(library, "file", ""), g_str_equal, NULL);
+        g_autofree char *item =
+            g_strdup_printf("%s %s", product ? product->key : path_file_name(path),
+                            field_text(library, "version", ""));
+        if (!strstr(products->str, item))
+            text_append_item(products, ", ", "%s", item);
+        any_on_path |= is_on_path;
+        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s, s:s?, s:b}", "soname",
+                                              field_text(library, "soname", ""), "version",
+                                              field_text(library, "version", ""), "path", path,
+                                              "kind", field_text(library, "kind", ""), "package",
+                                              field_text(library, "package", NULL), "on_path",
+                                              is_on_path));
+
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_autofree char *next = g_path_get_dirname(
+            i + 1 < libraries->len ? field_text(libraries->pdata[i + 1], "path", "") : "");
+        if (g_str_equal(folder, next))
+            continue;
+        section_print(section, "  %c %s (%s): %s", any_on_path ? '*' : ' ', folder,
+                      field_text(library, "kind", ""), products->str);
+        g_string_truncate(products, 0);
+        any_on_path = false;
+    }
+    json_object_set_new(json, "libraries", list);
+}
+
+void section_add_machine(struct section *section, const struct machine *machine)
+{
+    json_t *json = json_object();
+    section_print(section, "cudatrace  " CUDATRACE_VERSION);
+    add_system(section, machine, json);
+    add_driver(section, machine, json);
+    add_gpus(section, machine, json);
+    add_toolchain(section, &machine->toolchain, json);
+    add_variables(section, machine, json);
+    add_libraries(section, machine, json);
+    json_object_set_new(section->json, "machine", json);
+}

@@ -1,0 +1,32 @@
+/* The parts of a report that describe, and do not judge. Each is made in both forms at once. */
+#pragma once
+
+#include <jansson.h>
+
+#include "libraries/survey.h"
+#include "system/machine.h"
+#include "system/resolver.h"
+
+struct section {
+    GString *text;
+    json_t *json; /* members for the report's top level */
+};
+
+void section_init(struct section *section);
+void section_deinit(struct section *section);
+
+/* A JSON string of any bytes; null for NULL. */
+json_t *json_text(const char *bytes);
+
+/* Appends a line, made safe to print. */
+void section_print(struct section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The CUDA libraries that a run loaded. */
+void section_add_libraries(struct section *section, const struct run *run,
+                           const struct survey *survey);
+
+/* One file's dependency tree. */
+void section_add_tree(struct section *section, const struct resolver *resolver,
+                      const GPtrArray *installed);
+
+void section_add_machine(struct section *section, const struct machine *machine);

@@ -1,0 +1,95 @@
+#include "cuda/products.h"
+#include "render/sections.h"
+#include "rules/library_findings.h"
+
+#define MAX_INDENT 32
+
+static json_t *candidates_json(const struct dependency *dependency)
+{
+    json_t *list = json_array();
+    FOR_EACH(const struct candidate *, candidate, dependency->candidates)
+        json_array_append_new(list, json_pack("{s:o, s:o, s:s}", "path", json_text(candidate->path),
+                                              "source", json_text(candidate->source), "status",
+                                              elf_status_name(candidate->status)));
+    return list;
+}
+
+static void print_dependency(struct section *section, const struct dependency *dependency,
+                             const char *version, int indent)
+{
+    const struct candidate *winner = list_last(dependency->candidates);
+    bool says_more = *version && !g_str_equal(version, soname_version(dependency->name));
+    if (dependency->file)
+        section_print(section, "%*s%s => %s%s%s%s [%s]", indent, "", dependency->name,
+                      dependency->path, says_more ? " (" : "", says_more ? version : "",
+                      says_more ? ")" : "", winner->source);
+    else
+        section_print(section, "%*s%s => not found", indent, "", dependency->name);
+    FOR_EACH(const struct candidate *, candidate, dependency->candidates) {
+        if (candidate->status > ELF_MISSING)
+            section_print(section, "%*s  ! %s %s [%s]", indent, "", candidate->path,
+                          elf_status_phrase(elf_status_name(candidate->status)), candidate->source);
+    }
+}
+
+/* Depth first, each library once, under the one that loads it. A chain can be thousands long. */
+static json_t *add_dependencies(struct section *section, const struct resolver *resolver,
+                                const GPtrArray *installed)
+{
+    json_t *list = json_array();
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    g_ptr_array_add(waiting, resolver->dependencies->pdata[0]);
+    while (waiting->len > 0) {
+        const struct dependency *dependency = g_ptr_array_steal_index(waiting, waiting->len - 1);
+        for (guint i = resolver->dependencies->len; i-- > 0;) {
+            if (((const struct dependency *)resolver->dependencies->pdata[i])->parent == dependency)
+                g_ptr_array_add(waiting, resolver->dependencies->pdata[i]);
+        }
+        if (!dependency->parent)
+            continue;
+        int indent = 0;
+        for (const struct dependency *above = dependency->parent; above && indent < MAX_INDENT;
+             above = above->parent)
+            indent += 2;
+        const char *version = dependency->file && product_of(dependency->name)
+                                  ? version_of_file(installed, dependency->file->real_path)
+                                  : "";
+        print_dependency(section, dependency, version, indent);
+        json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o, s:o}", "name",
+                                              json_text(dependency->name), "path",
+                                              json_text(dependency->path), "version",
+                                              json_text(*version ? version : NULL), "needed_by",
+                                              json_text(dependency->parent->path), "candidates",
+                                              candidates_json(dependency)));
+    }
+    return list;
+}
+
+static struct release_span built_for(const struct resolver *resolver)
+{
+    g_autoptr(GPtrArray) sonames = g_ptr_array_new();
+    FOR_EACH(const struct dependency *, dependency, resolver->dependencies)
+        g_ptr_array_add(sonames, dependency->file && dependency->file->soname
+                                     ? (char *)dependency->file->soname
+                                     : dependency->name);
+    return span_of_sonames(sonames);
+}
+
+void section_add_tree(struct section *section, const struct resolver *resolver,
+                      const GPtrArray *installed)
+{
+    const struct dependency *top = resolver->dependencies->pdata[0];
+    struct release_span span = built_for(resolver);
+    g_autofree char *release = span.last ? release_span_describe(span) : NULL;
+    if (!json_object_get(section->json, "files"))
+        json_object_set_new(section->json, "files", json_array());
+    else
+        section_print(section, " ");
+    section_print(section, "%s%s%s%s", top->path, release ? ": built for CUDA " : "",
+                  release ? release : "",
+                  top->file->needed->len ? "" : " (needs no shared library)");
+    json_array_append_new(json_object_get(section->json, "files"),
+                          json_pack("{s:o, s:o, s:o}", "path", json_text(top->path), "built_for",
+                                    json_text(release), "dependencies",
+                                    add_dependencies(section, resolver, installed)));
+}

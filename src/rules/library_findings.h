@@ -1,0 +1,50 @@
+/* The diagnoses of libraries. `report`, `deps` and `doctor` share them. */
+#pragma once
+
+#include "cuda/releases.h"
+#include "rules/finding.h"
+#include "trace/field_list.h"
+
+struct library_context {
+    const GPtrArray *installed; /* INSTALLED records */
+    bool knows_machine;         /* whether that list means anything */
+    enum severity severity;
+};
+
+/* Adds to `findings` one for all the missing libraries among the PROBLEM records, and one for each
+ * other problem. */
+void library_findings(const struct library_context *context, const GPtrArray *problems,
+                      GPtrArray *findings);
+
+/* Each of these makes one finding. */
+struct finding *finding_for_missing(const struct library_context *context,
+                                    const GPtrArray *problems);
+struct finding *finding_for_broken(const struct library_context *context,
+                                   const struct field_list *problem);
+struct finding *finding_for_symbols(const struct library_context *context,
+                                    const struct field_list *problem);
+
+/* Adds a finding for each product whose parts, among these loaded files, are from different
+ * installs. */
+void findings_for_mixed(const struct library_context *context, const GPtrArray *files,
+                        GPtrArray *findings);
+
+/* The first installed library that is `soname` and would work for the problem's requester, or NULL.
+ */
+const struct field_list *installed_copy(const struct library_context *context,
+                                        const struct field_list *problem, const char *soname);
+
+/* Whether an installed library is a real one, of the class and machine that the requester needs. */
+bool installed_suits(const struct field_list *library, const struct field_list *problem);
+
+/* The INSTALLED record of a file, or NULL. */
+const struct field_list *installed_file(const GPtrArray *installed, const char *file);
+
+/* The version of a file, from the inventory or else from its name; "" if neither says. */
+const char *version_of_file(const GPtrArray *installed, const char *file);
+
+/* The line that puts the folders of `paths` first on the search path. The caller frees it. */
+char *export_line(const GPtrArray *paths);
+
+/* The CUDA releases that all these sonames fit. */
+struct release_span span_of_sonames(const GPtrArray *sonames);

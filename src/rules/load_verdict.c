@@ -1,0 +1,85 @@
+#include "rules/load_verdict.h"
+
+#include "cuda/products.h"
+#include "support/text.h"
+
+static bool has_stem(const char *path, const char *stem)
+{
+    g_autofree char *other = soname_stem(path);
+    return g_str_equal(other, stem);
+}
+
+/* Programs try several names for one library. A copy that was there before the request counts only
+ * if the process got by: one part of it may need another major version than the rest. */
+static bool was_made_good(const struct process *process, const struct load *load, bool has_stopped)
+{
+    g_autofree char *stem = soname_stem(field_text(load->request, "name", ""));
+    FOR_EACH(const struct object *, object, process->objects) {
+        if ((!has_stopped || object->loaded > load->request->ticks) && has_stem(object->path, stem))
+            return true;
+    }
+    FOR_EACH(const struct load *, other, process->loads) {
+        if (other->request->ticks > load->request->ticks && !load_has_outcome(other, "failed") &&
+            !load_has_outcome(other, "absent") &&
+            has_stem(field_text(other->request, "name", ""), stem))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the process failed, having given the GPU no work since the request. */
+static bool stopped_after(const struct process *process, const struct load *load)
+{
+    if (process->outcome != OUTCOME_FAILED && process->outcome != OUTCOME_VANISHED)
+        return false;
+    GHashTableIter iterator;
+    const struct thread_activity *activity = NULL;
+    g_hash_table_iter_init(&iterator, process->activities);
+    while (g_hash_table_iter_next(&iterator, NULL, (void **)&activity)) {
+        if (activity->last_work > load->request->ticks)
+            return false;
+    }
+    return true;
+}
+
+static bool is_last_load(const struct process *process, const struct load *load)
+{
+    FOR_EACH(const struct load *, other, process->loads) {
+        if (other->request->ticks > load->result->ticks && load_has_outcome(other, "failed"))
+            return false;
+    }
+    return true;
+}
+
+enum load_verdict load_verdict(const struct run *run, const struct process *process,
+                               const struct load *load)
+{
+    /* The load that made it good may be among the lost records. */
+    if (!load_has_outcome(load, "failed") || process_has_lost_records(process))
+        return LOAD_HARMLESS;
+    bool has_stopped = stopped_after(process, load);
+    if (was_made_good(process, load, has_stopped))
+        return LOAD_HARMLESS;
+
+    const char *name = field_text(load->request, "name", "");
+    const char *error = field_text(load->result, "error", "");
+    g_autofree char *subject = text_match(error, "^(.+?): ");
+    const struct product *product = product_of(name);
+    if (!product && subject)
+        product = product_of(subject);
+    /* What is not CUDA's own, or is optional, matters only as the last thing before a failure. Even
+     * then, a plain "not there" is how a program asks whether a plugin is installed. */
+    if (!product || product->is_optional) {
+        bool is_plainly_absent =
+            g_strcmp0(subject, name) == 0 && strstr(error, "cannot open shared object file");
+        bool is_cause = has_stopped && process->outcome == OUTCOME_FAILED &&
+                        is_last_load(process, load) &&
+                        (!is_plainly_absent || (product && process_call_count(process, NULL) == 0));
+        return is_cause ? LOAD_ERROR : LOAD_HARMLESS;
+    }
+    if (has_stopped || (!run_used_gpu(run) && process->outcome != OUTCOME_RUNNING))
+        return LOAD_ERROR;
+    return g_str_equal(product->key, "tensorrt") || strstr(path_file_name(name), "tensorrt")
+               ? LOAD_WARNING
+               : LOAD_NOTE;
+}

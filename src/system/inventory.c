@@ -1,0 +1,111 @@
+#include "system/inventory.h"
+
+#include "cuda/products.h"
+#include "support/lists.h"
+#include "support/text.h"
+#include "system/elf_file.h"
+#include "system/loader_cache.h"
+#include "system/root.h"
+
+static const char *kind_of(const char *root, const char *path, const char *file)
+{
+    static const char *const kinds[][2] = {
+        {"/stubs/[^/]*$", "stub"},         {"/(cuda-)?compat(/lib[^/]*)?/[^/]*$", "compat"},
+        {"^/usr/lib/wsl/", "wsl"},         {"/tegra/|/aarch64-linux-gnu/nvidia/", "jetson"},
+        {"/(site|dist)-packages/", "pip"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (g_regex_match_simple(kinds[i][0], file, G_REGEX_RAW, 0) ||
+            g_regex_match_simple(kinds[i][0], path, G_REGEX_RAW, 0))
+            return kinds[i][1];
+    }
+    g_autofree char *prefix = text_match(file, "^(.*?)(/targets/[^/]*)?/lib(64)?/[^/]*$");
+    g_autofree char *conda = g_strconcat(prefix ? prefix : "", "/conda-meta", NULL);
+    if (root_exists(root, conda))
+        return "conda";
+    if (g_regex_match_simple("/cuda[^/]*/|/hpc_sdk/", file, G_REGEX_RAW, 0))
+        return "toolkit";
+    return g_regex_match_simple("^(/usr)?/lib", file, G_REGEX_RAW, 0) ? "system" : "other";
+}
+
+/* A wheel's files are named after the soname alone. Its metadata has the version. */
+static void add_wheel(struct field_list *library, const char *root, const char *file)
+{
+    g_autofree char *site = text_match(file, "^(/.*/(site|dist)-packages)/");
+    if (!site)
+        return;
+    g_autoptr(GPtrArray) records = LIST_OWNING(g_free);
+    g_autofree char *line = g_strconcat(file + strlen(site) + 1, ",", NULL);
+    const char *const owners[] = {"nvidia*", "tensorrt*", "cutensor*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++) {
+        g_autofree char *pattern = g_strdup_printf("%s/%s.dist-info/RECORD", site, owners[i]);
+        root_glob(root, pattern, records);
+    }
+    FOR_EACH(const char *, record, records) {
+        g_autofree char *contents = root_read(root, record, NULL);
+        g_autofree char *package = text_match(record, "([^/-]+)-[^/]*\\.dist-info/RECORD$");
+        g_autofree char *version = text_match(record, "-([^/-]*)\\.dist-info/RECORD$");
+        if (contents && package && version && strstr(contents, line)) {
+            field_list_add(library, "package=%s", g_strdelimit(package, "_", '-'));
+            field_list_add(library, "version=%s", version);
+            return;
+        }
+    }
+}
+
+static struct field_list *describe(const char *root, const char *folder, const char *found,
+                                   const struct elf_file *file)
+{
+    /* TensorRT's builder resource has a soname that is meant not to match. */
+    const char *soname =
+        file->soname && product_of(file->soname) ? file->soname : path_file_name(found);
+    g_autofree char *by_soname = g_build_filename(folder, soname, NULL);
+    bool has_link = root_exists(root, by_soname);
+    g_autofree char *listing = loader_configuration_listing(root, folder);
+
+    struct field_list *library = field_list_new(CUDATRACE_RECORD_INSTALLED);
+    field_list_add(library, "soname=%s", soname);
+    field_list_add(library, "path=%s", has_link ? by_soname : found);
+    field_list_add(library, "file=%s", file->real_path);
+    field_list_add(library, "kind=%s", kind_of(root, found, file->real_path));
+    field_list_add(library, "class=%u", file->class);
+    field_list_add(library, "machine=%u", file->machine);
+    add_wheel(library, root, file->real_path);
+    if (!field_bytes(library, "version"))
+        field_list_add(library, "version=%s",
+                       soname_version(*soname_version(file->real_path) ? file->real_path : soname));
+    if (listing)
+        field_list_add(library, "listed_in=%s", listing);
+    return library;
+}
+
+static void add_folder(struct inventory *inventory, const char *folder, GHashTable *seen)
+{
+    g_autoptr(GPtrArray) paths = LIST_OWNING(g_free);
+    g_autofree char *pattern = g_build_filename(folder, "lib[cn]*.so*", NULL);
+    root_glob(inventory->root, pattern, paths);
+    FOR_EACH(const char *, path, paths) {
+        struct elf_file *file =
+            product_of(path) ? elf_file_open(inventory->root, path, NULL, NULL) : NULL;
+        if (file && g_hash_table_add(seen, g_strdup(file->real_path)))
+            g_ptr_array_add(inventory->libraries, describe(inventory->root, folder, path, file));
+        elf_file_close(file);
+    }
+}
+
+void inventory_init(struct inventory *inventory, const char *root, char **environment,
+                    const GPtrArray *near)
+{
+    *inventory = (struct inventory){g_strdup(root), inventory_folders(root, environment, near),
+                                    LIST_OWNING(field_list_destroy)};
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    FOR_EACH(const char *, folder, inventory->folders)
+        add_folder(inventory, folder, seen);
+}
+
+void inventory_deinit(struct inventory *inventory)
+{
+    g_ptr_array_unref(inventory->libraries);
+    g_ptr_array_unref(inventory->folders);
+    g_free(inventory->root);
+}

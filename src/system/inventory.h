@@ -1,0 +1,19 @@
+/* The CUDA libraries that are installed within reach, whether or not the loader would find them. */
+#pragma once
+
+#include "trace/field_list.h"
+
+struct inventory {
+    char *root;
+    GPtrArray *folders;   /* that were looked in */
+    GPtrArray *libraries; /* INSTALLED records; docs/trace-format.md lists their fields */
+};
+
+/* `environment` is "NAME=value" strings. `near` are files whose own folders and Python environments
+ * count too; it may be NULL. */
+void inventory_init(struct inventory *inventory, const char *root, char **environment,
+                    const GPtrArray *near);
+void inventory_deinit(struct inventory *inventory);
+
+/* The folders of inventory_init, without their contents. */
+GPtrArray *inventory_folders(const char *root, char **environment, const GPtrArray *near);

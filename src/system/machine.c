@@ -1,0 +1,129 @@
+#include "system/machine.h"
+
+#include "cuda/products.h"
+#include "libraries/problems.h"
+#include "support/lists.h"
+#include "support/text.h"
+#include "system/root.h"
+
+#define DRIVER_SONAME "libcuda.so.1"
+
+static void read_system(struct machine *machine)
+{
+    const char *root = machine->root;
+    machine->system = root_match(root, "/etc/os-release", "^PRETTY_NAME=\"?([^\"\n]*)");
+    machine->kernel = root_match(root, "/proc/sys/kernel/osrelease", "^(.+)$");
+    if (!machine->kernel)
+        machine->kernel = root_match(root, "/proc/version", "^Linux version (\\S+)");
+    machine->is_wsl =
+        machine->kernel && g_regex_match_simple("microsoft", machine->kernel, G_REGEX_CASELESS, 0);
+    machine->is_container =
+        root_exists(root, "/.dockerenv") || root_exists(root, "/run/.containerenv");
+    machine->jetson =
+        root_match(root, "/etc/nv_tegra_release", "^# (R\\d+[^,]*, REVISION: [0-9.]+)");
+    machine->has_device_files = root_exists(root, "/dev/nvidiactl") ||
+                                root_exists(root, "/dev/dxg") || root_exists(root, "/dev/nvmap");
+    machine->module_version =
+        root_match(root, "/proc/driver/nvidia/version", "^NVRM version:.*?\\s(\\d{3}\\.[0-9.]+)");
+    if (!machine->module_version)
+        machine->module_version = root_match(root, "/sys/module/nvidia/version", "^([0-9.]+)");
+
+    g_autoptr(GPtrArray) gpus = LIST_OWNING(g_free);
+    root_glob(root, "/proc/driver/nvidia/gpus/*/information", gpus);
+    FOR_EACH(const char *, path, gpus) {
+        char *model = root_match(root, path, "^Model:\\s*(.+)$");
+        if (model)
+            g_ptr_array_add(machine->gpu_models, model);
+    }
+}
+
+/* A file to stand for "a program of this machine, with no search path of its own". */
+static struct dependency *start_as_plain_program(struct resolver *resolver,
+                                                 const struct inventory *inventory)
+{
+    struct dependency *program = resolver_assume_loaded(resolver, "/bin/sh");
+    for (guint i = 0; !program && i < inventory->libraries->len; i++) {
+        struct elf_file *file = elf_file_open(
+            resolver->root, field_bytes(inventory->libraries->pdata[i], "file"), NULL, NULL);
+        struct dependency stand_in = {.name = g_strdup(""),
+                                      .candidates = g_ptr_array_new(),
+                                      .path = g_strdup("/a program"),
+                                      .file = file,
+                                      .was_loaded = true};
+        program = g_memdup2(&stand_in, sizeof stand_in);
+        g_ptr_array_add(resolver->dependencies, program);
+    }
+    if (program && program->file)
+        program->file->rpath = program->file->runpath = NULL;
+    return program && program->file ? program : NULL;
+}
+
+/* Asks for every installed soname, to see which copy a program would get. */
+static void find_reachable(struct machine *machine)
+{
+    struct resolver resolver;
+    g_autofree char *folder = *machine->root ? g_strdup("/") : g_get_current_dir();
+    resolver_init(&resolver, machine->root, machine->library_path, folder);
+    struct dependency *program = start_as_plain_program(&resolver, &machine->inventory);
+    const struct dependency *driver =
+        program ? resolver_request(&resolver, program, DRIVER_SONAME) : NULL;
+    if (driver && driver->file) {
+        const struct candidate *winner = list_last(driver->candidates);
+        machine->driver_path = g_strdup(driver->path);
+        machine->driver_file = g_strdup(driver->file->real_path);
+        machine->driver_source = g_strdup(winner ? winner->source : "its path");
+    }
+    FOR_EACH(const struct field_list *, library, machine->inventory.libraries) {
+        const struct dependency *found =
+            program ? resolver_request(&resolver, program, field_bytes(library, "soname")) : NULL;
+        char *file = found && found->file ? text_clean(found->file->real_path, -1) : NULL;
+        if (file &&
+            !g_ptr_array_find_with_equal_func(machine->reachable_files, file, g_str_equal, NULL))
+            g_ptr_array_add(machine->reachable_files, g_steal_pointer(&file));
+        g_free(file);
+    }
+    g_autoptr(GPtrArray) unfound = g_ptr_array_new();
+    problems_of_search(&resolver, unfound);
+    /* Being off the path is normal for a wheel or a second toolkit, but not for the only driver. */
+    FOR_EACH(struct field_list *, problem, unfound) {
+        if (g_str_equal(field_text(problem, "kind", ""), "broken") ||
+            g_str_equal(field_text(problem, "name", ""), DRIVER_SONAME))
+            g_ptr_array_add(machine->problems, problem);
+        else
+            field_list_destroy(problem);
+    }
+    resolver_deinit(&resolver);
+}
+
+void machine_init(struct machine *machine, const char *root, char **environment,
+                  unsigned probe_seconds)
+{
+    *machine = (struct machine){
+        .root = g_strdup(root),
+        .library_path = g_strdup(g_environ_getenv(environment, "LD_LIBRARY_PATH")),
+        .gpu_models = LIST_OWNING(g_free),
+        .probe.init_result = -1,
+        .problems = LIST_OWNING(field_list_destroy),
+        .reachable_files = LIST_OWNING(g_free),
+    };
+    read_system(machine);
+    inventory_init(&machine->inventory, root, environment, NULL);
+    find_reachable(machine);
+    toolchain_init(&machine->toolchain, root, environment);
+    if (machine->driver_path && !*root)
+        driver_probe_run(&machine->probe, machine->driver_path, probe_seconds);
+}
+
+void machine_deinit(struct machine *machine)
+{
+    toolchain_deinit(&machine->toolchain);
+    inventory_deinit(&machine->inventory);
+    g_ptr_array_unref(machine->reachable_files);
+    g_ptr_array_unref(machine->problems);
+    g_ptr_array_unref(machine->gpu_models);
+    char *texts[] = {machine->root,         machine->system,      machine->kernel,
+                     machine->library_path, machine->jetson,      machine->module_version,
+                     machine->driver_path,  machine->driver_file, machine->driver_source};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}

@@ -1,0 +1,45 @@
+/* A machine's driver, GPUs and build tools. Whatever is not there is NULL or 0. */
+#pragma once
+
+#include "system/driver_probe.h"
+#include "system/inventory.h"
+
+struct toolchain {
+    char *nvcc;
+    char *nvcc_source; /* "PATH", or the variable that named it */
+    char *toolkit;     /* the folder that nvcc is in */
+    unsigned release;
+    char *home; /* CUDA_HOME */
+    unsigned home_release;
+    char *compiler;
+    char *compiler_version;
+    unsigned newest_gcc; /* that this toolkit accepts */
+};
+
+struct machine {
+    char *root;
+    char *system;
+    char *kernel;
+    char *library_path;
+    bool is_container;
+    bool is_wsl;
+    char *jetson;
+    bool has_device_files;
+    char *module_version;
+    GPtrArray *gpu_models; /* as the kernel module lists them */
+    char *driver_path;     /* the libcuda.so.1 that a program would get */
+    char *driver_file;
+    char *driver_source;
+    struct driver_probe probe; /* not run for another machine's root */
+    struct inventory inventory;
+    GPtrArray *problems;        /* of the CUDA libraries that the loader would find */
+    GPtrArray *reachable_files; /* the files of those libraries */
+    struct toolchain toolchain;
+};
+
+void machine_init(struct machine *machine, const char *root, char **environment,
+                  unsigned probe_seconds);
+void machine_deinit(struct machine *machine);
+
+void toolchain_init(struct toolchain *toolchain, const char *root, char **environment);
+void toolchain_deinit(struct toolchain *toolchain);

@@ -12,5 +12,5 @@ target_compile_options(preload PRIVATE -fcf-protection -ftls-model=initial-exec 
 # Binding now keeps the loader out of hooks; the static unwinder keeps libgcc_s out of programs.
 target_link_options(preload PRIVATE -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:-z,now,-z,defs,-z,nodelete)
+  LINKER:--wrap=_Unwind_Find_FDE,-z,now,-z,defs,-z,nodelete)
 target_link_libraries(preload PRIVATE project_options Threads::Threads ${CMAKE_DL_LIBS})

@@ -63,6 +63,12 @@ static bool find_functions(uint32_t provider)
     return true;
 }
 
+void driver_forget(uint32_t provider)
+{
+    if (driver.provider == provider)
+        memset(&driver, 0, sizeof driver);
+}
+
 void driver_record_version(uint32_t provider, int version)
 {
     static struct {

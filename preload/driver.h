@@ -9,6 +9,9 @@
  * listening to its log. */
 void driver_initialised(uint32_t provider);
 
+/* An object is gone, and with it any functions that we had from it. Needs the lock. */
+void driver_forget(uint32_t provider);
+
 void driver_record_version(uint32_t provider, int version);
 
 /* 13000 for CUDA 13.0, or 0. */

@@ -4,12 +4,14 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifndef MADV_WIPEONFORK
 #define MADV_WIPEONFORK 18
 #endif
 
+#define FORK_PATIENCE_SECONDS 1
 #define ARENA_BLOCK ((size_t)256 * 1024)
 
 struct fork_state {
@@ -60,8 +62,17 @@ static void before_fork(void)
     if (!local.holds_for_fork)
         return;
     guard_generation();
-    pthread_rwlock_wrlock(&fork_gate);
-    pthread_mutex_lock(&mutex);
+    /* Whoever holds these may be waiting for a lock that another fork handler has taken. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += FORK_PATIENCE_SECONDS;
+    local.holds_for_fork = pthread_rwlock_timedwrlock(&fork_gate, &deadline) == 0;
+    if (local.holds_for_fork && pthread_mutex_timedlock(&mutex, &deadline) != 0) {
+        pthread_rwlock_unlock(&fork_gate);
+        local.holds_for_fork = false;
+    }
+    if (!local.holds_for_fork)
+        return;
     /* Fork handlers that run after this one may call dlopen or CUDA. */
     local.lock_depth++;
     local.delay_depth++;

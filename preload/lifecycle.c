@@ -74,6 +74,7 @@ bool lifecycle_open_trace(void)
     }
     identity_record_process();
     identity_record_environment();
+    objects_record_all();
     functions_record_all();
     writer_release_early_records();
     return true;
@@ -85,14 +86,14 @@ bool lifecycle_is_off(void)
 }
 
 /* Every object's _init calls this profiling hook, after the loader has relocated all the objects
- * that came with it and before any of their constructors. The loader's lock is held. */
+ * that came with it and before any of their constructors. */
 EXPORTED void __gmon_start__(void);
 EXPORTED void __gmon_start__(void)
 {
     hears_of_new_objects = true;
     lifecycle_start();
     loader_objects_arrived();
-    objects_refresh(OBJECTS_RELOCATED);
+    objects_arrived((uintptr_t)__builtin_return_address(0));
 }
 
 __attribute__((constructor)) static void construct(void)
@@ -103,7 +104,7 @@ __attribute__((constructor)) static void construct(void)
     /* Our own _init has run by now, so its call went to someone else. */
     if (!hears_of_new_objects && !has_given_up)
         writer_note_gap("load-hook-hidden", "");
-    objects_refresh(OBJECTS_RELOCATED);
+    objects_arrived((uintptr_t)construct);
 }
 
 /* Workers made by fork usually leave through _exit, which runs no exit handler. */

@@ -6,8 +6,7 @@
 /* Safe to call often. Another library's constructor can need the preload before its own runs. */
 void lifecycle_start(void);
 
-/* Opens the trace, unless that was tried before, and returns whether it is open. The caller must
- * see to it that objects_refresh runs afterwards. */
+/* Opens the trace, unless that was tried before, and returns whether it is open. */
 bool lifecycle_open_trace(void);
 
 /* Whether there is nothing to do: it is too early, or this process will never have a trace. */

@@ -48,20 +48,16 @@ static void note_other_namespace(const struct link_map *map)
 void load_record_success(const struct load_request *request, const struct link_map *map)
 {
     bool is_elsewhere = request->has_namespace && request->namespace != LM_ID_BASE;
-    {
-        LOCKED;
-        struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
-        add_request(record, request);
-        fields_add(record, "outcome=loaded");
-        fields_add(record, "path=%s", map->l_name);
-        for (const struct link_map *next = map->l_next; is_elsewhere && next; next = next->l_next)
-            fields_add(record, "with=%s", next->l_name);
-        writer_end(BUDGET_LOADS);
-        if (is_elsewhere)
-            note_other_namespace(map);
-    }
+    LOCKED;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
+    add_request(record, request);
+    fields_add(record, "outcome=loaded");
+    fields_add(record, "path=%s", map->l_name);
+    for (const struct link_map *next = map->l_next; is_elsewhere && next; next = next->l_next)
+        fields_add(record, "with=%s", next->l_name);
+    writer_end(BUDGET_LOADS);
     if (is_elsewhere)
-        objects_refresh(OBJECTS_ANY_TIME);
+        note_other_namespace(map);
 }
 
 /* Returns whether the failure has to do with CUDA. */
@@ -69,8 +65,8 @@ static bool open_trace_for_failure(const char *name, const char *error)
 {
     bool touches_cuda =
         (name && cuda_library_is_mentioned(name)) || cuda_library_is_mentioned(error);
-    if ((touches_cuda || settings.launcher_file) && lifecycle_open_trace())
-        objects_refresh(OBJECTS_ANY_TIME);
+    if (touches_cuda || settings.launcher_file)
+        lifecycle_open_trace();
     return touches_cuda;
 }
 

@@ -15,6 +15,9 @@
 /* The return address of the real dlopen that this thread entered through an epilogue. */
 static __thread const void **return_slot;
 
+/* From the routing of a request to the function that serves it. */
+static __thread const void *chosen_epilogue;
+
 /* The last request that this thread handed over without seeing its outcome. */
 static __thread uint32_t unsettled_id;
 
@@ -27,8 +30,12 @@ static bool depends_on_caller(const char *name)
 static const void *find_epilogue(uintptr_t caller)
 {
     static const ElfW(Sxword) tags[] = {DT_INIT, DT_FINI};
+    Dl_info info;
+    struct link_map *map = NULL;
+    if (!real_functions.dladdr1((const void *)caller, &info, (void **)&map, RTLD_DL_LINKMAP))
+        return NULL;
     LOCKED;
-    const struct object *object = objects_find(caller);
+    const struct object *object = objects_find_map(map);
     const void *epilogue = NULL;
     for (size_t i = 0; i < 2 && object && !epilogue; i++) {
         const void *function = elf_image_table(&object->image, tags[i]);
@@ -44,7 +51,7 @@ static void *call_loader(const struct load_request *request)
 {
     uintptr_t name = (uintptr_t)request->name;
     uintptr_t mode = (uintptr_t)request->mode;
-    const void *epilogue = depends_on_caller(request->name) ? find_epilogue(request->caller) : NULL;
+    const void *epilogue = depends_on_caller(request->name) ? chosen_epilogue : NULL;
     if (!epilogue) {
         return request->has_namespace
                    ? real_functions.dlmopen(request->namespace, request->name, request->mode)
@@ -65,10 +72,10 @@ static void *load(struct load_request *request)
     void *handle = call_loader(request);
 
     KEEP_ERRNO;
-    objects_refresh(OBJECTS_ANY_TIME);
     if (handle) {
         /* A handle is the object's link map. Asking dlinfo would erase a constructor's error. */
-        objects_adopt(handle);
+        if (!request->has_namespace || request->namespace == LM_ID_BASE)
+            objects_adopt(handle);
         load_record_success(request, handle);
         return handle;
     }
@@ -105,8 +112,7 @@ static bool can_watch(struct load_request *request)
     if (guard_busy || guard_is_locked() || lifecycle_is_off())
         return false;
     KEEP_ERRNO;
-    objects_refresh(OBJECTS_ANY_TIME);
-    if (!depends_on_caller(request->name) || find_epilogue(request->caller))
+    if (!depends_on_caller(request->name) || (chosen_epilogue = find_epilogue(request->caller)))
         return true;
     request->is_unwatched = true;
     load_record_request(request);

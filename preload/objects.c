@@ -18,15 +18,13 @@ static struct object objects[OBJECT_CAPACITY];
 static size_t object_limit; /* no entry at or above it is in use */
 static uint32_t last_id;
 
-/* What the last refresh saw, so that the next can often return at once. */
+/* The loader's counts at the last scan. */
 static struct {
     unsigned long long loads;
     unsigned long long unloads;
-    uint32_t recorded_generation;
-    bool is_all_settled;
 } seen;
 
-struct object *objects_next(const struct object *previous)
+static struct object *objects_next(const struct object *previous)
 {
     for (size_t i = previous ? (size_t)(previous - objects) + 1 : 0; i < object_limit; i++) {
         if (objects[i].id)
@@ -43,6 +41,15 @@ const struct object *objects_find(uintptr_t address)
             break;
     }
     return object;
+}
+
+const struct object *objects_find_map(const struct link_map *map)
+{
+    const struct object *object = objects_find((uintptr_t)map->l_ld);
+    bool is_same = object && object->image.dynamic == map->l_ld &&
+                   object->image.bias == map->l_addr && strcmp(object->path, map->l_name) == 0 &&
+                   symbol_hooks_are_intact(object);
+    return is_same ? object : NULL;
 }
 
 const char *object_path(const struct object *object)
@@ -81,67 +88,6 @@ static struct cuda_library_name identify(const struct elf_image *image, const ch
     return name;
 }
 
-static int mark_present(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    bool may_be_replaced = *(const bool *)data;
-    for (struct object *object = NULL; (object = objects_next(object));) {
-        if (object->image.bias != info->dlpi_addr || object->image.segments != info->dlpi_phdr)
-            continue;
-        struct elf_image image;
-        elf_image_init(&image, info);
-        object->is_present =
-            !may_be_replaced || (object->image.dynamic == image.dynamic &&
-                                 object->fingerprint == fingerprint_of(&image, info->dlpi_name) &&
-                                 symbol_hooks_are_intact(object));
-        object->path = info->dlpi_name;
-        break;
-    }
-    return 0;
-}
-
-static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    (void)data;
-    size_t free_index = object_limit;
-    for (size_t i = 0; i < object_limit; i++) {
-        if (!objects[i].id)
-            free_index = i;
-        else if (objects[i].image.segments == info->dlpi_phdr)
-            return 0;
-    }
-    if (free_index == OBJECT_CAPACITY)
-        return 0;
-    if (free_index == object_limit)
-        object_limit++;
-    struct object *object = &objects[free_index];
-    *object = (struct object){.path = info->dlpi_name, .id = ++last_id, .loaded_at = arch_ticks()};
-    elf_image_init(&object->image, info);
-    object->fingerprint = fingerprint_of(&object->image, object->path);
-    object->name = identify(&object->image, object->path);
-    if (object->name.library != CUDA_LIBRARY_NONE)
-        lifecycle_open_trace();
-    return 0;
-}
-
-static void forget_unloaded(bool may_be_replaced)
-{
-    for (struct object *object = NULL; (object = objects_next(object));)
-        object->is_present = false;
-    dl_iterate_phdr(mark_present, &may_be_replaced);
-    for (struct object *object = NULL; (object = objects_next(object));) {
-        if (object->is_present)
-            continue;
-        if (object->recorded_generation == guard_generation()) {
-            fields_add(writer_begin(CUDATRACE_RECORD_UNLOAD), "id=%" PRIu32, object->id);
-            writer_end(BUDGET_OBJECTS);
-        }
-        symbol_hooks_release(object);
-        object->id = 0;
-    }
-}
-
 static void record_file(struct record_builder *record, const char *path)
 {
     static char resolved[PATH_MAX];
@@ -162,29 +108,123 @@ static void record_object(const struct object *object)
     fields_add(record, "start=%#" PRIxPTR, object->image.start);
     fields_add(record, "end=%#" PRIxPTR, object->image.end);
     fields_add(record, "path=%s", object_path(object));
-    fields_add(record, "soname=%s", elf_image_soname(&object->image));
+    fields_add(record, "soname=%s", object->soname);
     record_file(record, object_path(object));
     if (object->name.library != CUDA_LIBRARY_NONE) {
         fields_add(record, "library=%s", cuda_library_label(object->name.library));
         fields_add(record, "major=%u", object->name.major);
         fields_add(record, "minor=%u", object->name.minor);
     }
-    size_t size = 0;
-    const unsigned char *build_id = elf_image_build_id(&object->image, &size);
-    fields_add(record, "build_id=");
-    for (size_t i = 0; i < size; i++)
-        fields_extend(record, "%02x", build_id[i]);
+    fields_add(record, "build_id=%s", object->build_id);
     writer_end(BUDGET_OBJECTS);
 }
 
-static void record_new_objects(void)
+void objects_record_all(void)
 {
-    seen.recorded_generation = guard_generation();
-    for (struct object *object = NULL; (object = objects_next(object));) {
-        if (object->recorded_generation != seen.recorded_generation)
-            record_object(object);
-        object->recorded_generation = seen.recorded_generation;
+    for (struct object *object = NULL; (object = objects_next(object));)
+        record_object(object);
+}
+
+static bool copy_texts(struct object *object, const char *path)
+{
+    size_t id_size = 0;
+    const unsigned char *id = elf_image_build_id(&object->image, &id_size);
+    const char *soname = elf_image_soname(&object->image);
+    size_t size = strlen(path) + strlen(soname) + 2 * id_size + 3;
+    if (size > object->texts_capacity) {
+        object->texts = guard_allocate(2 * size);
+        object->texts_capacity = object->texts ? 2 * size : 0;
     }
+    if (!object->texts)
+        return false;
+    char *at = object->texts;
+    object->path = at;
+    object->soname = at = stpcpy(at, path) + 1;
+    object->build_id = at = stpcpy(at, soname) + 1;
+    for (size_t i = 0; i < 2 * id_size; i++)
+        *at++ = "0123456789abcdef"[i % 2 ? id[i / 2] & 15 : id[i / 2] >> 4];
+    *at = '\0';
+    return true;
+}
+
+static int count_object(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)info;
+    (void)size;
+    ++*(unsigned long long *)count;
+    return 0;
+}
+
+/* The newest objects come last in the loader's list. One of those may look like an entry and yet
+ * be the same file, loaded again at the same address, with its slots bound afresh. */
+static int mark_present(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    unsigned long long *remaining = data;
+    bool may_be_new = (*remaining)-- <= info->dlpi_adds - seen.loads;
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (object->image.bias != info->dlpi_addr || object->image.segments != info->dlpi_phdr)
+            continue;
+        struct elf_image image;
+        elf_image_init(&image, info);
+        object->is_present = object->image.dynamic == image.dynamic &&
+                             object->fingerprint == fingerprint_of(&image, info->dlpi_name) &&
+                             symbol_hooks_are_intact(object);
+        object->is_settled &= !may_be_new;
+        break;
+    }
+    return 0;
+}
+
+static void forget_unloaded(void)
+{
+    for (struct object *object = NULL; (object = objects_next(object));)
+        object->is_present = false;
+    unsigned long long count = 0;
+    dl_iterate_phdr(count_object, &count);
+    dl_iterate_phdr(mark_present, &count);
+    for (struct object *object = NULL; (object = objects_next(object));) {
+        if (object->is_present)
+            continue;
+        if (writer_is_open()) {
+            fields_add(writer_begin(CUDATRACE_RECORD_UNLOAD), "id=%" PRIu32, object->id);
+            writer_end(BUDGET_OBJECTS);
+        }
+        symbol_hooks_release(object);
+        object->id = 0;
+    }
+}
+
+static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    size_t free_index = object_limit;
+    for (size_t i = 0; i < object_limit; i++) {
+        if (!objects[i].id)
+            free_index = i;
+        else if (objects[i].image.segments == info->dlpi_phdr)
+            return 0;
+    }
+    if (free_index == OBJECT_CAPACITY)
+        return 0;
+    if (free_index == object_limit)
+        object_limit++;
+    struct object *object = &objects[free_index];
+    *object = (struct object){.texts = object->texts,
+                              .texts_capacity = object->texts_capacity,
+                              .loaded_at = arch_ticks()};
+    elf_image_init(&object->image, info);
+    if (!copy_texts(object, info->dlpi_name))
+        return 0;
+    object->id = ++last_id;
+    object->fingerprint = fingerprint_of(&object->image, object->path);
+    object->name = identify(&object->image, object->path);
+    if (writer_is_open())
+        record_object(object);
+    else if (object->name.library != CUDA_LIBRARY_NONE)
+        lifecycle_open_trace();
+    return 0;
 }
 
 /* Objects that arrive with a CUDA library were bound to it before it could be hooked. */
@@ -200,49 +240,54 @@ static void settle_new_objects(void)
             symbol_hooks_patch_slots(object);
         object->is_settled = true;
     }
-    seen.is_all_settled = true;
 }
 
 /* Runs as a callback, once, for the loader's lock that keeps every object mapped meanwhile. */
-static int refresh_while_mapped(struct dl_phdr_info *info, size_t size, void *data)
+static int scan_while_mapped(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     LOCKED;
-    bool has_loads = info->dlpi_adds != seen.loads;
-    bool has_unloads = info->dlpi_subs != seen.unloads;
+    if (info->dlpi_subs != seen.unloads)
+        forget_unloaded();
+    if (info->dlpi_adds != seen.loads)
+        dl_iterate_phdr(add_if_new, NULL);
     seen.loads = info->dlpi_adds;
     seen.unloads = info->dlpi_subs;
-    if (has_unloads)
-        forget_unloaded(has_loads);
-    if (has_loads) {
-        seen.is_all_settled = false;
-        dl_iterate_phdr(add_if_new, NULL);
-    }
-    if (writer_is_open() && (has_loads || seen.recorded_generation != guard_generation()))
-        record_new_objects();
-    if (*(const enum objects_moment *)data == OBJECTS_RELOCATED && !seen.is_all_settled)
+
+    /* If an unsettled object is starting, this thread loaded it, and nobody else is relocating.
+     * Otherwise this is the program's start-up, beside which another thread may be in dlopen. */
+    const struct object *starting = objects_find(*(const uintptr_t *)data);
+    if (starting && !starting->is_settled)
         settle_new_objects();
     return 1;
 }
 
-void objects_refresh(enum objects_moment moment)
+void objects_arrived(uintptr_t initialiser)
 {
     if (lifecycle_is_off() || guard_is_locked())
         return;
     FORK_DELAYED;
-    dl_iterate_phdr(refresh_while_mapped, &moment);
+    dl_iterate_phdr(scan_while_mapped, &initialiser);
+}
+
+static bool is_known(const struct link_map *map)
+{
+    LOCKED;
+    return objects_find_map(map) != NULL;
 }
 
 void objects_adopt(const struct link_map *map)
 {
+    if (is_known(map))
+        return;
+    objects_arrived(0);
     LOCKED;
-    struct object *object = (struct object *)objects_find((uintptr_t)map->l_ld);
+    struct object *object = (struct object *)objects_find_map(map);
     if (!object || object->is_settled)
         return;
     /* Its constructors have run, and it is too late to patch slots. dlsym can still be served. */
-    bool is_hooked = object->edited_symbols != NULL;
-    if (!is_hooked && symbol_hooks_install(object))
+    if (symbol_hooks_install(object))
         writer_note_gap("hooked-late", object->path);
-    if (!is_hooked && !object->edited_symbols && symbol_hooks_are_bypassed(object))
+    else if (symbol_hooks_are_bypassed(object))
         writer_note_gap("unhooked-caller", object->path);
 }

@@ -1,4 +1,8 @@
-/* The objects that the loader has mapped into this process. */
+/* The objects that the loader has mapped into this process.
+ *
+ * The loader's list is scanned only just after the loader has changed it. At any other time its
+ * lock may be held for ever, as in a child that was forked during a dl_iterate_phdr. So an entry
+ * can outlive its object, and keeps its own copy of what the trace needs. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,10 +13,13 @@
 
 struct object {
     struct elf_image image;
-    const char *path; /* the loader's own string; "" for the program */
-    uint32_t id;      /* never reused; 0 for a free entry */
+    const char *path; /* "" for the program */
+    const char *soname;
+    const char *build_id;
+    char *texts; /* holds those three, and is reused with the entry */
+    size_t texts_capacity;
+    uint32_t id; /* never reused; 0 for a free entry */
     uint32_t fingerprint;
-    uint32_t recorded_generation;
     uint64_t loaded_at;
     struct cuda_library_name name;
     bool is_present;
@@ -24,22 +31,21 @@ struct object {
     size_t symbol_count;
 };
 
-enum objects_moment {
-    OBJECTS_ANY_TIME,  /* another thread may be relocating, so nothing can be patched */
-    OBJECTS_RELOCATED, /* the loader's lock is held, and every object is relocated */
-};
+/* The _init at `initialiser` is running. Notices and hooks the objects that came with it. Must be
+ * called without the lock. */
+void objects_arrived(uintptr_t initialiser);
 
-/* Catches up with the loader, and records what changed. Must be called without the lock. */
-void objects_refresh(enum objects_moment moment);
-
-/* Hooks the object behind a dlopen handle if its arrival went unnoticed. Without the lock. */
+/* dlopen has returned this. Notices and hooks it, if it came unannounced. Without the lock. */
 void objects_adopt(const struct link_map *map);
 
-/* The rest needs the lock. An object is only valid while the caller knows that it is in use. */
+/* The rest needs the lock. An object's image may be read only while it is known to be in use. */
 const struct object *objects_find(uintptr_t address);
 
-/* Iterates: starts from NULL and ends with it. */
-struct object *objects_next(const struct object *previous);
+/* The entry for an object that is loaded, or NULL. */
+const struct object *objects_find_map(const struct link_map *map);
+
+/* Describes every object in a new trace. */
+void objects_record_all(void);
 
 /* The object's file. Valid until the next call. */
 const char *object_path(const struct object *object);

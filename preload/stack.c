@@ -1,10 +1,10 @@
 #include "stack.h"
 
 #include <inttypes.h>
+#include <setjmp.h>
 #include <unwind.h>
 
 #include "guard.h"
-#include "objects.h"
 
 /* The linker's marks for the two ends of the preload. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -20,15 +20,39 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return stack->count < STACK_CAPACITY ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+/* Where a frame has no unwind table, the unwinder would read the code at its address, and at the
+ * top of a coroutine's stack that address can be anything. The linker sends its look-ups here, so
+ * that the walk ends first. */
+const void *__real__Unwind_Find_FDE(void *address, void *bases);
+const void *__wrap__Unwind_Find_FDE(void *address, void *bases);
+
+static __thread jmp_buf *end_of_walk;
+
+const void *__wrap__Unwind_Find_FDE(void *address, void *bases)
+{
+    const void *table = __real__Unwind_Find_FDE(address, bases);
+    if (!table)
+        _longjmp(*end_of_walk, 1);
+    return table;
+}
+
+static void walk(struct stack *stack)
+{
+    jmp_buf end;
+    end_of_walk = &end;
+    if (_setjmp(end) == 0)
+        _Unwind_Backtrace(add_frame, stack);
+    end_of_walk = NULL;
+}
+
 /* The unwinder is linked in: glibc's backtrace would load libgcc_s into the program. */
 void stack_capture(struct stack *stack)
 {
     stack->count = 0;
-    if (guard_is_locked())
+    if (guard_is_locked() || end_of_walk)
         return;
-    objects_refresh(OBJECTS_ANY_TIME);
     FORK_DELAYED;
-    _Unwind_Backtrace(add_frame, stack);
+    walk(stack);
 }
 
 uint64_t stack_hash(const struct stack *stack)

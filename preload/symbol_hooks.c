@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "driver.h"
 #include "function_table.h"
 #include "hooks.h"
 #include "writer.h"
@@ -97,6 +98,7 @@ void symbol_hooks_release(struct object *object)
 {
     if (!object->edited_symbols)
         return;
+    driver_forget(object->id);
     hooks_release(object->id);
     munmap(object->edited_symbols, object->symbol_count * sizeof(ElfW(Sym)));
     object->edited_symbols = NULL;

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include "lifecycle.h"
-#include "objects.h"
 
 __thread struct thread_link thread_link;
 
@@ -61,7 +60,6 @@ struct thread *thread_attach(void)
     KEEP_ERRNO;
     if (lifecycle_is_off() || guard_is_locked() || !lifecycle_open_trace())
         return NULL;
-    objects_refresh(OBJECTS_ANY_TIME);
     struct thread *thread = NULL;
     {
         LOCKED;

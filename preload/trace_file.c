@@ -205,6 +205,9 @@ struct cudatrace_chunk *trace_file_grow(void)
         file.spare_size -= CUDATRACE_CHUNK_SIZE;
         return (struct cudatrace_chunk *)(file.spare - CUDATRACE_CHUNK_SIZE);
     }
+    /* A shortage of descriptors passes. Until then, the ring makes do with what it has. */
+    if ((errno == EMFILE || errno == ENFILE) && header->chunk_count > 0)
+        return NULL;
     header->write_errno = (uint32_t)errno;
     if (header->chunk_count > 0)
         notice("the trace in %s cannot grow: %s; it loses records, and the program runs on",

@@ -22,6 +22,7 @@ add_subdirectory(gpu)
 file(MAKE_DIRECTORY ${here}/standins/driver-only ${here}/recorded)
 file(CREATE_LINK ../libcuda.so.1 ${here}/standins/driver-only/libcuda.so.1 SYMBOLIC)
 configure_file(scenarios/mistakes.c . COPYONLY)
+configure_file(suites/elf_fixtures.sh . COPYONLY)
 configure_file(../src/cuda/tables/runtime.txt . COPYONLY)
 
 toolkit_file(stub ${CUDATRACE_TOOLKIT} stubs/libcuda.so)

@@ -27,4 +27,4 @@ say "ruff, mypy and shellcheck"
 "$deps/python/bin/ruff" format --check --quiet tools tests
 "$deps/python/bin/ruff" check --quiet tools tests
 "$deps/python/bin/mypy" tools
-shellcheck -x tools/*.sh .ci/run
+shellcheck -x tools/*.sh tests/suites/*.sh .ci/run

@@ -6,8 +6,9 @@
 
 #define MAX_EXPLAINED 16 /* symbols of one library that are looked for in other copies */
 #define MAX_LISTED 8
-#define SHARED_PREFIX 8 /* of two mangled names for one function, up to an ABI tag or a parameter \
-                         */
+#define SHARED_PREFIX \
+    8 /* of two mangled names for one function, up to an ABI tag or a parameter \
+       */
 
 /* A version or a symbol that one library needs, and nothing has. */
 struct need {

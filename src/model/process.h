@@ -66,6 +66,7 @@ struct process {
     struct cudatrace_header header;
     struct trace_damage damage;
     enum outcome outcome;
+    bool was_replaced;             /* by another traced image */
     struct symbolizer *symbolizer; /* the run's */
 
     const struct field_list *identity;

@@ -54,8 +54,10 @@ static void settle_outcomes(struct run *run)
     FOR_EACH(struct process *, process, run->processes) {
         char *key = identity_key(process);
         struct process *replaced = g_hash_table_lookup(last_images, key);
-        if (replaced && replaced->header.ending == CUDATRACE_ENDING_UNKNOWN)
+        if (replaced && replaced->header.ending == CUDATRACE_ENDING_UNKNOWN) {
             replaced->outcome = OUTCOME_INTERRUPTED;
+            replaced->was_replaced = true;
+        }
         process->outcome = outcome_of(process);
         g_hash_table_insert(last_images, key, process);
     }
@@ -69,6 +71,11 @@ static void settle_outcomes(struct run *run)
             command->header.status = launcher->header.status;
             command->outcome = launcher->outcome;
         }
+    }
+    /* A run that ends well has simply dismissed its workers. */
+    FOR_EACH(struct process *, process, run->processes) {
+        if (process->outcome == OUTCOME_VANISHED && run_leader(run)->outcome == OUTCOME_SUCCEEDED)
+            process->outcome = OUTCOME_INTERRUPTED;
     }
 }
 
@@ -142,7 +149,6 @@ char *process_describe_ending(const struct process *process)
         return g_strdup_printf("was ended by signal %d (%s)", status, g_strsignal(status));
     if (process->outcome == OUTCOME_RUNNING)
         return g_strdup("is still running");
-    if (process->outcome == OUTCOME_INTERRUPTED)
-        return g_strdup("went on as another program");
-    return g_strdup("did not exit normally");
+    return g_strdup(process->was_replaced ? "went on as another program"
+                                          : "ended without calling exit");
 }

@@ -1,6 +1,7 @@
 #include "cuda/products.h"
 #include "render/sections.h"
 #include "rules/library_findings.h"
+#include "support/text.h"
 
 #define MAX_INDENT 32
 
@@ -65,21 +66,32 @@ static json_t *add_dependencies(struct section *section, const struct resolver *
     return list;
 }
 
-static struct release_span built_for(const struct resolver *resolver)
+static struct release_span built_for(const struct resolver *resolver, const GPtrArray *installed)
 {
     g_autoptr(GPtrArray) sonames = g_ptr_array_new();
     FOR_EACH(const struct dependency *, dependency, resolver->dependencies)
         g_ptr_array_add(sonames, dependency->file && dependency->file->soname
                                      ? (char *)dependency->file->soname
                                      : dependency->name);
-    return span_of_sonames(sonames);
+    struct release_span span = span_of_sonames(sonames);
+
+    /* cuDNN links its runtime statically, so only its wheel's name tells. */
+    const struct dependency *top = resolver->dependencies->pdata[0];
+    g_autofree char *suffix =
+        text_match(field_text(installed_file(installed, top->file->real_path), "package", ""),
+                   "-cu(\\d\\d)\\b");
+    unsigned major = suffix ? (unsigned)g_ascii_strtoull(suffix, NULL, 10) : 0;
+    if (major)
+        release_span_narrow(&span,
+                            (struct release_span){RELEASE(major, 0), RELEASE(major, ANY_MINOR)});
+    return span;
 }
 
 void section_add_tree(struct section *section, const struct resolver *resolver,
                       const GPtrArray *installed)
 {
     const struct dependency *top = resolver->dependencies->pdata[0];
-    struct release_span span = built_for(resolver);
+    struct release_span span = built_for(resolver, installed);
     g_autofree char *release = span.last ? release_span_describe(span) : NULL;
     if (!json_object_get(section->json, "files"))
         json_object_set_new(section->json, "files", json_array());

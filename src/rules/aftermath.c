@@ -1,5 +1,6 @@
 #include "rules/aftermath.h"
 
+#include "cuda/products.h"
 #include "model/stack.h"
 
 const struct object *occurrence_caller(const struct process *process,
@@ -18,9 +19,10 @@ bool site_is_internal(const struct process *process, const struct site *site)
     const struct object *caller = occurrence_caller(process, failure);
     if (!caller || caller->name.library == CUDA_LIBRARY_NONE)
         return false;
+    if (caller->name.library == CUDA_LIBRARY_OTHER)
+        return product_of(caller->path) != NULL; /* a user's plugin may have a name like theirs */
     /* CUPTI also reports for a shared runtime that has no hooks, and that is nobody's caller. */
-    return caller->name.library == CUDA_LIBRARY_OTHER ||
-           !(failure->call.record.flags & CUDATRACE_CALL_FROM_CUPTI);
+    return !(failure->call.record.flags & CUDATRACE_CALL_FROM_CUPTI);
 }
 
 static bool have_same_caller(const struct process *process, const struct occurrence *a,
@@ -51,8 +53,15 @@ bool site_was_retried(const struct process *process, const struct site *site)
         success->call.record.thread != failure->call.record.thread ||
         call_typed(&success->call, "kernel", 0) != call_typed(&failure->call, "kernel", 0))
         return false;
-    return asks_for_same_bytes(&failure->call, &success->call) ||
-           have_same_caller(process, failure, success);
+    if (asks_for_same_bytes(&failure->call, &success->call))
+        return true;
+    /* Every allocation may pass through one helper, so a process that failed must show more. */
+    if (process->outcome == OUTCOME_FAILED &&
+        process_activity(process, success->call.record.thread)->last_work <=
+            success->call.record.end &&
+        failure->call.function->class == CLASS_ALLOCATION)
+        return false;
+    return have_same_caller(process, failure, success);
 }
 
 bool site_ended_process(const struct process *process, const struct site *site)

@@ -31,8 +31,9 @@ static bool is_late_cleanup(const struct site *site)
 static bool is_routine_question(const struct site *site)
 {
     const struct function *function = site_function(site);
-    return function->class == CLASS_LOOKUP || (function->library == CUDA_LIBRARY_DRIVER &&
-                                               g_str_has_prefix(function->name, "cuCtxGet"));
+    return function->class == CLASS_LOOKUP || strstr(function->name, "PointerGetAttribute") ||
+           (function->library == CUDA_LIBRARY_DRIVER &&
+            g_str_has_prefix(function->name, "cuCtxGet"));
 }
 
 /* Calls that are made to find something out, or that fail because their work was done already. */
@@ -94,6 +95,9 @@ static int judge(const struct diagnosis *diagnosis, const struct site *site)
         return SILENT;
     if (!loses_work(site) && site_was_retried(process, site))
         return SILENT;
+    /* A process that vanished may only have been killed, or have called exec. */
+    if (is_probe(site) && process->outcome == OUTCOME_VANISHED)
+        return was_last_call(process, site) ? SEVERITY_NOTE : SILENT;
     if (site_ended_process(process, site) && !(is_internal && site_reads_last_error(site)))
         return SEVERITY_ERROR;
     /* Whatever left the error that was read is unseen, and may have been a mere probe. */

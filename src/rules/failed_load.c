@@ -20,7 +20,7 @@ static void add_outcome(struct diagnosis *diagnosis, struct finding *finding,
     /* The runtime calls a driver that it cannot find insufficient. */
     if (strstr(field_text(load->result, "error", ""), "libcuda.so"))
         evidence_repeats(diagnosis, finding, NULL, STATUS_INSUFFICIENT_DRIVER);
-    if (finding->severity == SEVERITY_ERROR)
+    if (finding->severity == SEVERITY_ERROR || !run_used_gpu(diagnosis->run))
         finding_add_evidence(finding, "outcome", "the process %s%s", ending,
                              process->outcome == OUTCOME_SUCCEEDED ? ", but never used a GPU" : "");
     else

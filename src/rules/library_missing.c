@@ -206,22 +206,16 @@ static void add_install_fixes(struct finding *finding, const GPtrArray *lacks,
 {
     g_autoptr(GString) wheels = g_string_new(NULL);
     g_autoptr(GString) debs = g_string_new(NULL);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
     FOR_EACH(const struct lack *, lack, lacks) {
         struct release_span own = release_span_of_soname(lack->name);
         if (lack->copy || is_unversioned(lack))
             continue;
         release_span_narrow(&own, own.last ? span : own);
-        if (cuda_library_identify(lack->name).library == CUDA_LIBRARY_DRIVER)
-            finding_add_fix(finding,
-                            "install the NVIDIA driver, which has %s; in a container, pass the GPU "
-                            "in, as with docker run --gpus all",
-                            lack->name);
-        else if (lack->product && own.last)
+        if (lack->product && own.last)
             append_packages(wheels, debs, lack, own);
         else
-            finding_add_fix(finding,
-                            "install the package that has %s, or add its folder to LD_LIBRARY_PATH",
-                            lack->name);
+            g_ptr_array_add(others, (void *)lack->name);
     }
     if (debs->len)
         finding_add_fix(finding, "%s from NVIDIA's repository: apt install %s%s%s", lead_in,
@@ -236,6 +230,9 @@ static void add_install_fixes(struct finding *finding, const GPtrArray *lacks,
             strstr(wheels->str, "XX") && !strstr(debs->str, "XX")
                 ? " (XX is your CUDA's major version)"
                 : "");
+    FOR_EACH(const char *, name, others)
+        finding_add_fix(
+            finding, "install the package that has %s, or add its folder to LD_LIBRARY_PATH", name);
 }
 
 static void add_path_fixes(struct finding *finding, const GPtrArray *lacks)
@@ -351,7 +348,7 @@ struct finding *finding_for_missing(const struct library_context *context,
                       is_mismatch(lead) ? "or install what it needs beside that," : "install it");
     add_path_fixes(finding, lacks);
     if (is_mismatch(lead))
-        finding_add_evidence(finding, "caution",
+        finding_add_evidence(finding, "versions",
                              "major versions are not compatible, so one cannot stand in for the "
                              "other under its name");
     return finding;

@@ -72,10 +72,9 @@ enum load_verdict load_verdict(const struct run *run, const struct process *proc
     if (!product || product->is_optional) {
         bool is_plainly_absent =
             g_strcmp0(subject, name) == 0 && strstr(error, "cannot open shared object file");
-        bool is_cause = has_stopped && process->outcome == OUTCOME_FAILED &&
-                        is_last_load(process, load) &&
-                        (!is_plainly_absent || (product && process_call_count(process, NULL) == 0));
-        return is_cause ? LOAD_ERROR : LOAD_HARMLESS;
+        if (!has_stopped || process->outcome != OUTCOME_FAILED || !is_last_load(process, load))
+            return LOAD_HARMLESS;
+        return !is_plainly_absent ? LOAD_ERROR : product ? LOAD_NOTE : LOAD_HARMLESS;
     }
     if (has_stopped || (!run_used_gpu(run) && process->outcome != OUTCOME_RUNNING))
         return LOAD_ERROR;

@@ -5,7 +5,7 @@
 
 enum load_verdict {
     LOAD_HARMLESS = -1,
-    LOAD_NOTE,    /* the run used the GPU without it */
+    LOAD_NOTE,    /* the run used the GPU without it, or it is optional */
     LOAD_WARNING, /* TensorRT was asked for, and plain CUDA used */
     LOAD_ERROR,   /* the process then failed, or the run never used the GPU */
 };

@@ -6,6 +6,8 @@
 #include "system/resolver.h"
 #include "system/root.h"
 
+#define CACHE_SOURCE "the loader's cache"
+
 struct search {
     const struct resolver *resolver;
     const struct dependency *program;
@@ -73,14 +75,21 @@ static char *expand(const struct search *search, const struct dependency *owner,
     return resolver_absolute(search->resolver, text->str);
 }
 
-static enum elf_status try_path(struct search *search, const char *path, const char *source,
-                                const char *entry)
+static struct candidate *add_candidate(struct search *search, const char *path, const char *source,
+                                       const char *entry)
 {
     struct candidate *candidate = g_new(struct candidate, 1);
     *candidate = (struct candidate){g_strdup(path), g_strdup(source), g_strdup(entry), ELF_MISSING};
+    g_ptr_array_add(search->candidates, candidate);
+    return candidate;
+}
+
+static enum elf_status try_path(struct search *search, const char *path, const char *source,
+                                const char *entry)
+{
+    struct candidate *candidate = add_candidate(search, path, source, entry);
     elf_file_close(
         elf_file_open(search->resolver->root, path, search->program->file, &candidate->status));
-    g_ptr_array_add(search->candidates, candidate);
     return candidate->status;
 }
 
@@ -137,6 +146,7 @@ static void try_rpaths(struct search *search, const struct dependency *caller)
 static void try_cache(struct search *search)
 {
     const GArray *entries = search->resolver->cache.entries;
+    guint count_before = search->candidates->len;
     for (guint i = 0; i < entries->len; i++) {
         const struct cache_entry *entry = &g_array_index(entries, struct cache_entry, i);
         const char *tuned = strstr(entry->path, "/glibc-hwcaps/x86-64-v");
@@ -144,10 +154,12 @@ static void try_cache(struct search *search)
             (tuned && tuned[strlen("/glibc-hwcaps/x86-64-v")] - '0' > processor_level(search)))
             continue;
         /* The cache lists every architecture's libraries, and the loader sees only its own. */
-        enum elf_status status = try_path(search, entry->path, "the loader's cache", NULL);
+        enum elf_status status = try_path(search, entry->path, CACHE_SOURCE, NULL);
         if (status == ELF_WRONG_CLASS || status == ELF_WRONG_MACHINE)
             g_ptr_array_set_size(search->candidates, (gint)search->candidates->len - 1);
     }
+    if (search->candidates->len == count_before)
+        add_candidate(search, "/etc/ld.so.cache", CACHE_SOURCE, NULL);
 }
 
 static void try_default_folders(struct search *search)

@@ -27,6 +27,15 @@ file(WRITE ${here}/empty_main.c "int main(void) { return 0; }\n")
 scenario(statically_linked ${here}/empty_main.c -static)
 set_target_properties(statically_linked PROPERTIES INSTALL_RPATH "")
 
+standin(early_starter libearly_starter.so early_thread.c)
+target_compile_definitions(early_starter PRIVATE AS_STARTER)
+target_link_libraries(early_starter PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+standin(slow_library libslow.so early_thread.c)
+target_compile_definitions(slow_library PRIVATE AS_SLOW_LIBRARY)
+target_link_libraries(slow_library PRIVATE standin_runtime early_starter)
+target_link_options(slow_library PRIVATE LINKER:-z,now,-z,relro)
+scenario(early_thread early_thread.c early_starter)
+
 standin(throwing_library libthrowing.so throwing.cpp)
 target_compile_definitions(throwing_library PRIVATE AS_LIBRARY)
 

@@ -1,6 +1,7 @@
 /* Ways of calling CUDA that a tracer could disturb or miss. */
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <sys/mman.h>
@@ -110,6 +111,68 @@ static int coroutine(void)
     return swapcontext(&caller, &callee);
 }
 
+static void copy_badly_and_exit(void)
+{
+    printf("%d\n", cuMemcpyHtoD_v2(0, NULL, 0));
+    exit(0);
+}
+
+/* Some coroutine libraries put a poison value where the outermost return address would be. */
+static int poisoned_stack(void)
+{
+    static _Alignas(16) char stack[65536];
+    __asm__ volatile("mov %0, %%rsp; push %1; jmp *%2"
+                     :
+                     : "r"(stack + sizeof stack), "r"(0xdeaddeaddeaddead), "r"(copy_badly_and_exit)
+                     : "memory");
+    return 1;
+}
+
+static int stay_in_callback(struct dl_phdr_info *info, size_t size, void *barrier)
+{
+    (void)info, (void)size;
+    pthread_barrier_wait(barrier);
+    return pause();
+}
+
+static void *hold_loader_lock(void *barrier)
+{
+    dl_iterate_phdr(stay_in_callback, barrier);
+    return NULL;
+}
+
+/* The child inherits a lock of the loader's that nobody will release, and does not need it. */
+static int child_of_locked_loader(void)
+{
+    pthread_t thread;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_create(&thread, NULL, hold_loader_lock, &barrier);
+    pthread_barrier_wait(&barrier);
+    int value = 0;
+    if (fork() == 0) {
+        alarm(20);
+        _exit(cuDriverGetVersion(&value) || !dlopen("libc.so.6", RTLD_NOW));
+    }
+    wait(&value);
+    printf("%d\n", value);
+    _exit(0);
+}
+
+static int short_of_descriptors(void)
+{
+    start();
+    int last = 0;
+    for (int next = 0; (next = dup(STDIN_FILENO)) >= 0;)
+        last = next;
+    for (int i = 0; i < 2000; i++)
+        launch(1);
+    close(last);
+    for (int i = 0; i < 20000; i++)
+        launch(2);
+    return 0;
+}
+
 static jmp_buf escape;
 
 static void jump_out(void *unused)
@@ -216,10 +279,21 @@ static int reuses_descriptors(void)
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(arguments), SCENARIO(lookups),    SCENARIO(quiet_calls),
-        SCENARIO(coroutine), SCENARIO(long_jump),  SCENARIO(threads),
-        SCENARIO(child),     SCENARIO(one_launch), SCENARIO(replaces_itself),
-        SCENARIO(long_run),  SCENARIO(hangs),      SCENARIO(reuses_descriptors),
+        SCENARIO(arguments),
+        SCENARIO(lookups),
+        SCENARIO(quiet_calls),
+        SCENARIO(coroutine),
+        SCENARIO(long_jump),
+        SCENARIO(threads),
+        SCENARIO(child),
+        SCENARIO(one_launch),
+        SCENARIO(replaces_itself),
+        SCENARIO(long_run),
+        SCENARIO(hangs),
+        SCENARIO(poisoned_stack),
+        SCENARIO(child_of_locked_loader),
+        SCENARIO(short_of_descriptors),
+        SCENARIO(reuses_descriptors),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), words) : 99;
 }

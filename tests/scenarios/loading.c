@@ -4,6 +4,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -162,6 +163,20 @@ static int reload(void)
     return 0;
 }
 
+/* The preload's own pointers into the first copy must go with it. */
+static int driver_moves(void)
+{
+    void *handle = dlopen("libcuda.so.1", RTLD_NOW);
+    Dl_info info;
+    ((__typeof__(cuInit) *)dlsym(handle, "cuInit"))(0);
+    dladdr(dlsym(handle, "cuInit"), &info);
+    dlclose(handle);
+    void *blocker = mmap(info.dli_fbase, 16384, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    printf("%d %d\n", blocker == info.dli_fbase,
+           CALL("libcuda.so.1", cuLaunchKernel)("kernel", 0, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    return 0;
+}
+
 static int addresses(void)
 {
     void *function = function_of(RUNTIME, "cudaMalloc");
@@ -241,35 +256,15 @@ static int fork_while_loading(void)
     return 0;
 }
 
-/* Fails for want of a library, or else makes do with its second choice. */
-static int needs_library(void)
-{
-    return !dlopen("libcudnn_graph.so.9.19", RTLD_NOW) &&
-                   !(operand && CALL("libopener_runpath.so", opener_open)(operand))
-               ? 1
-               : 3;
-}
-
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(private_copy),
-        SCENARIO(origin_in_name),
-        SCENARIO(missing_through_opener),
-        SCENARIO(errors),
-        SCENARIO(error_across_init),
-        SCENARIO(presence),
-        SCENARIO(two_runtimes),
-        SCENARIO(deep_binding),
-        SCENARIO(runtime_version),
-        SCENARIO(allocate),
-        SCENARIO(engine_version),
-        SCENARIO(reload),
-        SCENARIO(addresses),
-        SCENARIO(mapped_files),
-        SCENARIO(other_namespace),
-        SCENARIO(fork_while_loading),
-        SCENARIO(needs_library),
+        SCENARIO(private_copy),    SCENARIO(origin_in_name),     SCENARIO(missing_through_opener),
+        SCENARIO(errors),          SCENARIO(error_across_init),  SCENARIO(presence),
+        SCENARIO(two_runtimes),    SCENARIO(deep_binding),       SCENARIO(runtime_version),
+        SCENARIO(allocate),        SCENARIO(engine_version),     SCENARIO(reload),
+        SCENARIO(addresses),       SCENARIO(driver_moves),       SCENARIO(mapped_files),
+        SCENARIO(other_namespace), SCENARIO(fork_while_loading),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;
 }

@@ -1,5 +1,6 @@
 /* Mistakes to diagnose, and their near misses. Most exit with the status that the operand gives. */
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,8 +82,9 @@ static int bad_kernel_arguments(void)
 
 static int vendor_tries_launch(void)
 {
-    CALL("libnvinfer.so.10", engine_launch_badly)();
-    CALL("libnvinfer.so.10", engine_check)();
+    const char *library = getenv("ENGINE") ? getenv("ENGINE") : "libnvinfer.so.10";
+    CALL(library, engine_launch_badly)();
+    CALL(library, engine_check)();
     return given_status();
 }
 
@@ -184,6 +186,7 @@ static int retries_allocation(void)
     void *memory = NULL;
     for (size_t size = 8 * STANDIN_MEMORY; cudaMalloc(&memory, size); size /= 2)
         cudaGetLastError();
+    engine_execute();
     return given_status();
 }
 
@@ -194,6 +197,30 @@ static int ignores_allocation(void)
     if (operand)
         cudaGetLastError();
     return cudaMalloc(&memory, 64);
+}
+
+static int allocate(size_t size)
+{
+    void *memory = NULL;
+    return cudaMalloc(&memory, size);
+}
+
+static int allocates_through_helper(void)
+{
+    int result = allocate(2 * STANDIN_MEMORY);
+    allocate(16);
+    return result != 0;
+}
+
+static int dismisses_worker(void)
+{
+    if (fork() == 0) {
+        allocate(2 * STANDIN_MEMORY);
+        cudaGetLastError();
+        raise(SIGTERM);
+    }
+    wait(NULL);
+    return given_status();
 }
 
 static int loses_copy(void)
@@ -269,6 +296,8 @@ int main(int count, char **arguments)
         SCENARIO(allocates_too_much),
         SCENARIO(retries_allocation),
         SCENARIO(ignores_allocation),
+        SCENARIO(allocates_through_helper),
+        SCENARIO(dismisses_worker),
         SCENARIO(loses_copy),
         SCENARIO(cleans_up_late),
         SCENARIO(crashes_in_call),

@@ -34,6 +34,10 @@ int cuLogsRegisterCallback(log_callback *callback, void *data, void **handle)
 
 int cuInit(unsigned flags)
 {
+    while (getenv("STANDIN_INIT_HANGS"))
+        pause();
+    if (getenv("STANDIN_INIT_CRASHES"))
+        abort();
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (visible && strcmp(visible, "0") != 0)
         return STATUS_NO_DEVICE;
@@ -69,7 +73,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
     static const int values[128] = {
         [1] = 1024,  [2] = 1024,  [3] = 1024,   [4] = 64,   [5] = 2147483647, [6] = 65535,
         [7] = 65535, [8] = 49152, [12] = 65536, [16] = 132, [97] = 232448};
-    *value = values[attribute];
+    *value = attribute == 75 ? number_from("STANDIN_CAPABILITY", 9) : values[attribute];
     return device;
 }
 

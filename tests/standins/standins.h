@@ -17,7 +17,9 @@ struct ipc_handle {
     char bytes[64];
 };
 
-/* The driver. STANDIN_VERSION sets its version, and STANDIN_INIT_RESULT what cuInit returns. */
+/* The driver. STANDIN_VERSION sets its version, and STANDIN_INIT_RESULT what cuInit returns;
+ * STANDIN_INIT_HANGS and STANDIN_INIT_CRASHES keep it from returning. STANDIN_CAPABILITY is the
+ * major compute capability. */
 int cuInit(unsigned flags);
 int cuDriverGetVersion(int *version);
 int cuGetProcAddress(const char *symbol, void **function, int version, uint64_t flags);

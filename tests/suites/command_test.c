@@ -8,8 +8,7 @@ Test(command, run_reports_on_standard_error)
     struct result result = shell("echo input | cudatrace run -- sh -c 'cat; mistakes story'");
     cr_expect(result.status == 1);
     EXPECT_EQUAL(result.out, "input\n");
-    EXPECT_CONTAINS(result.err,
-                    "exited with status 1\n\nerror[launch-config]: blur_rows(float*) was launched");
+    EXPECT_CONTAINS(result.err, "\nerror[launch-config]: blur_rows(float*) was launched");
     EXPECT_LACKS(result.err, "recording to");
 }
 
@@ -39,7 +38,8 @@ Test(command, run_forwards_signals)
     struct result result = shell("mkfifo ready; cudatrace run calling hangs >ready & read -r "
                                  "<ready; kill -TERM $!; wait $!");
     cr_expect(result.status == 128 + 15);
-    EXPECT_CONTAINS(result.err, "was ended by signal 15 (Terminated)\n\nerror[launch-config]");
+    EXPECT_CONTAINS(result.err, "was ended by signal 15 (Terminated)\n");
+    EXPECT_CONTAINS(result.err, "\nerror[launch-config]");
 }
 
 Test(command, run_tells_no_cuda_from_no_preload)

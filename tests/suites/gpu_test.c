@@ -206,7 +206,7 @@ static const char *require_gpu(void)
 {
     if (!has_real_driver())
         cr_skip_test("there is no GPU");
-    return g_getenv("RECORD_TO") ? g_getenv("RECORD_TO") : g_strchomp((char *)shell("pwd").out);
+    return g_getenv("RECORD_TO") ? g_getenv("RECORD_TO") : here();
 }
 
 /* Runs it plainly and traced. Both must print and exit alike. */
@@ -256,6 +256,18 @@ ParameterizedTest(size_t *index, gpu, frameworks)
     EXPECT_CONTAINS(shell("cudatrace report %s/healthy-%s", folder, frameworks[*index]).out,
                     "exited with status 0");
     check_healthy(folder, frameworks[*index]);
+}
+
+Test(gpu, doctor)
+{
+    require_gpu();
+    json_t *report = findings_of("cudatrace doctor");
+    EXPECT_LACKS(verdict(report), "error[");
+    EXPECT_CONTAINS(
+        shell("cudatrace doctor").out,
+        g_strchomp((char *)shell("nvidia-smi -i 0 --query-gpu=name --format=csv,noheader").out));
+    EXPECT_CONTAINS(verdict(findings_of("CUDA_VISIBLE_DEVICES= cudatrace doctor")),
+                    "error[no-device]");
 }
 
 ParameterizedTestParameters(recorded, programs)

@@ -88,22 +88,27 @@ const char *unchanged(const char *command)
     return after.out;
 }
 
-json_t *report_of(const char *arguments)
+json_t *findings_of(const char *command)
 {
-    struct result result = shell("cudatrace report --format json %s", arguments);
+    struct result result = shell("%s --format json", command);
     json_t *report = json_loads(result.out, 0, NULL);
-    cr_assert(report, "no JSON from report %s: %s", arguments, result.err);
+    cr_assert(report, "no JSON from %s: %s", command, result.err);
     json_array_append_new(reports, report);
-    cr_expect(result.status == (strstr(verdict(report), "error[") != NULL), "report exited %d",
+    cr_expect(result.status == (strstr(verdict(report), "error[") != NULL), "%s exited %d", command,
               result.status);
     return report;
+}
+
+json_t *report_of(const char *arguments)
+{
+    return findings_of(text("cudatrace report %s", arguments));
 }
 
 json_t *diagnose(const char *command)
 {
     struct result result = shell("cudatrace run -- env %s", command);
-    cr_assert(result.status != 99 && (result.status < 125 || result.status > 127), "%s: %s%s",
-              command, result.out, result.err);
+    cr_assert(result.status != 99 && result.status != 125 && !strstr(result.err, "env: "),
+              "%s: %s%s", command, result.out, result.err);
     return report_of("");
 }
 
@@ -188,4 +193,15 @@ void require_file(const char *relative_to_tests, const char *why)
 {
     if (access(text("%s/%s", g_getenv("TESTS"), relative_to_tests), F_OK) != 0)
         cr_skip_test("%s", why);
+}
+
+void make_files(const char *commands)
+{
+    struct result result = shell("set -e; source $TESTS/elf_fixtures.sh; %s", commands);
+    cr_assert(result.status == 0, "%s", result.err);
+}
+
+const char *here(void)
+{
+    return g_strchomp((char *)shell("pwd -P").out);
 }

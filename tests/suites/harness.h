@@ -28,7 +28,8 @@ struct result traced(const char *command);
 /* Runs it with and without the preload, requires the same behaviour, and returns its output. */
 const char *unchanged(const char *command);
 
-/* `cudatrace report --format json`, whose exit status must agree with its findings. */
+/* Runs a command with --format json. Its exit status must agree with its findings. */
+json_t *findings_of(const char *command);
 json_t *report_of(const char *arguments);
 
 /* Traces a command under `cudatrace run`, and returns the report. */
@@ -74,3 +75,9 @@ void require_file(const char *relative_to_tests, const char *why);
 
 #define EXPECT_CONTAINS(haystack, needle) EXPECT_COUNT(haystack, needle, > 0)
 #define EXPECT_LACKS(haystack, needle) EXPECT_COUNT(haystack, needle, == 0)
+
+/* Runs commands that use the functions of elf_fixtures.sh, all of which must succeed. */
+void make_files(const char *commands);
+
+/* The test's own folder. */
+const char *here(void);

@@ -70,6 +70,18 @@ Test(hooks, calls_left_by_a_long_jump_or_an_exception_are_closed)
     EXPECT_LACKS(dump(""), "<unfinished>");
 }
 
+Test(hooks, failure_on_a_stack_with_a_poisoned_end)
+{
+    EXPECT_EQUAL(unchanged("calling poisoned_stack"), "1\n");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "from: copy_badly_and_exit at");
+}
+
+Test(hooks, child_that_inherits_the_loaders_lock)
+{
+    EXPECT_EQUAL(unchanged("calling child_of_locked_loader"), "0\n");
+    cr_expect(call_count("cuDriverGetVersion") == 1);
+}
+
 Test(hooks, threads_lose_nothing)
 {
     unchanged("calling threads");

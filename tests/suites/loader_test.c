@@ -91,6 +91,17 @@ Test(loader, stubs_are_reused_on_reloading)
     EXPECT_EQUAL(gaps(report_of("")), "");
 }
 
+Test(loader, driver_that_is_loaded_again_elsewhere)
+{
+    EXPECT_EQUAL(unchanged("CUDATRACE_CUPTI=0 loading driver_moves"), "1 1\n");
+}
+
+Test(loader, thread_that_loads_while_the_program_starts)
+{
+    EXPECT_EQUAL(unchanged("early_thread"), "12090\n");
+    cr_expect(call_count("cudaRuntimeGetVersion") == 1);
+}
+
 Test(loader, dladdr_sees_through_stubs)
 {
     const char *seen = unchanged("loading addresses");

@@ -73,6 +73,10 @@ Test(rules, nvidia_library_may_try_a_launch)
 {
     expect_verdict("vendor_tries_launch", "");
     expect_verdict("vendor_tries_launch 1", "error[launch-config]");
+    shell("cp $TESTS/standins/libother_engine.so libnvinfer_mine.so");
+    EXPECT_EQUAL(verdict(diagnose("LD_LIBRARY_PATH=$TESTS/standins ENGINE=./libnvinfer_mine.so "
+                                  "mistakes vendor_tries_launch")),
+                 "error[launch-config]");
 }
 
 Test(rules, stale_error)
@@ -102,7 +106,7 @@ Test(rules, probe_matters_only_if_the_program_stops_there)
 Test(rules, abort_is_inferred_without_a_launcher)
 {
     traced("mistakes allocates_too_much abort");
-    EXPECT_CONTAINS(finding_text(report_of(""), 0), "the process did not exit normally");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "the process ended without calling exit");
 }
 
 Test(rules, failed_allocation)
@@ -116,6 +120,7 @@ Test(rules, failed_allocation)
     expect_verdict("ignores_allocation clears", "note[failed-call]");
     expect_verdict("retries_allocation", "");
     expect_verdict("retries_allocation 1", "");
+    expect_verdict("allocates_through_helper", "warning[failed-call]");
 }
 
 Test(rules, lost_copy_is_an_error_at_exit_0)
@@ -164,21 +169,17 @@ Test(rules, no_device)
 
 Test(rules, any_other_failure_to_start)
 {
-    json_t *report = diagnose("STANDIN_INIT_RESULT=803 mistakes story");
+    json_t *report = diagnose("STANDIN_INIT_RESULT=802 mistakes story");
     EXPECT_EQUAL(verdict(report), "error[failed-call]");
-    EXPECT_CONTAINS(finding_text(report, 0),
-                    "the driver's library and its kernel module are different versions");
-    EXPECT_EQUAL(verdict(diagnose("STANDIN_INIT_RESULT=803 mistakes allocates")),
+    EXPECT_CONTAINS(finding_text(report, 0), "start nvidia-fabricmanager");
+    EXPECT_EQUAL(verdict(diagnose("STANDIN_INIT_RESULT=802 mistakes allocates")),
                  "error[failed-call]");
 }
 
-Test(rules, failed_load)
+Test(rules, worker_that_is_dismissed_has_not_failed)
 {
-    json_t *report = diagnose("loading needs_library");
-    EXPECT_EQUAL(verdict(report), "error[failed-load]");
-    EXPECT_CONTAINS(finding_text(report, 0),
-                    "libcudnn_graph.so.9.19: cannot open shared object file");
-    EXPECT_EQUAL(verdict(diagnose("loading needs_library libcudnn_graph.so.9")), "");
+    expect_verdict("dismisses_worker", "note[failed-call]");
+    expect_verdict("dismisses_worker 1", "error[failed-call]");
 }
 
 Test(rules, same_finding_in_two_processes_is_one)

@@ -24,7 +24,7 @@ Test(writer, says_once_where_the_trace_is)
 {
     struct result result = shell(
         "LD_PRELOAD=$PRELOAD CUDATRACE_DIR=a/b sh -c 'calling one_launch 1; calling one_launch 1'");
-    const char *folder = text("%s/a/b", g_strchomp((char *)shell("pwd -P").out));
+    const char *folder = text("%s/a/b", here());
     EXPECT_EQUAL(result.out, "");
     EXPECT_EQUAL(result.err, text("cudatrace: recording to %s; read it with: cudatrace report %s\n",
                                   folder, folder));
@@ -92,6 +92,12 @@ Test(writer, reused_descriptors_and_a_new_working_folder)
     EXPECT_CONTAINS(gaps(report_of("")), "write-failed");
 }
 
+Test(writer, grows_again_after_a_shortage_of_descriptors)
+{
+    traced("ulimit -n 64; calling short_of_descriptors");
+    EXPECT_COUNT(dump("-e cuLaunchKernel"), "blockDim=(2,1,1)", == 20000);
+}
+
 Test(writer, ring_is_bounded_and_an_early_failure_outlives_it)
 {
     traced("CUDATRACE_RING_MB=1 calling long_run 200000");
@@ -109,10 +115,11 @@ Test(writer, live_and_killed_processes_lose_nothing)
     shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready 2>&1 & { read -r; read -r; } "
           "<ready; "
           "cudatrace report >live; kill -KILL $!; wait");
-    EXPECT_CONTAINS(shell("cat live").out, "is still running\n\nerror[launch-config]");
+    EXPECT_CONTAINS(shell("cat live").out, "is still running\n");
+    EXPECT_CONTAINS(shell("cat live").out, "\nerror[launch-config]");
     EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
     EXPECT_CONTAINS(dump(""),
-                    "cuCtxSynchronize(...) <unfinished>\n+++ did not exit normally +++\n");
+                    "cuCtxSynchronize(...) <unfinished>\n+++ ended without calling exit +++\n");
 }
 
 Test(writer, keeps_only_allowed_variables)

@@ -43,6 +43,13 @@ char *soname_stem(const char *name)
     return stem;
 }
 
+bool sonames_share_stem(const char *a, const char *b)
+{
+    g_autofree char *stem_a = soname_stem(a);
+    g_autofree char *stem_b = soname_stem(b);
+    return g_str_equal(stem_a, stem_b);
+}
+
 const char *soname_version(const char *name)
 {
     const char *suffix = strstr(path_file_name(name), ".so.");

@@ -22,5 +22,8 @@ const struct product *product_of(const char *name);
 /* "libcudart" for /lib/libcudart-9335f6a2.so.12. The caller frees it. */
 char *soname_stem(const char *name);
 
+/* Whether two names are of one library, in whatever versions. */
+bool sonames_share_stem(const char *a, const char *b);
+
 /* "12" for the same; "" if it has none. */
 const char *soname_version(const char *name);

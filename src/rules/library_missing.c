@@ -22,13 +22,6 @@ static void lack_destroy(struct lack *lack)
     g_free(lack);
 }
 
-static bool have_same_stem(const char *a, const char *b)
-{
-    g_autofree char *stem_a = soname_stem(a);
-    g_autofree char *stem_b = soname_stem(b);
-    return g_str_equal(stem_a, stem_b);
-}
-
 static struct lack *lack_create(const struct library_context *context,
                                 const struct field_list *problem)
 {
@@ -37,7 +30,7 @@ static struct lack *lack_create(const struct library_context *context,
     *lack = (struct lack){problem, name, product_of(name), installed_copy(context, problem, name),
                           g_ptr_array_new()};
     FOR_EACH(struct field_list *, library, context->installed) {
-        if (library != lack->copy && have_same_stem(field_text(library, "soname", ""), name) &&
+        if (library != lack->copy && sonames_share_stem(field_text(library, "soname", ""), name) &&
             installed_suits(library, problem))
             g_ptr_array_add(lack->others, library);
     }
@@ -60,7 +53,7 @@ static GPtrArray *list_lacks(const struct library_context *context, const GPtrAr
         struct lack *lack = lack_create(context, problem);
         guint same = 0;
         while (same < lacks->len &&
-               !have_same_stem(((struct lack *)lacks->pdata[same])->name, lack->name))
+               !sonames_share_stem(((struct lack *)lacks->pdata[same])->name, lack->name))
             same++;
         if (same < lacks->len && rank(lack) <= rank(lacks->pdata[same])) {
             lack_destroy(lack);

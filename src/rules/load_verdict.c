@@ -3,25 +3,20 @@
 #include "cuda/products.h"
 #include "support/text.h"
 
-static bool has_stem(const char *path, const char *stem)
-{
-    g_autofree char *other = soname_stem(path);
-    return g_str_equal(other, stem);
-}
-
 /* Programs try several names for one library. A copy that was there before the request counts only
  * if the process got by: one part of it may need another major version than the rest. */
 static bool was_made_good(const struct process *process, const struct load *load, bool has_stopped)
 {
-    g_autofree char *stem = soname_stem(field_text(load->request, "name", ""));
+    const char *name = field_text(load->request, "name", "");
     FOR_EACH(const struct object *, object, process->objects) {
-        if ((!has_stopped || object->loaded > load->request->ticks) && has_stem(object->path, stem))
+        if ((!has_stopped || object->loaded > load->request->ticks) &&
+            sonames_share_stem(object->path, name))
             return true;
     }
     FOR_EACH(const struct load *, other, process->loads) {
         if (other->request->ticks > load->request->ticks && !load_has_outcome(other, "failed") &&
             !load_has_outcome(other, "absent") &&
-            has_stem(field_text(other->request, "name", ""), stem))
+            sonames_share_stem(field_text(other->request, "name", ""), name))
             return true;
     }
     return false;

@@ -8,13 +8,6 @@ static bool is_same_series(const char *a, const char *b)
            cuda_library_identify(a).major == cuda_library_identify(b).major;
 }
 
-static bool is_same_part(const char *a, const char *b)
-{
-    g_autofree char *stem_a = soname_stem(a);
-    g_autofree char *stem_b = soname_stem(b);
-    return g_str_equal(stem_a, stem_b);
-}
-
 static bool share_folder(const char *a, const char *b)
 {
     g_autofree char *folder_a = g_path_get_dirname(a);
@@ -26,7 +19,7 @@ static bool share_folder(const char *a, const char *b)
 static bool has_own_copy(const GPtrArray *files, const char *part, const char *beside)
 {
     FOR_EACH(const char *, file, files) {
-        if (is_same_part(file, part) && share_folder(file, beside))
+        if (sonames_share_stem(file, part) && share_folder(file, beside))
             return true;
     }
     return false;

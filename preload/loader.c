@@ -116,7 +116,7 @@ static bool can_watch(struct load_request *request)
         return true;
     request->is_unwatched = true;
     load_record_request(request);
-    unsettled_id = request->id;
+    unsettled_id = request->mode & RTLD_NOLOAD ? 0 : request->id;
     return false;
 }
 

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 
 #include "model/kernels.h"
+#include "symbols/demangle.h"
+
+/* Templates give names of thousands of characters, which would bury the other arguments. */
+#define MAX_KERNEL_NAME 200
 
 static void append_address(GString *text, uint64_t value)
 {
@@ -38,7 +42,9 @@ static void append_value(GString *text, const struct process *process, const str
     g_autofree char *name =
         g_str_equal(type, "kernel") ? kernel_name(process, value, call->record.end) : NULL;
     if (name) {
-        g_string_append(text, name);
+        g_autofree char *shorter =
+            strlen(name) > MAX_KERNEL_NAME ? name_without_parameters(name) : NULL;
+        g_string_append(text, shorter ? shorter : name);
     } else if (g_str_equal(type, "string")) {
         g_autofree char *string = call_string(call, index);
         g_string_append_printf(text, "\"%s\"", string);

@@ -214,6 +214,14 @@ Test(loads, harmless_probes)
     expect_run(text("FAILS=1 ./app + %s", probes), "");
 }
 
+Test(loads, asking_whether_a_library_is_loaded_is_no_failure)
+{
+    make_files("program app 'return !dlopen(\"libcudart.so.9.0\", RTLD_NOW | RTLD_NOLOAD);'");
+    traced("./app");
+    EXPECT_EQUAL(shell("ls").out, "app\n");
+    expect_run("./app", "");
+}
+
 Test(loads, mixed_install_and_the_list_of_libraries)
 {
     make_files("opener; library a/libcudnn.so.9.1.0 libcudnn.so.9; library b/libcudnn_ops.so.9.8.0 "

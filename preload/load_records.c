@@ -27,6 +27,9 @@ void load_record_request(struct load_request *request)
 {
     static uint32_t last_id;
     LOCKED;
+    /* It touches CUDA whether it works or not, and a truncated file kills the process midway. */
+    if (request->name && !(request->mode & RTLD_NOLOAD) && cuda_library_is_mentioned(request->name))
+        lifecycle_open_trace();
     request->id = ++last_id;
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_REQUEST);
     add_request(record, request);

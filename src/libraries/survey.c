@@ -6,7 +6,6 @@
 #include "rules/load_verdict.h"
 #include "support/text.h"
 
-#define EXIT_LOADER_FAILED 127
 #define MAX_EXAMINED_LOADS 64 /* for each process */
 
 const char *process_library_path(const struct process *process)
@@ -139,20 +138,61 @@ static bool may_not_have_loaded(const struct process *launcher)
             field_bytes(launcher->identity, "wrapper"));
 }
 
-static void examine_command(struct survey *survey, const struct process *launcher,
-                            const struct inventory *inventory)
+/* Adds the problems of a program, and of the libraries that `loads` opened. `loads` may be NULL. */
+static void examine_program(const struct process *process, const char *program,
+                            const GPtrArray *loads, const struct inventory *inventory,
+                            GPtrArray *problems)
 {
     struct resolver resolver;
-    resolver_init(&resolver, "", process_library_path(launcher),
-                  field_text(launcher->identity, "folder", "/"));
-    g_autoptr(GPtrArray) problems = g_ptr_array_new();
-    if (resolver_start(&resolver, field_bytes(launcher->identity, "program"), NULL)) {
+    resolver_init(&resolver, "", process_library_path(process),
+                  field_text(process->identity, "folder", "/"));
+    struct dependency *top = resolver_start(&resolver, program, NULL);
+    if (top && top->file->is_program) {
         resolver_finish(&resolver);
+        for (guint i = 0; loads && i < loads->len; i++) {
+            const char *path = field_bytes(((const struct load *)loads->pdata[i])->result, "path");
+            if (path && *path)
+                resolver_request(&resolver, top, path);
+            resolver_finish(&resolver);
+        }
         if (!problems_of_search(&resolver, problems))
             problems_of_symbols(&resolver, inventory, NULL, problems);
     }
-    keep_problems(survey, problems, launcher, NULL);
     resolver_deinit(&resolver);
+}
+
+static void examine_command(struct survey *survey, const struct process *launcher,
+                            const struct inventory *inventory)
+{
+    g_autoptr(GPtrArray) problems = g_ptr_array_new();
+    examine_program(launcher, field_bytes(launcher->identity, "program"), NULL, inventory,
+                    problems);
+    /* A wrapper such as timeout or mpirun passes on the status of a program among its arguments. */
+    g_autoptr(GPtrArray) arguments = field_texts(launcher->identity, "argument");
+    for (guint i = 1;
+         launcher->header.status == EXIT_LOADER_FAILED && problems->len == 0 && i < arguments->len;
+         i++)
+        examine_program(launcher, arguments->pdata[i], NULL, inventory, problems);
+    keep_problems(survey, problems, launcher, NULL);
+}
+
+/* A lazily bound symbol fails at its first call, long after dlopen has succeeded. */
+static void examine_late_failure(struct survey *survey, const struct process *process,
+                                 const struct inventory *inventory)
+{
+    const struct object *program = process->objects->len ? process->objects->pdata[0] : NULL;
+    if (process->outcome != OUTCOME_FAILED || process->header.status != EXIT_LOADER_FAILED ||
+        !program || !field_bytes(program->fields, "file"))
+        return;
+    g_autoptr(GPtrArray) all = LIST_OWNING(field_list_destroy);
+    g_autoptr(GPtrArray) explained = g_ptr_array_new();
+    examine_program(process, field_bytes(program->fields, "file"), process->loads, inventory, all);
+    for (guint i = all->len; i-- > 0;) {
+        if (field_bytes(all->pdata[i], "better") || field_bytes(all->pdata[i], "other_abi") ||
+            field_bytes(all->pdata[i], "real_file"))
+            g_ptr_array_insert(explained, 0, g_ptr_array_steal_index(all, i));
+    }
+    keep_problems(survey, explained, process, NULL);
 }
 
 /* After a reboot, too much may have changed to judge an old trace by today's files. */
@@ -225,6 +265,10 @@ void survey_init(struct survey *survey, const struct run *run)
                       should_look && is_from_here(process) ? &inventory : NULL);
     if (!should_look)
         return;
+    FOR_EACH(const struct process *, process, run->processes) {
+        if (is_from_here(process))
+            examine_late_failure(survey, process, &inventory);
+    }
     FOR_EACH(const struct process *, launcher, run->launchers) {
         if (may_not_have_loaded(launcher) && is_from_here(launcher))
             examine_command(survey, launcher, &inventory);

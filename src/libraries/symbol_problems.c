@@ -157,6 +157,20 @@ static void add_provider(struct field_list *problem, const struct resolver *reso
     problem_add_choice(problem, resolver, chosen);
 }
 
+/* With the winner's entry gone, these would win next, and are no better. */
+static void add_other_entries(struct field_list *problem, const struct resolver *resolver,
+                              const char *name, const struct need *need, const char *better)
+{
+    g_autoptr(GPtrArray) candidates = resolver_search(resolver, need->needer, name);
+    FOR_EACH(const struct candidate *, candidate, candidates) {
+        if (g_str_equal(candidate->path, better))
+            break;
+        if (candidate->status == ELF_USABLE && candidate->entry && field_bytes(problem, "entry") &&
+            !g_str_equal(candidate->entry, field_bytes(problem, "entry")))
+            field_list_add(problem, "entry=%s", candidate->entry);
+    }
+}
+
 /* Returns whether it found where the need should have been met. */
 static bool explain(struct field_list *problem, const struct resolver *resolver,
                     const struct inventory *inventory, const struct need *need)
@@ -167,6 +181,7 @@ static bool explain(struct field_list *problem, const struct resolver *resolver,
         g_autofree char *better = find_better_copy(resolver, inventory, name, need);
         if (better) {
             add_provider(problem, resolver, name);
+            add_other_entries(problem, resolver, name, need, better);
             field_list_add(problem, "better=%s", better);
             return true;
         }

@@ -4,6 +4,9 @@
 #include "model/process.h"
 #include "trace/selection.h"
 
+/* What the loader exits with when it cannot find a library or a symbol. */
+#define EXIT_LOADER_FAILED 127
+
 struct run {
     GPtrArray *processes; /* oldest first */
     GPtrArray *launchers;

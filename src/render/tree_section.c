@@ -69,14 +69,13 @@ static json_t *add_dependencies(struct section *section, const struct resolver *
 static struct release_span built_for(const struct resolver *resolver, const GPtrArray *installed)
 {
     g_autoptr(GPtrArray) sonames = g_ptr_array_new();
+    const struct dependency *top = resolver->dependencies->pdata[0];
     FOR_EACH(const struct dependency *, dependency, resolver->dependencies)
-        g_ptr_array_add(sonames, dependency->file && dependency->file->soname
-                                     ? (char *)dependency->file->soname
-                                     : dependency->name);
+        g_ptr_array_add(sonames, dependency == top && top->file->soname ? (char *)top->file->soname
+                                                                        : dependency->name);
     struct release_span span = span_of_sonames(sonames);
 
     /* cuDNN links its runtime statically, so only its wheel's name tells. */
-    const struct dependency *top = resolver->dependencies->pdata[0];
     g_autofree char *suffix =
         text_match(field_text(installed_file(installed, top->file->real_path), "package", ""),
                    "-cu(\\d\\d)\\b");

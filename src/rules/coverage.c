@@ -126,6 +126,11 @@ void coverage_init(struct coverage *coverage, const struct run *run)
                     g_strdup("the preload never started, so nothing was recorded: the program died "
                              "before main, "
                              "or is statically linked or set-uid"));
+        else if (launcher->header.status == EXIT_LOADER_FAILED && !run_touched_cuda(run))
+            add_gap(coverage, "child-not-started",
+                    g_strdup("status 127 often means that a child could not load its libraries, "
+                             "which leaves "
+                             "no trace; cudatrace deps PROGRAM checks one"));
     }
     FOR_EACH(const struct process *, process, run->processes) {
         add_file_gaps(coverage, process);

@@ -4,11 +4,10 @@
 
 /* The most specific first. */
 static void (*const rules[])(struct diagnosis *diagnosis) = {
-    rule_stub_driver,   rule_driver_mismatch, rule_no_driver,
-    rule_failed_load,   rule_driver_too_old,  rule_no_device,
-    rule_bad_ordinal,   rule_launch_config,   rule_launch_config_from_log,
-    rule_stale_error,   rule_failed_call,     rule_died_in_call,
-    rule_mixed_install,
+    rule_stub_driver,          rule_driver_mismatch,        rule_no_driver,   rule_failed_load,
+    rule_command_did_not_load, rule_driver_too_old,         rule_no_device,   rule_bad_ordinal,
+    rule_launch_config,        rule_launch_config_from_log, rule_stale_error, rule_failed_call,
+    rule_died_in_call,         rule_mixed_install,
 };
 
 void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint64_t ticks)

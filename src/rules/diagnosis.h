@@ -40,5 +40,5 @@ void rule_died_in_call(struct diagnosis *diagnosis);
 void rule_failed_load(struct diagnosis *diagnosis);
 void rule_mixed_install(struct diagnosis *diagnosis);
 
-/* This one judges a launcher. */
+/* This one judges launchers too. */
 void rule_command_did_not_load(struct diagnosis *diagnosis);

@@ -3,6 +3,7 @@
 #include "cuda/products.h"
 #include "rules/library_findings.h"
 #include "rules/startup.h"
+#include "support/text.h"
 
 #define WSL_FOLDER "/usr/lib/wsl/"
 
@@ -85,13 +86,15 @@ struct finding *finding_for_driver(const struct driver_state *driver, enum sever
                          is_compat ? ", from a CUDA forward-compatibility package" : "");
     const struct field_list *matching = NULL;
     FOR_EACH(const struct field_list *, library, driver->installed) {
-        if (order && g_str_equal(field_text(library, "soname", ""), "libcuda.so.1") &&
+        /* The old file, left beside the new one by an update, is no choice of the loader's. */
+        if (order && !paths_share_folder(field_text(library, "file", ""), driver->file) &&
+            g_str_equal(field_text(library, "soname", ""), "libcuda.so.1") &&
             g_strcmp0(field_text(library, "version", ""), driver->module) == 0)
             matching = library;
     }
     if (matching)
         finding_add_evidence(finding, "better", "%s matches the module",
-                             field_text(matching, "path", ""));
+                             field_text(matching, "file", ""));
     if (is_compat || matching)
         driver_add_choice(finding, driver);
     else

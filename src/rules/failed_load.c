@@ -6,8 +6,9 @@
 
 static struct library_context context_of(const struct diagnosis *diagnosis, enum severity severity)
 {
-    return (struct library_context){diagnosis->survey->installed, diagnosis->survey->knows_machine,
-                                    severity};
+    return (struct library_context){.installed = diagnosis->survey->installed,
+                                    .knows_machine = diagnosis->survey->knows_machine,
+                                    .severity = severity};
 }
 
 static void add_outcome(struct diagnosis *diagnosis, struct finding *finding,
@@ -15,7 +16,11 @@ static void add_outcome(struct diagnosis *diagnosis, struct finding *finding,
 {
     const struct process *process = diagnosis->process;
     g_autofree char *ending = process_describe_ending(process);
-    finding_add_evidence(finding, "loader", "%s", field_text(load->result, "error", ""));
+    if (load->result)
+        finding_add_evidence(finding, "loader", "%s", field_text(load->result, "error", ""));
+    else
+        finding_add_evidence(finding, "loader", "dlopen(\"%s\") never returned",
+                             field_text(load->request, "name", ""));
     evidence_stack(diagnosis, finding, load->result);
     /* The runtime calls a driver that it cannot find insufficient. */
     if (strstr(field_text(load->result, "error", ""), "libcuda.so"))
@@ -50,10 +55,10 @@ static void judge_loads(struct diagnosis *diagnosis, enum severity severity)
             (int)load_verdict(diagnosis->run, diagnosis->process, load) != (int)severity)
             continue;
         GPtrArray *own = survey_problems(diagnosis->survey, diagnosis->process, load);
-        if (own->len == 0)
-            report_unknown(diagnosis, load, severity);
-        else
+        if (own->len > 0)
             g_ptr_array_add(loads, load);
+        else if (load->result)
+            report_unknown(diagnosis, load, severity);
         g_ptr_array_extend_and_steal(problems, own);
     }
     struct library_context context = context_of(diagnosis, severity);
@@ -98,8 +103,12 @@ void rule_mixed_install(struct diagnosis *diagnosis)
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
     FOR_EACH(const struct object *, object, process->objects) {
-        if (object->name.library == CUDA_LIBRARY_OTHER)
+        if (object->name.library != CUDA_LIBRARY_NONE)
             g_ptr_array_add(files, (void *)field_text(object->fields, "file", object->path));
+        struct finding *link = finding_for_wrong_link(
+            object->path, field_text(object->fields, "soname", ""), context.severity);
+        if (link)
+            g_ptr_array_add(findings, link);
     }
     findings_for_mixed(&context, files, findings);
     FOR_EACH(struct finding *, finding, findings)

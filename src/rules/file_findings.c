@@ -12,68 +12,72 @@ static bool is_unexplained(const struct field_list *problem)
            !field_bytes(problem, "name") && !field_bytes(problem, "other_abi");
 }
 
-static bool is_absent_driver(const struct library_context *context,
-                             const struct field_list *problem)
-{
-    return g_str_equal(field_text(problem, "kind", ""), "missing") &&
-           g_str_equal(field_text(problem, "name", ""), "libcuda.so.1") &&
-           !installed_copy(context, problem, "libcuda.so.1");
-}
-
 static void add_problems(const struct resolver *resolver, struct library_context context,
                          const GPtrArray *problems, GPtrArray *found)
 {
     g_autoptr(GPtrArray) certain = g_ptr_array_new();
     g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
-    FOR_EACH(struct field_list *, problem, problems) {
-        if (!is_absent_driver(&context, problem)) {
-            g_ptr_array_add(is_unexplained(problem) ? doubtful : certain, problem);
-            continue;
-        }
-        /* An image is given the host's driver when it starts. */
-        struct finding *finding =
-            no_driver_create(*resolver->root ? SEVERITY_NOTE : SEVERITY_ERROR);
-        finding_add_evidence(finding, "needed", "by %s", field_text(problem, "needed_by", ""));
-        finding_add_fix(finding, "install the NVIDIA driver, or start the container with a GPU; "
-                                 "cudatrace doctor says more");
-        g_ptr_array_add(found, finding);
-    }
+    FOR_EACH(struct field_list *, problem, problems)
+        g_ptr_array_add(is_unexplained(problem) ? doubtful : certain, problem);
     library_findings(&context, certain, found);
     const struct dependency *first = resolver->dependencies->pdata[0];
     context.severity = first->file->is_program ? SEVERITY_ERROR : SEVERITY_NOTE;
     library_findings(&context, doubtful, found);
 }
 
-static gboolean has_title(const void *finding, const void *title)
+static void add_loaded(const struct resolver *resolver, struct library_context context,
+                       GPtrArray *found)
 {
-    return g_str_equal(((const struct finding *)finding)->title, title);
-}
-
-void diagnose_file(const struct resolver *resolver, const GPtrArray *installed,
-                   const GPtrArray *problems, GPtrArray *findings)
-{
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    add_problems(resolver, (struct library_context){installed, true, SEVERITY_ERROR}, problems,
-                 found);
+    bool has_error = findings_count(found, SEVERITY_ERROR) > 0;
     FOR_EACH(const struct dependency *, dependency, resolver->dependencies) {
-        if (dependency->file)
-            g_ptr_array_add(files, dependency->file->real_path);
+        if (!dependency->file)
+            continue;
+        g_ptr_array_add(files, dependency->file->real_path);
+        const char *soname = dependency->file->soname;
+        struct finding *link =
+            soname && !has_error ? finding_for_wrong_link(dependency->path, soname, SEVERITY_ERROR)
+                                 : NULL;
+        if (link)
+            g_ptr_array_add(found, link);
     }
-    findings_for_mixed(&(struct library_context){installed, true, SEVERITY_WARNING}, files, found);
+    context.severity = SEVERITY_WARNING;
+    findings_for_mixed(&context, files, found);
 
     const struct dependency *driver = resolver_find(resolver, "libcuda.so.1");
     if (driver && driver->parent && strstr(driver->file->real_path, "/stubs/")) {
         struct driver_state state = {.path = driver->path,
                                      .file = driver->file->real_path,
                                      .library_path = resolver->library_path,
-                                     .installed = installed};
+                                     .installed = context.installed};
         g_ptr_array_add(found, stub_driver_create(&state, SEVERITY_ERROR));
     }
+}
+
+/* Files that one line mends have one cause between them. */
+static gboolean has_same_cause(const void *left, const void *right)
+{
+    const struct finding *a = left;
+    const struct finding *b = right;
+    return g_str_equal(a->title, b->title) ||
+           (g_str_equal(a->rule, b->rule) && a->fixes->len == 1 && b->fixes->len == 1 &&
+            g_str_equal(a->fixes->pdata[0], b->fixes->pdata[0]));
+}
+
+void diagnose_file(const struct resolver *resolver, const GPtrArray *installed,
+                   const GPtrArray *problems, GPtrArray *findings)
+{
+    struct library_context context = {installed, true, SEVERITY_ERROR, *resolver->root != '\0'};
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    add_problems(resolver, context, problems, found);
+    add_loaded(resolver, context, found);
     FOR_EACH(struct finding *, finding, found) {
-        if (g_ptr_array_find_with_equal_func(findings, finding->title, has_title, NULL))
-            finding_destroy(finding);
-        else
+        guint known = 0;
+        if (!g_ptr_array_find_with_equal_func(findings, finding, has_same_cause, &known)) {
             g_ptr_array_add(findings, finding);
+            continue;
+        }
+        ((struct finding *)findings->pdata[known])->count++;
+        finding_destroy(finding);
     }
 }

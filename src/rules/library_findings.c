@@ -1,6 +1,7 @@
 #include "rules/library_findings.h"
 
 #include "cuda/products.h"
+#include "rules/startup.h"
 #include "support/lists.h"
 #include "support/text.h"
 
@@ -16,12 +17,19 @@ bool installed_suits(const struct field_list *library, const struct field_list *
     return !g_str_equal(kind, "stub") && !g_str_equal(kind, "compat");
 }
 
+bool installed_answers_to(const struct field_list *library, const struct field_list *problem,
+                          const char *name)
+{
+    return (g_str_equal(field_text(library, "soname", ""), name) ||
+            g_str_equal(field_text(library, "link_name", ""), name)) &&
+           installed_suits(library, problem);
+}
+
 const struct field_list *installed_copy(const struct library_context *context,
                                         const struct field_list *problem, const char *soname)
 {
     FOR_EACH(const struct field_list *, library, context->installed) {
-        if (g_str_equal(field_text(library, "soname", ""), soname) &&
-            installed_suits(library, problem))
+        if (installed_answers_to(library, problem, soname))
             return library;
     }
     return NULL;
@@ -70,21 +78,58 @@ struct release_span span_of_sonames(const GPtrArray *sonames)
     return span;
 }
 
+static bool is_absent_driver(const struct library_context *context,
+                             const struct field_list *problem)
+{
+    return g_str_equal(field_text(problem, "name", ""), "libcuda.so.1") &&
+           !installed_copy(context, problem, "libcuda.so.1");
+}
+
+static struct finding *finding_for_absent_driver(const struct library_context *context,
+                                                 const struct field_list *problem)
+{
+    struct finding *finding =
+        no_driver_create(context->is_image ? SEVERITY_NOTE : context->severity);
+    finding_add_evidence(finding, "needed", "by %s", field_text(problem, "needed_by", ""));
+    finding_add_fix(finding, "install the NVIDIA driver, or start the container with a GPU, as "
+                             "with docker run --gpus all; cudatrace doctor says more");
+    return finding;
+}
+
+/* One wrong library lets down everything that needs it, and one wrong folder everything in it. */
+static char *cause_of(const struct field_list *problem)
+{
+    const char *file = field_text(problem, "file", field_text(problem, "needed_by", ""));
+    g_autofree char *folder = g_path_get_dirname(file);
+    return field_bytes(problem, "status")
+               ? g_strconcat(field_text(problem, "status", ""), folder, NULL)
+               : g_strdup(file);
+}
+
 void library_findings(const struct library_context *context, const GPtrArray *problems,
                       GPtrArray *findings)
 {
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
-    g_autoptr(GHashTable) causes = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_cause = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH(struct field_list *, problem, problems) {
         const char *kind = field_text(problem, "kind", "");
-        /* One wrong library lets down everything that needs it. */
-        const char *cause = field_text(problem, "file", field_text(problem, "needed_by", ""));
-        if (g_str_equal(kind, "missing"))
+        bool is_missing = g_str_equal(kind, "missing");
+        bool is_broken = g_str_equal(kind, "broken");
+        if (is_missing && !is_absent_driver(context, problem)) {
             g_ptr_array_add(missing, problem);
-        else if (g_hash_table_add(causes, (void *)cause))
-            g_ptr_array_add(findings, g_str_equal(kind, "broken")
-                                          ? finding_for_broken(context, problem)
-                                          : finding_for_symbols(context, problem));
+            continue;
+        }
+        g_autofree char *cause = is_missing ? g_strdup("driver") : cause_of(problem);
+        struct finding *finding = g_hash_table_lookup(by_cause, cause);
+        if (finding && is_broken && !strstr(finding->title, field_text(problem, "file", "")))
+            finding_add_evidence(finding, "also", "%s", field_text(problem, "file", ""));
+        if (finding)
+            continue;
+        finding = is_missing  ? finding_for_absent_driver(context, problem)
+                  : is_broken ? finding_for_broken(context, problem)
+                              : finding_for_symbols(context, problem);
+        g_hash_table_insert(by_cause, g_steal_pointer(&cause), finding);
+        g_ptr_array_add(findings, finding);
     }
     if (missing->len > 0)
         g_ptr_array_add(findings, finding_for_missing(context, missing));

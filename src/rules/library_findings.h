@@ -9,6 +9,7 @@ struct library_context {
     const GPtrArray *installed; /* INSTALLED records */
     bool knows_machine;         /* whether that list means anything */
     enum severity severity;
+    bool is_image; /* it is given the host's driver when it starts */
 };
 
 /* Adds to `findings` one for all the missing libraries among the PROBLEM records, and one for each
@@ -23,6 +24,14 @@ struct finding *finding_for_broken(const struct library_context *context,
                                    const struct field_list *problem);
 struct finding *finding_for_symbols(const struct library_context *context,
                                     const struct field_list *problem);
+
+/* NULL unless the file at `path` has the soname of another major version than its name says. */
+struct finding *finding_for_wrong_link(const char *path, const char *soname,
+                                       enum severity severity);
+
+/* Whether an installed library answers to `name`, and would work for the problem's requester. */
+bool installed_answers_to(const struct field_list *library, const struct field_list *problem,
+                          const char *name);
 
 /* Adds a finding for each product whose parts, among these loaded files, are from different
  * installs. */
@@ -42,6 +51,10 @@ const struct field_list *installed_file(const GPtrArray *installed, const char *
 
 /* The version of a file, from the inventory or else from its name; "" if neither says. */
 const char *version_of_file(const GPtrArray *installed, const char *file);
+
+/* Adds fixes that name the packages with these sonames, for a program built for `span`. */
+void finding_add_packages(struct finding *finding, const GPtrArray *sonames,
+                          struct release_span span, const char *lead_in);
 
 /* The line that puts the folders of `paths` first on the search path. The caller frees it. */
 char *export_line(const GPtrArray *paths);

@@ -22,13 +22,46 @@ static void lack_destroy(struct lack *lack)
     g_free(lack);
 }
 
-static struct lack *lack_create(const struct library_context *context,
+static unsigned count_answers_beside(const struct library_context *context,
+                                     const GPtrArray *problems, const char *path)
+{
+    unsigned count = 0;
+    FOR_EACH(const struct field_list *, library, context->installed) {
+        if (!paths_share_folder(field_text(library, "path", ""), path))
+            continue;
+        FOR_EACH(const struct field_list *, problem, problems)
+            count += installed_answers_to(library, problem,
+                                          path_file_name(field_text(problem, "name", "")));
+    }
+    return count;
+}
+
+/* From the folder that has most of what is missing, so that the advice does not mix installs. */
+static const struct field_list *best_copy(const struct library_context *context,
+                                          const GPtrArray *problems,
+                                          const struct field_list *problem, const char *name)
+{
+    const struct field_list *best = NULL;
+    unsigned most = 0;
+    FOR_EACH(const struct field_list *, library, context->installed) {
+        if (!installed_answers_to(library, problem, name))
+            continue;
+        unsigned count = count_answers_beside(context, problems, field_text(library, "path", ""));
+        if (!best || count > most) {
+            best = library;
+            most = count;
+        }
+    }
+    return best;
+}
+
+static struct lack *lack_create(const struct library_context *context, const GPtrArray *problems,
                                 const struct field_list *problem)
 {
     struct lack *lack = g_new(struct lack, 1);
     const char *name = path_file_name(field_text(problem, "name", "?"));
-    *lack = (struct lack){problem, name, product_of(name), installed_copy(context, problem, name),
-                          g_ptr_array_new()};
+    *lack = (struct lack){problem, name, product_of(name),
+                          best_copy(context, problems, problem, name), g_ptr_array_new()};
     FOR_EACH(struct field_list *, library, context->installed) {
         if (library != lack->copy && sonames_share_stem(field_text(library, "soname", ""), name) &&
             installed_suits(library, problem))
@@ -50,7 +83,7 @@ static GPtrArray *list_lacks(const struct library_context *context, const GPtrAr
 {
     GPtrArray *lacks = LIST_OWNING(lack_destroy);
     FOR_EACH(const struct field_list *, problem, problems) {
-        struct lack *lack = lack_create(context, problem);
+        struct lack *lack = lack_create(context, problems, problem);
         guint same = 0;
         while (same < lacks->len &&
                !sonames_share_stem(((struct lack *)lacks->pdata[same])->name, lack->name))
@@ -78,7 +111,9 @@ static bool is_mismatch(const struct lack *lack)
 
 static const char *needer_of(const struct lack *lack)
 {
-    return path_file_name(field_text(lack->problem, "needed_by", "the program"));
+    const char *name = path_file_name(field_text(lack->problem, "needed_by", "the program"));
+    bool is_go_between = g_regex_match_simple("^(_ctypes|_cffi_backend|libffi)[.-]", name, 0, 0);
+    return is_go_between ? "the Python package" : name;
 }
 
 /* The releases that the requester's other needs allow too. */
@@ -98,14 +133,13 @@ static struct release_span span_installed(const struct library_context *context,
                                           const struct field_list *library)
 {
     struct release_span span = release_span_of_soname(field_text(library, "soname", ""));
-    g_autofree char *folder = g_path_get_dirname(field_text(library, "path", ""));
     FOR_EACH(const struct field_list *, other, context->installed) {
-        g_autofree char *beside = g_path_get_dirname(field_text(other, "path", ""));
         g_autofree char *file =
             g_strconcat("libcudart.so.", field_text(other, "version", ""), NULL);
         struct cuda_library_name runtime = cuda_library_identify(file);
         unsigned release = RELEASE(runtime.major, runtime.minor);
-        if (g_str_equal(folder, beside) && strchr(soname_version(file), '.') &&
+        if (paths_share_folder(field_text(library, "path", ""), field_text(other, "path", "")) &&
+            strchr(soname_version(file), '.') &&
             cuda_library_identify(field_text(other, "soname", "")).library == CUDA_LIBRARY_RUNTIME)
             release_span_narrow(&span, (struct release_span){release, release});
     }
@@ -131,6 +165,15 @@ static char *describe_installed(const struct library_context *context, const str
             g_ptr_array_add(names, g_steal_pointer(&name));
     }
     g_ptr_array_sort(names, compare_versions);
+    /* "13" adds nothing to "13.0". */
+    for (guint i = names->len; i-- > 0;) {
+        g_autofree char *prefix = g_strconcat(names->pdata[i], ".", NULL);
+        bool is_covered = false;
+        FOR_EACH(const char *, name, names)
+            is_covered |= g_str_has_prefix(name, prefix);
+        if (is_covered)
+            g_ptr_array_remove_index(names, i);
+    }
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < names->len; i++)
         text_append_item(text, i + 1 == names->len ? " and " : ", ", "%s",
@@ -160,75 +203,32 @@ static void add_lack(struct finding *finding, const struct library_context *cont
     finding_add_evidence(finding, "missing", "%s", text->str);
 }
 
-static void append_packages(GString *wheels, GString *debs, const struct lack *lack,
-                            struct release_span span)
-{
-    const struct product *product = lack->product;
-    unsigned major = RELEASE_MAJOR(span.first);
-    bool is_one_major = span.last && major == RELEASE_MAJOR(span.last);
-    const char *version = soname_version(lack->name);
-    int own_major = (int)strcspn(version, ".");
-    g_autofree char *suffix = is_one_major ? g_strdup_printf("%u", major) : g_strdup("XX");
-    g_autofree char *wheel = NULL;
-    /* CUDA 13's own wheels dropped the suffix. There are none before CUDA 11. */
-    if (product->wheel && product->is_in_toolkit && is_one_major && major >= 13)
-        wheel = g_strdup_printf("'%s==%.*s.*'", product->wheel, own_major, version);
-    else if (product->wheel && product->is_in_toolkit && span.last >= RELEASE(11, 0))
-        wheel = g_strdup_printf("%s-cu%s", product->wheel, suffix);
-    else if (product->wheel && span.last >= RELEASE(11, 0))
-        wheel = g_strdup_printf("'%s-cu%s==%.*s.*'", product->wheel, suffix, own_major, version);
-    if (wheel && !strstr(wheels->str, wheel))
-        text_append_item(wheels, " ", "%s", wheel);
-
-    g_autofree char *deb = NULL;
-    if (product->deb && !product->is_in_toolkit && own_major)
-        deb = g_strdup_printf(
-            "%s%.*s%s%s", product->deb, own_major, version,
-            g_str_has_prefix(lack->name, "libcudnn") && *version == '9' ? "-cuda-" : "",
-            g_str_has_prefix(lack->name, "libcudnn") && *version == '9' ? suffix : "");
-    else if (product->deb && is_one_major)
-        deb = span.first == span.last
-                  ? g_strdup_printf("cuda-libraries-%u-%u", major, RELEASE_MINOR(span.first))
-                  : g_strdup_printf("%s-%u-Y", product->deb, major);
-    if (deb && !strstr(debs->str, deb))
-        text_append_item(debs, " ", "%s", deb);
-}
-
 static void add_install_fixes(struct finding *finding, const GPtrArray *lacks,
                               struct release_span span, const char *lead_in)
 {
-    g_autoptr(GString) wheels = g_string_new(NULL);
-    g_autoptr(GString) debs = g_string_new(NULL);
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    g_autoptr(GPtrArray) sonames = g_ptr_array_new();
     FOR_EACH(const struct lack *, lack, lacks) {
-        struct release_span own = release_span_of_soname(lack->name);
-        if (lack->copy || is_unversioned(lack))
-            continue;
-        release_span_narrow(&own, own.last ? span : own);
-        if (lack->product && own.last)
-            append_packages(wheels, debs, lack, own);
-        else
-            g_ptr_array_add(others, (void *)lack->name);
+        if (!lack->copy && !is_unversioned(lack))
+            g_ptr_array_add(sonames, (void *)lack->name);
     }
-    if (debs->len)
-        finding_add_fix(finding, "%s from NVIDIA's repository: apt install %s%s%s", lead_in,
-                        debs->str,
-                        strstr(debs->str, "XX") ? " (XX is your CUDA's major version)" : "",
-                        strstr(debs->str, "-Y") ? " (Y is any minor version)" : "");
-    if (wheels->len)
-        finding_add_fix(
-            finding,
-            "%s with pip: pip install %s%s; its lib folders must then be on LD_LIBRARY_PATH",
-            debs->len ? "or" : lead_in, wheels->str,
-            strstr(wheels->str, "XX") && !strstr(debs->str, "XX")
-                ? " (XX is your CUDA's major version)"
-                : "");
-    FOR_EACH(const char *, name, others)
-        finding_add_fix(
-            finding, "install the package that has %s, or add its folder to LD_LIBRARY_PATH", name);
+    finding_add_packages(finding, sonames, span, lead_in);
 }
 
-static void add_path_fixes(struct finding *finding, const GPtrArray *lacks)
+/* A copy with no search path of its own would only fail on its needs next. */
+static void add_needs_of_copy(const struct library_context *context, const struct lack *lack,
+                              GPtrArray *paths)
+{
+    g_autoptr(GPtrArray) needs = field_texts(lack->copy, "needs");
+    FOR_EACH(const char *, need, needs) {
+        const struct field_list *copy = installed_copy(context, lack->problem, need);
+        if (g_str_equal(field_text(lack->copy, "kind", ""), "pip") &&
+            g_str_equal(field_text(copy, "kind", ""), "pip"))
+            g_ptr_array_add(paths, (void *)field_text(copy, "path", ""));
+    }
+}
+
+static void add_path_fixes(struct finding *finding, const struct library_context *context,
+                           const GPtrArray *lacks)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     FOR_EACH(const struct lack *, lack, lacks) {
@@ -236,7 +236,8 @@ static void add_path_fixes(struct finding *finding, const GPtrArray *lacks)
         g_autofree char *word = path ? text_shell_word(path) : NULL;
         if (path)
             g_ptr_array_add(paths, (void *)path);
-        if (path && !g_str_equal(path_file_name(path), lack->name))
+        add_needs_of_copy(context, lack, paths);
+        if (path && !g_str_equal(path_file_name(path), field_text(lack->copy, "soname", "")))
             finding_add_fix(finding,
                             "make the link that %s lacks, with: ldconfig -n \"$(dirname %s)\"",
                             lack->name, word);
@@ -293,7 +294,7 @@ static struct finding *create(const struct library_context *context, const struc
         return create_mismatch(context, lead, span);
     if (is_unversioned(lead))
         return finding_create("library-not-on-path", context->severity,
-                              "%s asked for %s, but only %s is in reach", needer_of(lead),
+                              "%s asked for %s, but only %s is installed", needer_of(lead),
                               lead->name, field_text(lead->others->pdata[0], "soname", ""));
     if (lead->copy)
         return finding_create("library-not-on-path", context->severity,
@@ -339,7 +340,7 @@ struct finding *finding_for_missing(const struct library_context *context,
             "what that machine has installed; record with cudatrace run to keep it with the trace");
     add_install_fixes(finding, lacks, span,
                       is_mismatch(lead) ? "or install what it needs beside that," : "install it");
-    add_path_fixes(finding, lacks);
+    add_path_fixes(finding, context, lacks);
     if (is_mismatch(lead))
         finding_add_evidence(finding, "versions",
                              "major versions are not compatible, so one cannot stand in for the "

@@ -55,7 +55,9 @@ static struct finding *create_shadowed(const struct library_context *context,
                                        const struct field_list *problem, const char *lead)
 {
     const char *better = field_text(problem, "better", "");
-    const char *entry = field_text(problem, "entry", NULL);
+    g_autoptr(GPtrArray) entries = field_texts(problem, "entry");
+    g_ptr_array_add(entries, NULL);
+    g_autofree char *entry = g_strjoinv(" and ", (char **)entries->pdata);
     struct finding *finding =
         finding_create("library-shadowed", context->severity,
                        "the wrong copy of %s is loaded: it lacks %s, and another copy has it",
@@ -65,7 +67,7 @@ static struct finding *create_shadowed(const struct library_context *context,
     add_chosen(finding, context, problem);
     finding_add_evidence(finding, "better", "%s", described);
     finding_add_text(finding, "better", better);
-    if (entry)
+    if (*entry)
         finding_add_fix(finding, "remove %s from LD_LIBRARY_PATH", entry);
     else if (field_number(problem, "was_loaded", 0))
         finding_add_fix(finding, "load or import %s before whatever brought in the other copy",

@@ -4,12 +4,14 @@
 #include "support/text.h"
 
 /* Programs try several names for one library. A copy that was there before the request counts only
- * if the process got by: one part of it may need another major version than the rest. */
-static bool was_made_good(const struct process *process, const struct load *load, bool has_stopped)
+ * if `has_got_by`: one part of a program may need another major version than the rest. */
+static bool was_made_good(const struct process *process, const struct load *load, bool has_got_by)
 {
     const char *name = field_text(load->request, "name", "");
     FOR_EACH(const struct object *, object, process->objects) {
-        if ((!has_stopped || object->loaded > load->request->ticks) &&
+        bool is_same_version = object->name.major == cuda_library_identify(name).major &&
+                               process->outcome == OUTCOME_SUCCEEDED;
+        if ((has_got_by || is_same_version || object->loaded > load->request->ticks) &&
             sonames_share_stem(object->path, name))
             return true;
     }
@@ -49,11 +51,16 @@ static bool is_last_load(const struct process *process, const struct load *load)
 enum load_verdict load_verdict(const struct run *run, const struct process *process,
                                const struct load *load)
 {
+    if (!load->result && field_number(load->request, "watched", 0) &&
+        !process_has_lost_records(process))
+        return process->header.ending != CUDATRACE_ENDING_EXIT && stopped_after(process, load)
+                   ? LOAD_ERROR
+                   : LOAD_HARMLESS;
     /* The load that made it good may be among the lost records. */
     if (!load_has_outcome(load, "failed") || process_has_lost_records(process))
         return LOAD_HARMLESS;
     bool has_stopped = stopped_after(process, load);
-    if (was_made_good(process, load, has_stopped))
+    if (was_made_good(process, load, !has_stopped && run_used_gpu(run)))
         return LOAD_HARMLESS;
 
     const char *name = field_text(load->request, "name", "");

@@ -1,6 +1,7 @@
 #include "cuda/products.h"
 #include "rules/library_findings.h"
 #include "support/lists.h"
+#include "support/text.h"
 
 static bool is_same_series(const char *a, const char *b)
 {
@@ -8,18 +9,19 @@ static bool is_same_series(const char *a, const char *b)
            cuda_library_identify(a).major == cuda_library_identify(b).major;
 }
 
-static bool share_folder(const char *a, const char *b)
+static unsigned count_beside(const GPtrArray *files, const char *path)
 {
-    g_autofree char *folder_a = g_path_get_dirname(a);
-    g_autofree char *folder_b = g_path_get_dirname(b);
-    return g_str_equal(folder_a, folder_b);
+    unsigned count = 0;
+    FOR_EACH(const char *, file, files)
+        count += product_of(file) && paths_share_folder(file, path);
+    return count;
 }
 
 /* Two whole copies side by side, as wheels bring them, are not a mixture. */
 static bool has_own_copy(const GPtrArray *files, const char *part, const char *beside)
 {
     FOR_EACH(const char *, file, files) {
-        if (sonames_share_stem(file, part) && share_folder(file, beside))
+        if (sonames_share_stem(file, part) && paths_share_folder(file, beside))
             return true;
     }
     return false;
@@ -55,7 +57,7 @@ static struct finding *create(const struct library_context *context, const GPtrA
                     "take all of %s from one place: remove the copy in %s, or take that folder off "
                     "the search path",
                     name, stray_folder);
-    finding_add_fix(finding, "or, if the first install is whole: %s", line);
+    finding_add_fix(finding, "or, if the other install is whole: %s", line);
     return finding;
 }
 
@@ -74,8 +76,11 @@ void findings_for_mixed(const struct library_context *context, const GPtrArray *
             const char *b = version_of_file(context->installed, other);
             bool agree = versions_agree(a, b);
             bool are_both_exact = strchr(a, '.') && strchr(b, '.');
+            /* The stray is the one from the folder that gives the program less. */
+            bool is_first_stray = count_beside(files, first) < count_beside(files, other);
             if (!(agree && are_both_exact) && g_hash_table_add(reported, (void *)product_of(first)))
-                g_ptr_array_add(findings, create(context, files, first, other, !agree));
+                g_ptr_array_add(findings, create(context, files, is_first_stray ? other : first,
+                                                 is_first_stray ? first : other, !agree));
         }
     }
 }

@@ -60,3 +60,10 @@ char *text_match(const char *text, const char *pattern)
     g_autoptr(GMatchInfo) match = NULL;
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
+
+bool paths_share_folder(const char *a, const char *b)
+{
+    g_autofree char *folder_a = g_path_get_dirname(a);
+    g_autofree char *folder_b = g_path_get_dirname(b);
+    return g_str_equal(folder_a, folder_b);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Valid UTF-8 in which control characters are spelled out, so that it is safe to print. */
@@ -19,6 +20,8 @@ const char *text_plural(uint64_t count);
 /* Appends `separator` first, unless the text is empty. */
 void text_append_item(GString *text, const char *separator, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+bool paths_share_folder(const char *a, const char *b);
 
 /* The first group of a regular expression's first match, or NULL. ^ and $ match at each line. */
 char *text_match(const char *text, const char *pattern);

@@ -74,6 +74,15 @@ static struct field_list *describe(const char *root, const char *folder, const c
     if (!field_bytes(library, "version"))
         field_list_add(library, "version=%s",
                        soname_version(*soname_version(file->real_path) ? file->real_path : soname));
+    g_autofree char *stem = soname_stem(soname);
+    g_autofree char *link = g_strdup_printf("%s/%s.so", folder, stem);
+    g_autofree char *linked = root_real_path(root, link);
+    if (g_strcmp0(linked, file->real_path) == 0)
+        field_list_add(library, "link_name=%s", path_file_name(link));
+    FOR_EACH(const char *, need, file->needed) {
+        if (!file->rpath && !file->runpath && product_of(need))
+            field_list_add(library, "needs=%s", need);
+    }
     if (listing)
         field_list_add(library, "listed_in=%s", listing);
     return library;

@@ -76,6 +76,35 @@ Test(deps, installed_but_off_the_path)
     expect_deps(text("--root r --library-path '%s' /app/libapp.so", folders), "");
 }
 
+Test(deps, advice_does_not_mix_installs)
+{
+    make_needer("liba.so", "libcudart.so.10.2 libcublas.so.10");
+    make_needer("libb.so", "libcudart.so.10.2");
+    make_files("c=r/usr/local/cuda; for v in 10.1 10.2; do bare $c-$v/lib64/libcudart.so.$v "
+               "libcudart.so.$v; bare $c-$v/lib64/libcublas.so.10 libcublas.so.10; done");
+    EXPECT_CONTAINS(expect_deps("--root r /app/liba.so /app/libb.so", "error[library-not-on-path]"),
+                    "=/usr/local/cuda-10.2/lib64" PATH_SUFFIX);
+}
+
+Test(deps, advice_covers_the_needs_of_a_wheel)
+{
+    make_needer("libapp.so", "libcudnn.so.8");
+    make_files("n=r/usr/lib/python3/dist-packages/nvidia; bare $n/cublas/lib/libcublas.so.12 "
+               "libcublas.so.12; bare $n/cudnn/lib/libcudnn.so.8 libcudnn.so.8 $n/cublas/lib/*");
+    EXPECT_CONTAINS(expect_deps("--root r /app/libapp.so", "error[library-not-on-path]"),
+                    "/nvidia/cudnn/lib:/usr/lib/python3/dist-packages/nvidia/cublas/lib$");
+}
+
+Test(deps, one_wrong_folder_is_one_finding)
+{
+    make_needer("libapp.so", "libcudart.so.12 libcublas.so.12");
+    make_files("for name in libcudart.so.12 libcublas.so.12; do bare r/x/$name $name; poke "
+               "r/x/$name 4 '\\001'; done");
+    EXPECT_CONTAINS(
+        expect_deps("--root r --library-path /x /app/libapp.so", "error[library-broken]"),
+        "also: /x/libcudart.so.12\n");
+}
+
 Test(deps, not_installed)
 {
     make_needer("libapp.so", "libcudnn.so.9 libcudart.so.12 libplain.so.1");

@@ -46,7 +46,8 @@ Test(doctor, describes_a_sound_machine)
 
 Test(doctor, library_newer_than_the_running_module)
 {
-    make_files(HOST_DRIVER "kernel_module r 550.40.07");
+    make_files("bare r/usr/lib64/libcuda.so.550.40.07 libcuda.so.1; " HOST_DRIVER
+               "kernel_module r 550.40.07");
     const char *finding = expect_doctor("", "error[driver-mismatch]");
     EXPECT_CONTAINS(
         finding, "the driver's library is version 550.54.14, but its kernel module is 550.40.07");

@@ -31,6 +31,8 @@ Test(loads, other_major_version_is_installed)
 
     /* Having the other version loaded does not help, but going on to load it does. */
     expect_run(text("%s libcublas.so.11 libcublas.so.12", command), "error[soname-mismatch]");
+    expect_run(text("STATUS=0 %s libcublas.so.11 libcublas.so.12", command),
+               "error[soname-mismatch]");
     expect_run(text("%s libcublas.so.12 libcublas.so.11", command), "");
     expect_run(text("STATUS=1 %s libcublas.so.12 libcublas.so.11", command), "");
 }
@@ -93,8 +95,14 @@ Test(loads, unversioned_driver_name)
     make_files("opener; library wsl/libcuda.so.1 libcuda.so.1");
     const char *finding = expect_run(text("LD_LIBRARY_PATH=%s/wsl ./opener libcuda.so", here()),
                                      "error[library-not-on-path]");
-    EXPECT_CONTAINS(finding, "opener asked for libcuda.so, but only libcuda.so.1 is in reach");
+    EXPECT_CONTAINS(finding, "opener asked for libcuda.so, but only libcuda.so.1 is installed");
     expect_run(text("LD_LIBRARY_PATH=%s/wsl ./opener libcuda.so libcuda.so.1", here()), "");
+
+    /* As under WSL: the link is there, in a folder that is not searched. */
+    make_files("mkdir cuda; mv wsl cuda/lib; ln -s libcuda.so.1 cuda/lib/libcuda.so");
+    EXPECT_CONTAINS(expect_run(text("CUDA_HOME=%s/cuda ./opener libcuda.so", here()),
+                               "error[library-not-on-path]"),
+                    text("fix: export LD_LIBRARY_PATH=%s/cuda/lib$", here()));
 }
 
 Test(loads, stub_opened_by_its_link_name)
@@ -220,6 +228,55 @@ Test(loads, asking_whether_a_library_is_loaded_is_no_failure)
     traced("./app");
     EXPECT_EQUAL(shell("ls").out, "app\n");
     expect_run("./app", "");
+}
+
+Test(loads, truncated_library_that_kills_the_loader)
+{
+    make_files("opener; library cut/libcudart.so.9.0 libcudart.so.9.0 'char data[100000] = {1};'; "
+               "truncate -s 5000 cut/*");
+    const char *command = text("LD_LIBRARY_PATH=%s/cut ./opener libcudart.so.9.0", here());
+    EXPECT_CONTAINS(expect_run(command, "error[library-broken]"),
+                    "/cut/libcudart.so.9.0 is truncated");
+    traced(command);
+    EXPECT_EQUAL(verdict(report_of("")), "error[library-broken]");
+}
+
+Test(loads, link_to_another_major_version)
+{
+    make_files("opener; library x/libcublas.so.11.11.3.6 libcublas.so.11; ln -s libcublas.so.11 "
+               "x/libcublas.so.12; "
+               "bare link/libcublas.so.12 libcublas.so.12; bare libapp.so libapp.so link/*");
+    EXPECT_CONTAINS(expect_run("./opener x/libcublas.so.12", "warning[soname-mismatch]"),
+                    "x/libcublas.so.12 is really libcublas.so.11");
+    expect_run("./opener x/libcublas.so.11.11.3.6", "");
+    const char *output = shell("cudatrace deps --library-path x libapp.so").out;
+    EXPECT_CONTAINS(output, "libapp.so: built for CUDA 12\n");
+    EXPECT_CONTAINS(output, "error[soname-mismatch]");
+}
+
+Test(loads, symbol_that_fails_at_its_first_call)
+{
+    make_files(TWO_JIT_LINKS "; cp -r cuda-12.4 also-old; program lazy '((int "
+                             "(*)())dlsym(dlopen(\"./libsparse.so\", RTLD_LAZY), \"f\"))();'");
+    EXPECT_CONTAINS(
+        expect_run("LD_LIBRARY_PATH=cuda-12.4:also-old ./lazy", "error[library-shadowed]"),
+        "remove cuda-12.4 and also-old from LD_LIBRARY_PATH");
+    expect_run("./lazy", "");
+}
+
+Test(loads, program_behind_a_wrapper_or_a_script)
+{
+    make_files("bare link/libcudart.so.9.1 libcudart.so.9.1; program app '' link/*; rm -r link");
+    EXPECT_CONTAINS(shell("cudatrace run timeout 9 ./app").err,
+                    "missing  libcudart.so.9.1 (CUDA 9.1), for app");
+    EXPECT_EQUAL(gaps(diagnose("sh -c './app; exit $?'")), "child-not-started");
+}
+
+Test(loads, program_linked_with_a_missing_driver)
+{
+    require_absent("libcuda.so.1");
+    make_files("bare link/libcuda.so.1 libcuda.so.1; program app '' link/*; rm -r link");
+    expect_run("./app", "error[no-driver]");
 }
 
 Test(loads, mixed_install_and_the_list_of_libraries)

@@ -3,6 +3,8 @@
 #include "cuda/products.h"
 #include "support/text.h"
 
+#define MAX_LOADS_WHILE_FAILING 3
+
 /* Programs try several names for one library. A copy that was there before the request counts only
  * if `has_got_by`: one part of a program may need another major version than the rest. */
 static bool was_made_good(const struct process *process, const struct load *load, bool has_got_by)
@@ -39,10 +41,13 @@ static bool stopped_after(const struct process *process, const struct load *load
     return true;
 }
 
+/* A program that goes on loading has got over it. Printing a traceback can take a module or two. */
 static bool is_last_load(const struct process *process, const struct load *load)
 {
+    unsigned later = 0;
     FOR_EACH(const struct load *, other, process->loads) {
-        if (other->request->ticks > load->result->ticks && load_has_outcome(other, "failed"))
+        if (other->request->ticks > load->result->ticks &&
+            (load_has_outcome(other, "failed") || ++later > MAX_LOADS_WHILE_FAILING))
             return false;
     }
     return true;
@@ -67,13 +72,18 @@ enum load_verdict load_verdict(const struct run *run, const struct process *proc
     const char *error = field_text(load->result, "error", "");
     g_autofree char *subject = text_match(error, "^(.+?): ");
     const struct product *product = product_of(name);
-    if (!product && subject)
+    bool is_optional = product && product->is_optional;
+    if (!product && subject) {
+        /* A library that another is linked with is needed. But CuPy reaches cuTENSOR that way too,
+         * through a module that it imports in case it works. */
         product = product_of(subject);
+        is_optional = product && g_str_equal(product->key, "cutensor");
+    }
     /* What is not CUDA's own, or is optional, matters only as the last thing before a failure. Even
      * then, a plain "not there" is how a program asks whether a plugin is installed. */
-    if (!product || product->is_optional) {
-        bool is_plainly_absent =
-            g_strcmp0(subject, name) == 0 && strstr(error, "cannot open shared object file");
+    if (!product || is_optional) {
+        bool is_plainly_absent = (is_optional || g_strcmp0(subject, name) == 0) &&
+                                 strstr(error, "cannot open shared object file");
         if (!has_stopped || process->outcome != OUTCOME_FAILED || !is_last_load(process, load))
             return LOAD_HARMLESS;
         return !is_plainly_absent ? LOAD_ERROR : product ? LOAD_NOTE : LOAD_HARMLESS;

@@ -279,6 +279,17 @@ Test(loads, program_linked_with_a_missing_driver)
     expect_run("./app", "error[no-driver]");
 }
 
+Test(loads, optional_module_is_not_blamed_for_another_failure)
+{
+    make_files("opener; for name in cutensor.so.99 cusparseLt.so.99 plain.so.1; do bare "
+               "link/lib$name lib$name; "
+               "bare ${name%%.*}.so ${name%%.*}.so link/lib$name; done; rm -r link");
+    EXPECT_CONTAINS(verdict(diagnose("./opener ./cutensor.so")), "note[");
+    EXPECT_CONTAINS(verdict(diagnose("./opener ./cusparseLt.so")), "error[");
+    expect_run("./opener ./plain.so", "error[library-not-installed]");
+    expect_run("STATUS=1 ./opener ./plain.so libm.so.6 libm.so.6 libm.so.6 libm.so.6", "");
+}
+
 Test(loads, mixed_install_and_the_list_of_libraries)
 {
     make_files("opener; library a/libcudnn.so.9.1.0 libcudnn.so.9; library b/libcudnn_ops.so.9.8.0 "

@@ -173,3 +173,14 @@ Test(reader, opens_format_version_1_whole)
     EXPECT_EQUAL(
         shell("cudatrace dump -c %s/traces | diff %s/summary.txt - 2>&1", folder, folder).out, "");
 }
+
+Test(reader, opens_a_stored_survey_of_format_version_1)
+{
+    json_t *report = report_of("$TESTS/recorded/format-1/survey");
+    EXPECT_EQUAL(verdict(report), "error[soname-mismatch]");
+    EXPECT_CONTAINS(
+        finding_text(report, 0),
+        "libnvinfer.so.7 (TensorRT) was built for CUDA 10.2, but this machine has CUDA 11.2");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "installed: /tmp/example/cuda-11.2/lib64/libcudart.so.11.0");
+}

@@ -62,7 +62,8 @@ cache() {
     mkdir -p "$root/etc/ld.so.conf.d"
     echo 'include /etc/ld.so.conf.d/*.conf' >"$root/etc/ld.so.conf"
     for folder; do
-        echo "$folder" >"$root/etc/ld.so.conf.d/$((number++))-cuda.conf"
+        echo "$folder" >"$root/etc/ld.so.conf.d/$number-cuda.conf"
+        number=$((number + 1))
     done
     PATH=$PATH:/sbin:/usr/sbin ldconfig -r "$root" -c "${CACHE_FORMAT:-new}" "$@" 2>/dev/null
 }

@@ -5,6 +5,14 @@
 #include "support/text.h"
 #include "trace/reader.h"
 
+char *chosen_run;
+
+const GOptionEntry run_option_entries[] = {
+    {"run", 0, 0, G_OPTION_ARG_FILENAME, &chosen_run, "Take this run from a folder, not the latest",
+     "NAME"},
+    {0},
+};
+
 int complain(const char *format, ...)
 {
     va_list arguments;

@@ -35,6 +35,10 @@ struct usage {
  * usage. Options with a value are of the file name type: GLib leaves those bytes alone. */
 char **parse_options(const struct usage *usage, int count, char **arguments);
 
+/* The option --run, and its value or NULL. */
+extern const GOptionEntry run_option_entries[];
+extern char *chosen_run;
+
 /* Reads the traces that the operands select. NULL after a complaint. */
 struct run *load_traces(char **operands, const char *run_name);
 

@@ -43,7 +43,6 @@ int command_dump(int count, char **arguments)
     gboolean shows_stacks = FALSE;
     g_autofree char *expression = NULL;
     g_autofree char *path = NULL;
-    g_autofree char *run_name = NULL;
     const GOptionEntry entries[] = {
         {"summary", 'c', 0, G_OPTION_ARG_NONE, &summarises,
          "Count calls, errors and time by function", NULL},
@@ -54,8 +53,6 @@ int command_dump(int count, char **arguments)
          "Show the seconds spent in each call", NULL},
         {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show the stacks of failures", NULL},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
-        {"run", 0, 0, G_OPTION_ARG_FILENAME, &run_name,
-         "Take this run from a folder, not the latest", "NAME"},
         {0},
     };
     const struct usage usage = {
@@ -63,13 +60,14 @@ int command_dump(int count, char **arguments)
         .summary =
             "Lists a run's CUDA calls and library loads: seconds since the start, thread, call.\n"
             "Getters that succeed are only counted, so they show with -c alone.",
-        .entries = {entries},
+        .entries = {entries, run_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
     struct dump_filter filter = {.only_failures = only_failures};
     struct dump_style style = {shows_durations, shows_stacks};
-    struct run *run =
-        operands && parse_expression(expression, &filter) ? load_traces(operands, run_name) : NULL;
+    struct run *run = operands && parse_expression(expression, &filter)
+                          ? load_traces(operands, chosen_run)
+                          : NULL;
     int status = run ? print(run, &filter, summarises ? NULL : &style, path) : EXIT_TROUBLE;
     run_destroy(run);
     g_strfreev(filter.globs);

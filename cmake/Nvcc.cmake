@@ -35,16 +35,17 @@ function(nvcc_build output)
   if(arg_RUNTIME STREQUAL "shared")
     # NVIDIA's wheels have no libcudart.so for -cudart=shared to find.
     configure_file(${runtime} ${folder}/${soname} COPYONLY)
-    list(APPEND arg_OPTIONS -cudart=none -Xlinker=${folder}/${soname})
+    list(APPEND arg_OPTIONS -cudart=none -Xlinker=${soname})
   endif()
-  list(TRANSFORM arg_LIBRARIES PREPEND -Xlinker= OUTPUT_VARIABLE libraries)
-  file(WRITE ${PROJECT_BINARY_DIR}/origin.flags "-rpath $ORIGIN\n")
+  # nvcc hands these options to a shell unquoted, so paths are relative or in a file.
+  list(TRANSFORM arg_LIBRARIES REPLACE ".*/" "-Xlinker=" OUTPUT_VARIABLE libraries)
+  file(WRITE ${folder}/host.flags
+    "\"-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=\" -Wl,--build-id,-rpath,$ORIGIN\n")
   add_custom_command(OUTPUT ${output}
-    COMMAND ${arg_TOOLKIT}/bin/nvcc -g -Wno-deprecated-gpu-targets ${arg_SOURCES} -o ${output}
-      -Xcompiler=-ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -L${library_folder} ${libraries} ${arg_OPTIONS}
-      -Xlinker=--build-id -Xlinker=@${PROJECT_BINARY_DIR}/origin.flags
+    COMMAND ${arg_TOOLKIT}/bin/nvcc -g -Wno-deprecated-gpu-targets -Xcompiler=@host.flags
+      ${arg_SOURCES} -o ${name} -L${library_folder} ${libraries} ${arg_OPTIONS}
     DEPENDS ${arg_SOURCES} ${arg_LIBRARIES}
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    WORKING_DIRECTORY ${folder}
     COMMENT "Building ${name} with the ${arg_RUNTIME} ${soname}"
     VERBATIM)
 endfunction()

@@ -11,9 +11,8 @@ sources() {
     find include preload src tools tests examples -type f -regextype posix-extended -regex ".*\.($1)" -print0
 }
 
-# Other versions format a few things differently.
 pinned() {
-    command -v "$1-14" || echo "$1"
+    command -v "$1-14" || echo "$deps/python/bin/$1"
 }
 
 say "clang-format"

@@ -8,7 +8,7 @@ source "$(dirname "$0")/setup.sh"
 need_build_packages
 # The four after Criterion are what the portable build links statically.
 need_packages libcriterion-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev \
-    clang-format clang-tidy lld shellcheck
+    lld shellcheck
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
 runtimes=("$deps"/runtimes/nvidia/cuda_runtime/lib/libcudart.so.*)
@@ -17,6 +17,12 @@ if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name
 fi
 need_python
 "$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
+# Other versions format and judge differently. Where apt no longer has 14, it comes as wheels.
+if apt-cache show clang-tidy-14 >/dev/null 2>&1; then
+    need_packages clang-format-14 clang-tidy-14
+else
+    "$deps/python/bin/pip" install --quiet clang-format==14.0.6 clang-tidy==14.0.6 'setuptools<81'
+fi
 
 build=$root/build/test
 build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR,PORTABLE}=ON \

@@ -3,7 +3,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 libdw libelf)
 
 add_library(offline_libraries INTERFACE)
-if(CUDATRACE_PORTABLE)
+if(CUDATRACE_PORTABLE AND OFFLINE_libelf_VERSION STREQUAL "0.192")
+  message(FATAL_ERROR "elfutils 0.192's static libraries are incomplete. Make the portable build "
+    "on another release, such as Debian 12; an older one also runs on more machines.")
+elseif(CUDATRACE_PORTABLE)
   # glibc stays dynamic: a static one cannot dlopen, which libdw does as it starts.
   set(archives ${OFFLINE_STATIC_LIBRARIES})
   list(REMOVE_ITEM archives m dl pthread)

@@ -25,7 +25,11 @@ else
 fi
 
 build=$root/build/test
-build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR,PORTABLE}=ON \
+portable=ON
+if pkg-config --exact-version=0.192 libelf; then
+    portable=OFF # its static libraries are incomplete
+fi
+build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$portable \
     -DCUDATRACE_EXTRA_RUNTIMES="$(IFS=';' && echo "${runtimes[*]}")" \
     -DCUDATRACE_CUPTI_HEADERS="$deps/cupti/nvidia/cu13" "$@"
 

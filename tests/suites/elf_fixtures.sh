@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Makes tiny real ELF files for the tests.
+# Makes tiny real ELF files for the tests. Their sources are C89, which needs no declarations.
 
 # library PATH SONAME [SOURCE [LINKER_ARGUMENT...]]: also links the soname to the file.
 library() {
     local path=$1 soname=$2 source=${3:-}
     shift "$(($# < 3 ? $# : 3))"
     mkdir -p "$(dirname "$path")"
-    echo "$source" | gcc -w -shared -fPIC -x "${LANGUAGE:-c}" - -x none -o "$path" -Wl,-soname,"$soname",--no-as-needed "$@"
+    echo "$source" | gcc -w -std=gnu89 -shared -fPIC -x "${LANGUAGE:-c}" - -x none -o "$path" -Wl,-soname,"$soname",--no-as-needed "$@"
     [ "$(basename "$path")" = "$soname" ] || ln -sf "$(basename "$path")" "$(dirname "$path")/$soname"
 }
 
@@ -19,7 +19,7 @@ bare() {
 program() {
     echo "#include <dlfcn.h>
           int main(int count, char **words) { $2 }" |
-        gcc -w -x c - -x none -o "$1" -Wl,--no-as-needed,--allow-shlib-undefined -ldl "${@:3}" 2>/dev/null
+        gcc -w -std=gnu89 -x c - -x none -o "$1" -Wl,--no-as-needed,--allow-shlib-undefined -ldl "${@:3}" 2>/dev/null
 }
 
 # opener: opens each argument in turn, and exits with $STATUS, or else 1 if the last one failed.

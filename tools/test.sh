@@ -17,11 +17,10 @@ if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name
 fi
 need_python
 "$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
-# Other versions format and judge differently. Where apt no longer has 14, it comes as wheels.
 if apt-cache show clang-tidy-14 >/dev/null 2>&1; then
     need_packages clang-format-14 clang-tidy-14
 else
-    "$deps/python/bin/pip" install --quiet clang-format==14.0.6 clang-tidy==14.0.6 'setuptools<81'
+    need_packages clang-format clang-tidy
 fi
 
 build=$root/build/test

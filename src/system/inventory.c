@@ -61,8 +61,6 @@ static struct field_list *describe(const char *root, const char *folder, const c
         file->soname && product_of(file->soname) ? file->soname : path_file_name(found);
     g_autofree char *by_soname = g_build_filename(folder, soname, NULL);
     bool has_link = root_exists(root, by_soname);
-    g_autofree char *listing = loader_configuration_listing(root, folder);
-
     struct field_list *library = field_list_new(CUDATRACE_RECORD_INSTALLED);
     field_list_add(library, "soname=%s", soname);
     field_list_add(library, "path=%s", has_link ? by_soname : found);
@@ -83,8 +81,6 @@ static struct field_list *describe(const char *root, const char *folder, const c
         if (!file->rpath && !file->runpath && product_of(need))
             field_list_add(library, "needs=%s", need);
     }
-    if (listing)
-        field_list_add(library, "listed_in=%s", listing);
     return library;
 }
 
@@ -93,6 +89,7 @@ static void add_folder(struct inventory *inventory, const char *folder, GHashTab
     g_autoptr(GPtrArray) paths = LIST_OWNING(g_free);
     g_autofree char *pattern = g_build_filename(folder, "lib[cn]*.so*", NULL);
     root_glob(inventory->root, pattern, paths);
+    guint first = inventory->libraries->len;
     FOR_EACH(const char *, path, paths) {
         struct elf_file *file =
             product_of(path) ? elf_file_open(inventory->root, path, NULL, NULL) : NULL;
@@ -100,6 +97,11 @@ static void add_folder(struct inventory *inventory, const char *folder, GHashTab
             g_ptr_array_add(inventory->libraries, describe(inventory->root, folder, path, file));
         elf_file_close(file);
     }
+    if (inventory->libraries->len == first)
+        return;
+    g_autofree char *listing = loader_configuration_listing(inventory->root, folder);
+    for (guint i = first; listing && i < inventory->libraries->len; i++)
+        field_list_add(inventory->libraries->pdata[i], "listed_in=%s", listing);
 }
 
 void inventory_init(struct inventory *inventory, const char *root, char **environment,

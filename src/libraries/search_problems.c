@@ -58,8 +58,7 @@ void problem_add_choice(struct field_list *problem, const struct resolver *resol
     }
     field_list_add(problem, "chosen_by=an earlier load");
     field_list_add(problem, "was_loaded=1");
-    g_auto(GStrv) entries =
-        g_strsplit_set(resolver->library_path ? resolver->library_path : "", ":;", -1);
+    g_auto(GStrv) entries = library_path_entries(resolver->library_path);
     for (char **entry = entries; *entry; entry++) {
         g_autofree char *path = g_build_filename(*entry, path_file_name(chosen->path), NULL);
         if (g_str_equal(path, chosen->path))

@@ -8,9 +8,10 @@
 
 #define MAX_EXAMINED_LOADS 64 /* for each process */
 
-const char *process_library_path(const struct process *process)
+static void resolver_init_for(struct resolver *resolver, const struct process *process)
 {
-    return field_bytes(process->identity, "library_path");
+    resolver_init(resolver, "", field_bytes(process->identity, "library_path"),
+                  field_text(process->identity, "folder", "/"));
 }
 
 static char *subject_of(const struct process *process, const struct load *load)
@@ -78,8 +79,7 @@ static void examine_files(const struct process *process, const struct load *load
                           GPtrArray *problems)
 {
     struct resolver resolver;
-    resolver_init(&resolver, "", process_library_path(process),
-                  field_text(process->identity, "folder", "/"));
+    resolver_init_for(&resolver, process);
     struct dependency *caller = restore_process(&resolver, process, load);
     const char *name = field_bytes(load->request, "name");
     const char *lacking = field_text(said, "symbol", field_text(said, "version", NULL));
@@ -144,8 +144,7 @@ static void examine_program(const struct process *process, const char *program,
                             GPtrArray *problems)
 {
     struct resolver resolver;
-    resolver_init(&resolver, "", process_library_path(process),
-                  field_text(process->identity, "folder", "/"));
+    resolver_init_for(&resolver, process);
     struct dependency *top = resolver_start(&resolver, program, NULL);
     if (top && top->file->is_program) {
         resolver_finish(&resolver);

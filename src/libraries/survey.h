@@ -22,6 +22,3 @@ void survey_store(const struct survey *survey, struct launcher_file *file);
  * `load` is NULL. The caller frees the array. */
 GPtrArray *survey_problems(const struct survey *survey, const struct process *process,
                            const struct load *load);
-
-/* LD_LIBRARY_PATH as the process's loader read it, or NULL. */
-const char *process_library_path(const struct process *process);

@@ -26,6 +26,11 @@ char *process_command(const struct process *process)
     return g_string_free(command, FALSE);
 }
 
+bool process_may_have_failed(const struct process *process)
+{
+    return process->outcome == OUTCOME_FAILED || process->outcome == OUTCOME_VANISHED;
+}
+
 bool process_has_lost_records(const struct process *process)
 {
     return process->damage.is_truncated || process->damage.bad_chunks ||
@@ -40,6 +45,11 @@ GPtrArray *process_records(const struct process *process, enum cudatrace_record_
             g_ptr_array_add(found, record);
     }
     return found;
+}
+
+const char *object_file(const struct object *object)
+{
+    return field_text(object->fields, "file", object->path);
 }
 
 const struct object *process_object_at(const struct process *process, uint64_t address,

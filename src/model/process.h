@@ -144,3 +144,9 @@ static inline bool load_has_outcome(const struct load *load, const char *outcome
 
 /* Whether the request, or the loader's complaint, names a CUDA library. */
 bool load_mentions_cuda(const struct load *load);
+
+/* It failed, or vanished without saying how it ended. */
+bool process_may_have_failed(const struct process *process);
+
+/* The object's path with links followed, where the trace has that. */
+const char *object_file(const struct object *object);

@@ -37,7 +37,7 @@ void section_add_libraries(struct section *section, const struct run *run,
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(const struct process *, process, run->processes) {
         FOR_EACH(const struct object *, object, process->objects) {
-            const char *file = field_text(object->fields, "file", object->path);
+            const char *file = object_file(object);
             if (object->name.library == CUDA_LIBRARY_NONE || !g_hash_table_add(seen, (void *)file))
                 continue;
             const char *version = version_of_file(survey->installed, file);

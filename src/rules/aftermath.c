@@ -66,9 +66,9 @@ bool site_was_retried(const struct process *process, const struct site *site)
 
 bool site_ended_process(const struct process *process, const struct site *site)
 {
-    bool has_failed = process->outcome == OUTCOME_FAILED || process->outcome == OUTCOME_VANISHED;
     /* The calls that would show the thread carrying on may be among the lost ones. */
-    if (!has_failed || process->damage.is_truncated || process->header.dropped_records)
+    if (!process_may_have_failed(process) || process->damage.is_truncated ||
+        process->header.dropped_records)
         return false;
     return process_activity(process, site_latest(site)->call.record.thread)->last_work < site->last;
 }

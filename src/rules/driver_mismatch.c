@@ -12,8 +12,7 @@ static char *search_entry_of(const struct driver_state *driver)
 {
     g_autofree char *folder = g_path_get_dirname(driver->path);
     g_autofree char *wanted = g_canonicalize_filename(folder, "/");
-    g_auto(GStrv) entries =
-        g_strsplit_set(driver->library_path ? driver->library_path : "", ":;", -1);
+    g_auto(GStrv) entries = library_path_entries(driver->library_path);
     for (char **entry = entries; *entry; entry++) {
         g_autofree char *candidate = g_canonicalize_filename(*entry, "/");
         if (g_str_equal(candidate, wanted))
@@ -110,7 +109,7 @@ struct driver_state driver_state_of(const struct diagnosis *diagnosis, int init_
     const char *path = driver ? driver->path : "libcuda.so.1";
     return (struct driver_state){
         .path = path,
-        .file = driver ? field_text(driver->fields, "file", path) : path,
+        .file = driver ? object_file(driver) : path,
         .module = field_text(process->identity, "kernel_module", NULL),
         .library_path = field_text(process->identity, "library_path", NULL),
         .is_wsl = g_regex_match_simple("microsoft", field_text(process->identity, "linux", ""),

@@ -49,10 +49,9 @@ void rule_driver_too_old(struct diagnosis *diagnosis)
     finding->confidence = site ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
     finding_add_number(finding, "driver_version", (int64_t)version);
     finding_add_number(finding, "runtime_major", needed);
-    finding_add_evidence(finding, "driver", "%s", field_text(driver->fields, "file", driver->path));
+    finding_add_evidence(finding, "driver", "%s", object_file(driver));
     if (is_shared)
-        finding_add_evidence(finding, "runtime", "%s",
-                             field_text(runtime->fields, "file", runtime->path));
+        finding_add_evidence(finding, "runtime", "%s", object_file(runtime));
     else if (!site)
         finding_add_evidence(
             finding, "runtime",

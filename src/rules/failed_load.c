@@ -104,7 +104,7 @@ void rule_mixed_install(struct diagnosis *diagnosis)
     g_autoptr(GPtrArray) findings = g_ptr_array_new();
     FOR_EACH(const struct object *, object, process->objects) {
         if (object->name.library != CUDA_LIBRARY_NONE)
-            g_ptr_array_add(files, (void *)field_text(object->fields, "file", object->path));
+            g_ptr_array_add(files, (void *)object_file(object));
         struct finding *link = finding_for_wrong_link(
             object->path, field_text(object->fields, "soname", ""), context.severity);
         if (link)

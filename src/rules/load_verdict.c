@@ -29,7 +29,7 @@ static bool was_made_good(const struct process *process, const struct load *load
 /* Whether the process failed, having given the GPU no work since the request. */
 static bool stopped_after(const struct process *process, const struct load *load)
 {
-    if (process->outcome != OUTCOME_FAILED && process->outcome != OUTCOME_VANISHED)
+    if (!process_may_have_failed(process))
         return false;
     GHashTableIter iterator;
     const struct thread_activity *activity = NULL;

@@ -2,8 +2,7 @@
 
 enum severity startup_severity(const struct diagnosis *diagnosis)
 {
-    enum outcome outcome = diagnosis->process->outcome;
-    bool has_failed = outcome == OUTCOME_FAILED || outcome == OUTCOME_VANISHED;
+    bool has_failed = process_may_have_failed(diagnosis->process);
     return !has_failed && run_used_gpu(diagnosis->run) ? SEVERITY_NOTE : SEVERITY_ERROR;
 }
 

@@ -21,8 +21,7 @@ static int stub_code(const struct diagnosis *diagnosis, const struct object *dri
         if (site_result(site) == STATUS_STUB_LIBRARY)
             return STATUS_STUB_LIBRARY;
     }
-    bool is_in_stubs =
-        driver && strstr(field_text(driver->fields, "file", driver->path), "/stubs/");
+    bool is_in_stubs = driver && strstr(object_file(driver), "/stubs/");
     return is_in_stubs && first_unexplained(diagnosis, STATUS_INSUFFICIENT_DRIVER)
                ? STATUS_INSUFFICIENT_DRIVER
                : 0;

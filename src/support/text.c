@@ -67,3 +67,8 @@ bool paths_share_folder(const char *a, const char *b)
     g_autofree char *folder_b = g_path_get_dirname(b);
     return g_str_equal(folder_a, folder_b);
 }
+
+char **library_path_entries(const char *library_path)
+{
+    return g_strsplit_set(library_path ? library_path : "", ":;", -1);
+}

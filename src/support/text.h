@@ -25,3 +25,6 @@ bool paths_share_folder(const char *a, const char *b);
 
 /* The first group of a regular expression's first match, or NULL. ^ and $ match at each line. */
 char *text_match(const char *text, const char *pattern);
+
+/* The entries of an LD_LIBRARY_PATH, which may be NULL. */
+char **library_path_entries(const char *library_path);

@@ -87,8 +87,7 @@ static void add_prefix(struct collector *collector, const char *prefix)
 
 static void add_from_environment(struct collector *collector, char **environment)
 {
-    const char *library_path = g_environ_getenv(environment, "LD_LIBRARY_PATH");
-    g_auto(GStrv) entries = g_strsplit_set(library_path ? library_path : "", ":;", -1);
+    g_auto(GStrv) entries = library_path_entries(g_environ_getenv(environment, "LD_LIBRARY_PATH"));
     for (char **entry = entries; *entry; entry++) {
         /* The right folder is often beside the one that was given. */
         g_autofree char *given = g_canonicalize_filename(*entry, "/");

@@ -27,6 +27,7 @@ target_compile_options(project_options INTERFACE
 
 # Compiled into both the preload and the offline library.
 set(GLIBC_ONLY_SOURCES
+  ${PROJECT_SOURCE_DIR}/src/cuda/device_code.c
   ${PROJECT_SOURCE_DIR}/src/cuda/function_class.c
   ${PROJECT_SOURCE_DIR}/src/cuda/library_names.c
   ${PROJECT_SOURCE_DIR}/src/support/proc.c

@@ -19,10 +19,10 @@ function(toolkit_file variable toolkit pattern)
   set(${variable} "${first}" PARENT_SCOPE)
 endfunction()
 
-# nvcc_build(OUTPUT TOOLKIT dir RUNTIME shared|static SOURCES ... [LIBRARIES ...] [OPTIONS ...])
+# nvcc_build(OUTPUT TOOLKIT dir RUNTIME shared|static SOURCES ... [HEADERS ...] [LIBRARIES ...] [OPTIONS ...])
 # An OUTPUT that ends in .so is a library. What it needs to run is copied beside it.
 function(nvcc_build output)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TOOLKIT;RUNTIME" "SOURCES;LIBRARIES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TOOLKIT;RUNTIME" "SOURCES;HEADERS;LIBRARIES;OPTIONS")
   get_filename_component(folder ${output} DIRECTORY)
   get_filename_component(name ${output} NAME)
   file(MAKE_DIRECTORY ${folder})
@@ -44,7 +44,7 @@ function(nvcc_build output)
   add_custom_command(OUTPUT ${output}
     COMMAND ${arg_TOOLKIT}/bin/nvcc -g -Wno-deprecated-gpu-targets -Xcompiler=@host.flags
       ${arg_SOURCES} -o ${name} -L${library_folder} ${libraries} ${arg_OPTIONS}
-    DEPENDS ${arg_SOURCES} ${arg_LIBRARIES}
+    DEPENDS ${arg_SOURCES} ${arg_HEADERS} ${arg_LIBRARIES}
     WORKING_DIRECTORY ${folder}
     COMMENT "Building ${name} with the ${arg_RUNTIME} ${soname}"
     VERBATIM)

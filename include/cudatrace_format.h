@@ -69,6 +69,10 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_SITE = 5,
     CUDATRACE_RECORD_FAILURE = 6,
     CUDATRACE_RECORD_NEXT_SUCCESS = 7,
+    CUDATRACE_RECORD_MEMORY = 8,
+    CUDATRACE_RECORD_MARK = 9,
+    CUDATRACE_RECORD_PROGRESS = 10,
+    CUDATRACE_RECORD_COMMUNICATOR = 11,
 
     /* These are all a struct cudatrace_fields. */
     CUDATRACE_RECORD_PROCESS = 256,
@@ -88,6 +92,20 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_INSTALLED = 270,
     CUDATRACE_RECORD_PROBLEM = 271,
     CUDATRACE_RECORD_SURVEY = 272,
+    CUDATRACE_RECORD_ORIGIN = 273,
+    CUDATRACE_RECORD_PYTHON = 274,
+    CUDATRACE_RECORD_INITIALISED = 275,
+    CUDATRACE_RECORD_CONTEXT = 276,
+    CUDATRACE_RECORD_RESOURCE = 277,
+    CUDATRACE_RECORD_HOLDINGS = 278,
+    CUDATRACE_RECORD_DEVICE_CODE = 279,
+    CUDATRACE_RECORD_CAPTURE = 280,
+    CUDATRACE_RECORD_LATE_EXIT = 281,
+    CUDATRACE_RECORD_TENSORRT = 282,
+    CUDATRACE_RECORD_GPU_USER = 283,
+    CUDATRACE_RECORD_FIRST_LAUNCH = 284,
+    CUDATRACE_RECORD_GRAPH = 285,
+    CUDATRACE_RECORD_TIMEOUT = 286,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 
@@ -107,7 +125,8 @@ struct cudatrace_fields {
 enum cudatrace_call_flag {
     CUDATRACE_CALL_FAILED = 1,
     CUDATRACE_CALL_FROM_CUPTI = 2,
-    CUDATRACE_CALL_UNTIMED = 4, /* a quiet call, whose start was not read */
+    CUDATRACE_CALL_UNTIMED = 4,  /* a quiet call, whose start was not read */
+    CUDATRACE_CALL_CAPTURED = 8, /* it went into a graph, and did not run */
 };
 
 /* Followed by `value_count` 64-bit values, then the bytes of those that are strings. */
@@ -123,7 +142,7 @@ struct cudatrace_call {
     uint16_t value_count;
     uint8_t depth;
     uint8_t flags;
-    uint16_t reserved;
+    uint16_t context; /* the number of the thread's current context, or 0 */
 };
 
 struct cudatrace_open_call {
@@ -165,11 +184,52 @@ struct cudatrace_site {
     uint64_t last;
 };
 
-/* A failure or a next success. Followed by records of its own: a call, then perhaps details. */
+/* A failure or a next success. Followed by records of its own: a call, details, perhaps more. */
 struct cudatrace_occurrence {
     uint32_t commit;
     uint32_t site; /* 0 when there was no room for another site */
     uint64_t number;
+};
+
+/* Rewritten in place: the bytes that the process has allocated on one device. */
+struct cudatrace_memory {
+    uint32_t commit;
+    uint32_t device;
+    uint64_t held;
+    uint64_t peak;
+};
+
+/* A stream was told to count up to `value` after the work of the thread's previous call record.
+ * Followed by the NVTX ranges around that call, as a field's text. */
+struct cudatrace_mark {
+    uint32_t commit;
+    uint32_t thread;
+    uint64_t ticks;
+    uint32_t counter;
+    uint32_t value;
+    uint32_t origin;
+    uint32_t reserved;
+};
+
+/* Rewritten in place: how far a stream has counted. */
+struct cudatrace_progress {
+    uint32_t commit;
+    uint32_t counter;
+    uint32_t issued;
+    uint32_t reached;
+    uint64_t changed; /* when `reached` was first seen */
+    uint64_t checked;
+};
+
+/* Rewritten in place: one rank of an NCCL communicator. */
+struct cudatrace_communicator {
+    uint32_t commit;
+    uint32_t function; /* of the last call that all ranks must make */
+    uint64_t id;       /* the same in every rank */
+    int32_t rank;      /* -1 where these are not known */
+    int32_t size;
+    uint64_t collectives;
+    uint64_t entered; /* when that call began */
 };
 
 #endif

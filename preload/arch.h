@@ -18,6 +18,12 @@ static inline bool arch_is_address_relocation(uint32_t type)
     return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
 }
 
+/* Where a call put its return address, given the caller's stack pointer just before it. */
+static inline uintptr_t arch_return_address_place(uintptr_t stack_pointer)
+{
+    return stack_pointer - sizeof(uintptr_t);
+}
+
 /* HOOK_CAPACITY stubs of STUB_SIZE bytes each. */
 extern const char hook_stubs[];
 

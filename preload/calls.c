@@ -1,12 +1,26 @@
 #include "calls.h"
 
 #include "arguments.h"
+#include "captures.h"
 #include "cupti.h"
 #include "failures.h"
 #include "kernels.h"
+#include "observers.h"
 
 #define CACHE_LINE 64
 #define PREFETCHED_LINES 4
+
+uintptr_t call_stream(const struct call *call)
+{
+    const struct function *function = call->function;
+    int source = function->stream_source;
+    uintptr_t stream = source >= 0 ? call_argument(call, (unsigned)source) : 0;
+    if (stream && function->sources[source].kind != SOURCE_PLAIN)
+        stream = ((const struct launch_config *)stream)->stream;
+    if (stream)
+        return stream;
+    return function->has_per_thread_stream ? STREAM_PER_THREAD : STREAM_LEGACY;
+}
 
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_runtime_call)
 {
@@ -57,8 +71,9 @@ static inline uint32_t describe(struct thread *thread, const struct call *call, 
     record->depth = (uint8_t)call->depth;
     record->flags = (call->has_failed ? CUDATRACE_CALL_FAILED : 0) |
                     (call->origin == ORIGIN_CUPTI ? CUDATRACE_CALL_FROM_CUPTI : 0) |
-                    (is_timed ? 0 : CUDATRACE_CALL_UNTIMED);
-    record->reserved = 0;
+                    (is_timed ? 0 : CUDATRACE_CALL_UNTIMED) |
+                    (call->is_captured ? CUDATRACE_CALL_CAPTURED : 0);
+    record->context = thread->history.context;
     return CUDATRACE_COMMIT(CUDATRACE_RECORD_CALL, arguments_capture(call, record));
 }
 
@@ -73,7 +88,7 @@ __attribute__((noinline)) static void keep(struct thread *thread, const struct c
     if (call->has_failed)
         failures_record(thread, call, record);
     else
-        failures_record_success(call, record);
+        failures_record_success(thread, call, record);
 }
 
 static void record_in_ring(struct thread *thread, const struct call *call)
@@ -96,7 +111,9 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     }
 
     uintptr_t kernel = call_kernel(call);
-    if (kernel && (function->class == CLASS_LAUNCH || call->has_failed))
+    if (kernel && function->class == CLASS_LAUNCH && function->is_stream_work && !call->has_failed)
+        kernels_note_launch(thread, call, kernel);
+    else if (kernel && (function->class == CLASS_LAUNCH || call->has_failed))
         kernels_note_use(kernel, call->kernel_name);
     if (UNLIKELY(call->has_failed)) {
         keep(thread, call, end);
@@ -112,18 +129,20 @@ void call_end(struct thread *thread, struct call *call)
     const struct function *function = call->function;
     const struct cudatrace_open_call *open = &thread->shared->calls[call->depth];
     bool is_poll = function->class == CLASS_POLL;
-    bool has_succeeded = call->result == 0 || !function->returns_status;
+    bool has_succeeded =
+        call->result == 0 || !function->returns_status ||
+        (function->library == CUDA_LIBRARY_NCCL && call->result == NCCL_IN_PROGRESS);
     call->has_failed = !has_succeeded && !(is_poll && call->result == STATUS_NOT_READY);
     call->provider = open->provider;
     call->caller = open->caller;
+    if (UNLIKELY(captures_are_active()) && function->is_stream_work && has_succeeded)
+        call->is_captured = captures_include(call_stream(call));
 
     if (call->has_failed || (is_poll && has_succeeded && is_news(thread, call)) || open->start)
         record_in_ring(thread, call);
     if (UNLIKELY(__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED)) && has_succeeded)
         keep(thread, call, arch_ticks());
-    if (function->observe && (has_succeeded || function->observes_failures) && call->arguments) {
-        KEEP_ERRNO;
-        function->observe(call);
-    }
+    if (function->after[0] && call->arguments)
+        observers_run_after(thread, call, has_succeeded);
     call_close(thread, call->depth);
 }

@@ -16,6 +16,7 @@ struct call {
     uint32_t depth;
     int32_t result;
     bool has_failed;
+    bool is_captured;
     uint32_t provider;
     uintptr_t caller;
     const char *kernel_name; /* from CUPTI, or NULL */
@@ -37,6 +38,15 @@ static inline uintptr_t call_kernel(const struct call *call)
     bool has_kernel = call->function->kernel_source >= 0 && call->arguments;
     return has_kernel ? call_argument(call, (unsigned)call->function->kernel_source) : 0;
 }
+
+/* What a hooked function that returns an address has returned. */
+static inline uintptr_t call_result_address(const struct call *call)
+{
+    return ((const struct call_frame *)call->arguments)->result[0];
+}
+
+/* The stream of a call that succeeded, with 0 spelled out as the default stream that it means. */
+uintptr_t call_stream(const struct call *call);
 
 /* Closes the open calls that can no longer return, as seen from `position` on the stack.
  * `is_runtime_call`: a new call into a runtime is starting. */
@@ -77,7 +87,7 @@ static inline bool call_close_if_routine(struct thread *thread, const struct fun
     if (function->class == CLASS_POLL && result == STATUS_NOT_READY)
         thread->history.ready_polls[depth].handle = 0;
     else if (function->class == CLASS_POLL || (result != 0 && function->returns_status) ||
-             function->observe || __atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED))
+             function->after[0] || __atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED))
         return false;
     call_close(thread, depth);
     return true;

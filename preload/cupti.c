@@ -67,9 +67,7 @@ static struct function *function_for(uint32_t id)
 /* Returns the call's depth, or NO_DEPTH. */
 static uint32_t begin(uint32_t id)
 {
-    struct thread *thread = thread_if_known();
-    if (!thread)
-        thread = thread_attach();
+    struct thread *thread = thread_current();
     if (!thread)
         return NO_DEPTH;
     call_drop_abandoned(thread, (uintptr_t)__builtin_frame_address(0), true);
@@ -155,7 +153,7 @@ static bool find_functions(uintptr_t caller)
 {
     struct load_error pending;
     load_error_take(&pending);
-    void *library = cupti_search(caller, (unsigned)driver_version() / 1000);
+    void *library = cupti_search(caller, (unsigned)driver.version / 1000);
     if (library) {
         cupti.subscribe = dlsym(library, "cuptiSubscribe");
         cupti.unsubscribe = dlsym(library, "cuptiUnsubscribe");

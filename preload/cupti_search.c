@@ -34,7 +34,7 @@ static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
         snprintf(survey->loaded, sizeof survey->loaded, "%s", info->dlpi_name);
 
     bool is_caller = survey->caller >= image.start && survey->caller < image.end;
-    bool is_toolkit = library == CUDA_LIBRARY_RUNTIME || library == CUDA_LIBRARY_OTHER;
+    bool is_toolkit = library == CUDA_LIBRARY_RUNTIME || cuda_library_is_high_level(library);
     int length = (int)(path_file_name(info->dlpi_name) - info->dlpi_name);
     if ((!is_caller && !is_toolkit) || length == 0 || survey->folder_count == MAX_FOLDERS)
         return 0;

@@ -7,8 +7,6 @@
 #include "hooks.h"
 #include "support/array.h"
 
-#define MAX_DEVICES 64
-
 struct attribute {
     char key[28];
     int number;
@@ -18,25 +16,7 @@ struct attribute {
 static const struct attribute device_attributes[] = {DEVICE_ATTRIBUTES(ATTRIBUTE_ROW)};
 static const struct attribute kernel_attributes[] = {KERNEL_ATTRIBUTES(ATTRIBUTE_ROW)};
 
-/* Any of these is NULL in a driver that predates it. */
-static struct {
-    uint32_t provider;
-    int version;
-    int (*get_version)(int *version);
-    int (*get_device_count)(int *count);
-    int (*get_device_name)(char *name, int capacity, int device);
-    int (*get_device_uuid)(unsigned char *uuid, int device);
-    int (*get_device_memory)(size_t *bytes, int device);
-    int (*get_device_attribute)(int *value, int attribute, int device);
-    int (*get_context)(void **context);
-    int (*get_context_device)(int *device);
-    int (*get_function_name)(const char **name, uintptr_t function);
-    int (*get_kernel_name)(const char **name, uintptr_t kernel);
-    int (*get_kernel_function)(uintptr_t *function, uintptr_t kernel);
-    int (*get_function_attribute)(int *value, int attribute, uintptr_t function);
-    int (*get_resident_blocks)(int *blocks, uintptr_t function, int threads, size_t shared);
-    void *register_log_callback;
-} driver;
+struct driver driver;
 
 /* Returns false if this driver has been set up before. */
 static bool find_functions(uint32_t provider)
@@ -59,6 +39,17 @@ static bool find_functions(uint32_t provider)
     driver.get_function_attribute = hooks_real_address(provider, "cuFuncGetAttribute");
     driver.get_resident_blocks =
         hooks_real_address(provider, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    driver.get_memory = hooks_real_address(provider, "cuMemGetInfo_v2");
+    driver.is_capturing = hooks_real_address(provider, "cuStreamIsCapturing");
+    driver.exchange_capture_mode =
+        hooks_real_address(provider, "cuThreadExchangeStreamCaptureMode");
+    driver.register_host_memory = hooks_real_address(provider, "cuMemHostRegister_v2");
+    driver.get_device_address = hooks_real_address(provider, "cuMemHostGetDevicePointer_v2");
+    driver.write_value = hooks_real_address(provider, "cuStreamWriteValue32_v2");
+    driver.get_nodes = hooks_real_address(provider, "cuGraphGetNodes");
+    driver.get_node_type = hooks_real_address(provider, "cuGraphNodeGetType");
+    driver.get_kernel_node = hooks_real_address(provider, "cuGraphKernelNodeGetParams_v2");
+    driver.get_child_graph = hooks_real_address(provider, "cuGraphChildGraphNodeGetGraph");
     driver.register_log_callback = hooks_real_address(provider, "cuLogsRegisterCallback");
     return true;
 }
@@ -85,11 +76,6 @@ void driver_record_version(uint32_t provider, int version)
     fields_add(record, "object=%" PRIu32, provider);
     fields_add(record, "version=%d", version);
     writer_end(BUDGET_OBJECTS);
-}
-
-int driver_version(void)
-{
-    return driver.version;
 }
 
 static void record_device(int device)

@@ -105,6 +105,18 @@ size_t elf_image_symbol_count(const struct elf_image *image)
     return table ? count_by_gnu_hash(table) : 0;
 }
 
+void *elf_image_find_export(const struct elf_image *image, const char *name)
+{
+    const ElfW(Sym) *symbols = elf_image_table(image, DT_SYMTAB);
+    const char *strings = elf_image_table(image, DT_STRTAB);
+    size_t count = symbols && strings ? elf_image_symbol_count(image) : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0)
+            return (void *)(image->bias + symbols[i].st_value);
+    }
+    return NULL;
+}
+
 static const unsigned char *build_id_in(const unsigned char *note, size_t room, size_t alignment,
                                         size_t *size)
 {

@@ -34,6 +34,9 @@ const char *elf_image_version_name(const struct elf_image *image);
 
 size_t elf_image_symbol_count(const struct elf_image *image);
 
+/* Where the object has what it exports as `name`, or NULL. It looks at every symbol. */
+void *elf_image_find_export(const struct elf_image *image, const char *name);
+
 /* The build id's bytes, or NULL. */
 const unsigned char *elf_image_build_id(const struct elf_image *image, size_t *size);
 

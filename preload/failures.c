@@ -1,15 +1,23 @@
 #include "failures.h"
 
 #include "arguments.h"
+#include "captures.h"
+#include "code_images.h"
+#include "contexts.h"
 #include "driver.h"
+#include "holdings.h"
 #include "last_error.h"
-#include "objects.h"
-#include "stack.h"
+#include "late_exit.h"
+#include "library_reasons.h"
+#include "marks.h"
+#include "nvtx.h"
+#include "origins.h"
+#include "python_stack.h"
+#include "resources.h"
 
 #define SITE_CAPACITY 1024
 #define FIRST_FEW 4
-#define DETAILS_SIZE 1792
-#define OCCURRENCE_SIZE (sizeof(struct cudatrace_occurrence) + MAX_CALL_SIZE + DETAILS_SIZE)
+#define SUCCESS_SIZE 2048
 
 struct site_key {
     struct function *function;
@@ -26,11 +34,6 @@ struct site {
     void *next_success;
     struct site *next_awaiting;
     bool is_awaiting;
-};
-
-struct occurrence {
-    _Alignas(uint64_t) char bytes[OCCURRENCE_SIZE];
-    struct record_builder details;
 };
 
 static struct site sites[SITE_CAPACITY];
@@ -89,46 +92,17 @@ static bool is_getter(const struct call *call)
     return call->function->class <= CLASS_QUIET && call->origin == ORIGIN_HOOK;
 }
 
-/* CUPTI calls us from inside the driver, which a runtime had called. */
-static uint32_t runtime_on_stack(const struct stack *stack)
+static void finish(struct occurrence *occurrence, enum cudatrace_record_kind kind,
+                   const struct site *site)
 {
-    LOCKED;
-    for (unsigned i = 0; i < stack->count; i++) {
-        const struct object *object = objects_find(stack->frames[i]);
-        enum cuda_library library = object ? object->name.library : CUDA_LIBRARY_NONE;
-        if (object && library != CUDA_LIBRARY_CUPTI && library != CUDA_LIBRARY_DRIVER)
-            return object->id;
-    }
-    return 0;
-}
-
-static void occurrence_init(struct occurrence *occurrence, const struct cudatrace_call *record,
-                            const struct stack *stack)
-{
-    char *call = occurrence->bytes + sizeof(struct cudatrace_occurrence);
-    size_t call_size = CUDATRACE_COMMIT_SIZE(record->commit);
-    memcpy(call, record, call_size);
-    fields_init(&occurrence->details, call + call_size, DETAILS_SIZE, CUDATRACE_RECORD_DETAILS,
-                record->thread, record->end);
-    stack_add_field(&occurrence->details, stack);
-}
-
-static void occurrence_finish(struct occurrence *occurrence, enum cudatrace_record_kind kind,
-                              const struct site *site)
-{
-    size_t size = (size_t)(occurrence->details.data - occurrence->bytes);
-    size += fields_finish(&occurrence->details);
-    *(struct cudatrace_occurrence *)occurrence->bytes = (struct cudatrace_occurrence){
-        .commit = CUDATRACE_COMMIT(kind, size),
-        .site = site ? site->shared->id : 0,
-        .number = site ? site->shared->count : 0,
-    };
+    occurrence_finish(occurrence, kind, site ? site->shared->id : 0,
+                      site ? site->shared->count : 0);
 }
 
 static void replace(void **slot, const struct occurrence *occurrence)
 {
     if (!*slot)
-        *slot = writer_keep_vacant(BUDGET_FAILURES, OCCURRENCE_SIZE);
+        *slot = writer_keep_vacant(BUDGET_FAILURES, occurrence->capacity);
     if (*slot)
         writer_fill(*slot, occurrence->bytes);
 }
@@ -142,13 +116,13 @@ static uint32_t store_failure(const struct site_key *key, struct occurrence *occ
     if (!site)
         site = add_site(key, ticks);
     if (!site) {
-        occurrence_finish(occurrence, CUDATRACE_RECORD_FAILURE, NULL);
+        finish(occurrence, CUDATRACE_RECORD_FAILURE, NULL);
         writer_emit(BUDGET_NONE, occurrence->bytes);
         return 0;
     }
     site->shared->last = ticks;
     site->shared->count++;
-    occurrence_finish(occurrence, CUDATRACE_RECORD_FAILURE, site);
+    finish(occurrence, CUDATRACE_RECORD_FAILURE, site);
     if (site->shared->count <= FIRST_FEW)
         writer_emit(BUDGET_FAILURES, occurrence->bytes);
     else
@@ -162,43 +136,84 @@ static uint32_t store_failure(const struct site_key *key, struct occurrence *occ
     return site->shared->id;
 }
 
+/* What a diagnosis will need, and only this moment can tell. */
+static void describe_state(struct thread *thread, const struct call *call,
+                           struct occurrence *occurrence)
+{
+    int status = cuda_library_is_high_level(call->function->library) ? 0 : call->result;
+    contexts_describe(thread, status, &occurrence->record);
+    library_reasons_describe(thread, call, &occurrence->record);
+    nvtx_describe(thread, &occurrence->record);
+    resources_describe(call, occurrence);
+    if (status == STATUS_OUT_OF_MEMORY)
+        holdings_describe(thread, call, occurrence);
+    if (status_is_about_device_code(status))
+        code_images_describe(call, occurrence);
+    captures_describe(occurrence);
+}
+
+static void react(const struct call *call)
+{
+    if (cuda_library_is_high_level(call->function->library))
+        return;
+    if (call->result == STATUS_UNLOADING)
+        late_exit_expect();
+    if (!status_is_fatal(call->result))
+        return;
+    marks_collect();
+    LOCKED;
+    writer_preserve_recent_calls();
+}
+
 void failures_record(struct thread *thread, const struct call *call, struct cudatrace_call *record)
 {
     struct stack stack = {0};
     struct site_key key = {call->function, call->caller, call_kernel(call), call->result, 0};
     if (is_getter(call))
         key.place ^= thread->shared->calls[0].caller << 1;
-    if (!is_getter(call) || !is_familiar(&key))
+    bool is_worth_describing = !is_getter(call) || !is_familiar(&key) ||
+                               cuda_library_is_high_level(call->function->library);
+    uint32_t python = 0;
+    if (is_worth_describing) {
         stack_capture(&stack);
+        python = python_stack_here();
+    }
     if (!is_getter(call))
-        key.place = stack_hash(&stack);
+        key.place = stack_hash(&stack) + python;
+    /* CUPTI calls us from inside the driver, which a runtime had called. */
     if (call->origin == ORIGIN_CUPTI)
-        record->provider = runtime_on_stack(&stack);
+        record->provider = object_that_called(&stack, false);
 
     struct occurrence occurrence;
-    occurrence_init(&occurrence, record, &stack);
+    occurrence_init(&occurrence, thread->scratch, sizeof thread->scratch, record);
+    origin_add_fields(&occurrence.record, &stack, python);
     if (last_error_is_read_by(call->function))
-        key.origin = last_error_describe(thread, call, record, &occurrence.details);
-    driver_describe_limits(call, record, &occurrence.details);
+        key.origin = last_error_describe(thread, call, record, &occurrence.record);
+    driver_describe_limits(call, record, &occurrence.record);
+    if (is_worth_describing)
+        describe_state(thread, call, &occurrence);
 
     uint32_t site = store_failure(&key, &occurrence, record->end);
     last_error_note_failure(thread, call, record, site);
+    react(call);
 }
 
-void failures_record_success(const struct call *call, const struct cudatrace_call *record)
+void failures_record_success(struct thread *thread, const struct call *call,
+                             const struct cudatrace_call *record)
 {
     struct stack stack = {0};
     if (!is_getter(call))
         stack_capture(&stack);
     struct occurrence occurrence;
-    occurrence_init(&occurrence, record, &stack);
+    occurrence_init(&occurrence, thread->scratch, SUCCESS_SIZE, record);
+    origin_add_fields(&occurrence.record, &stack, is_getter(call) ? 0 : python_stack_here());
 
     LOCKED;
     struct site *site =
         __atomic_exchange_n(&call->function->awaiting_success, NULL, __ATOMIC_RELAXED);
     for (; site; site = site->next_awaiting) {
         site->is_awaiting = false;
-        occurrence_finish(&occurrence, CUDATRACE_RECORD_NEXT_SUCCESS, site);
+        finish(&occurrence, CUDATRACE_RECORD_NEXT_SUCCESS, site);
         replace(&site->next_success, &occurrence);
     }
 }

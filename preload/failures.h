@@ -9,6 +9,7 @@
 void failures_record(struct thread *thread, const struct call *call, struct cudatrace_call *record);
 
 /* For a function whose awaiting_success is set. */
-void failures_record_success(const struct call *call, const struct cudatrace_call *record);
+void failures_record_success(struct thread *thread, const struct call *call,
+                             const struct cudatrace_call *record);
 
 void failures_reset(void);

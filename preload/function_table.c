@@ -5,21 +5,42 @@
 
 #include "cuda/embed_table.h"
 
-#define OLDEST_RUNTIME_MAJOR 10
 #define OLDEST_RUNTIME_MINOR 2
-#define NEWEST_RUNTIME_MAJOR 13
 
-EMBED_TABLE(driver);
-EMBED_TABLE(runtime);
-EMBED_TABLE(cupti);
+/* X(name of the table, library, its oldest and newest major version) */
+#define TABLES(X) \
+    X(driver, DRIVER, 0, 0) \
+    X(cupti, CUPTI, 0, 0) \
+    X(runtime, RUNTIME, 10, 13) \
+    X(cublas, CUBLAS, 11, 13) \
+    X(cudnn, CUDNN, 8, 9) \
+    X(cufft, CUFFT, 10, 12) \
+    X(cusolver, CUSOLVER, 11, 12) \
+    X(cusparse, CUSPARSE, 11, 12) \
+    X(nccl, NCCL, 2, 2) \
+    X(nvjitlink, NVJITLINK, 12, 13) \
+    X(nvrtc, NVRTC, 11, 13) \
+    X(tensorrt, TENSORRT, 8, 11)
+
+#define EMBED(name, library, oldest, newest) EMBED_TABLE(name);
+#define DESCRIBE(name, library, oldest, newest) \
+    [CUDA_LIBRARY_##library] = {name##_rows, name##_end, oldest, newest},
+
+TABLES(EMBED)
+
+static const struct table {
+    const char *rows;
+    const char *end;
+    unsigned oldest;
+    unsigned newest; /* 0 if the rows hold for every version */
+} tables[CUDA_LIBRARY_COUNT] = {TABLES(DESCRIBE)};
 
 bool function_table_supports(struct cuda_library_name name)
 {
-    if (name.library != CUDA_LIBRARY_RUNTIME)
-        return true;
-    if (name.major == OLDEST_RUNTIME_MAJOR)
+    const struct table *table = &tables[name.library];
+    if (name.library == CUDA_LIBRARY_RUNTIME && name.major == table->oldest)
         return name.minor >= OLDEST_RUNTIME_MINOR;
-    return name.major > OLDEST_RUNTIME_MAJOR && name.major <= NEWEST_RUNTIME_MAJOR;
+    return !table->newest || (name.major >= table->oldest && name.major <= table->newest);
 }
 
 static const char *next_row(const char *row)
@@ -30,15 +51,8 @@ static const char *next_row(const char *row)
 /* The first row that does not sort before `name`. After the last row comes an empty string. */
 static const char *first_row_from(enum cuda_library library, const char *name, size_t length)
 {
-    const char *low = cupti_rows;
-    const char *high = cupti_end;
-    if (library == CUDA_LIBRARY_DRIVER) {
-        low = driver_rows;
-        high = driver_end;
-    } else if (library == CUDA_LIBRARY_RUNTIME) {
-        low = runtime_rows;
-        high = runtime_end;
-    }
+    const char *low = tables[library].rows;
+    const char *high = tables[library].end;
     while (low < high) {
         const char *row = low + (high - low) / 2;
         while (row > low && row[-1] != '\n')
@@ -62,12 +76,22 @@ static bool covers_major(const char *row, unsigned major)
     return strtoul(next_word(row), &dash, 10) <= major && major <= strtoul(dash + 1, NULL, 10);
 }
 
+/* nvJitLink's header turns nvJitLinkCreate into __nvJitLinkCreate_12_9. */
+static const char *plain_name(enum cuda_library library, const char *name, size_t *length)
+{
+    if (library != CUDA_LIBRARY_NVJITLINK || strncmp(name, "__", 2) != 0)
+        return name;
+    *length = strcspn(name + 2, "_");
+    return name + 2;
+}
+
 const char *function_table_find(enum cuda_library library, const char *name, size_t length,
                                 unsigned major)
 {
+    name = plain_name(library, name, &length);
     const char *row = first_row_from(library, name, length);
     for (; is_named(row, name, length); row = next_row(row)) {
-        if (library != CUDA_LIBRARY_RUNTIME || covers_major(row, major))
+        if (!tables[library].newest || covers_major(row, major))
             return row;
     }
     return NULL;

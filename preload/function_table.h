@@ -30,7 +30,7 @@ static inline const char *next_word(const char *word)
 /* Whether the tables have the signatures of this version of a library. */
 bool function_table_supports(struct cuda_library_name name);
 
-/* The row for an exported name, or NULL. `major` matters only for the runtime. */
+/* The row for an exported name, or NULL. */
 const char *function_table_find(enum cuda_library library, const char *name, size_t length,
                                 unsigned major);
 

@@ -79,6 +79,20 @@ static size_t place_member(size_t *end, const struct argument *argument, size_t 
     return offset;
 }
 
+/* Notes an input that the preload itself will want to read. It is about to get its source. */
+static void note_role(struct function *function, const struct argument *argument)
+{
+    int8_t source = (int8_t)function->source_count;
+    if (argument->is_output || source == MAX_SOURCES)
+        return;
+    if (has_type(argument, "kernel") && function->kernel_source < 0)
+        function->kernel_source = source;
+    if (has_type(argument, "stream") || source_kind_of(argument) >= SOURCE_RUNTIME_CONFIG)
+        function->stream_source = source;
+    if (has_type(argument, "stream") || has_type(argument, "event") || has_type(argument, "handle"))
+        function->handle_sources[function->handle_sources[0] >= 0] = source;
+}
+
 static void place_arguments(struct function *function)
 {
     struct argument_layout layout = {0};
@@ -91,8 +105,7 @@ static void place_arguments(struct function *function)
         size_t in_frame = arch_place_argument(&layout, size, is_float);
         size_t in_members = place_member(&members_end, &argument, size);
 
-        if (has_type(&argument, "kernel") && !argument.is_output && function->kernel_source < 0)
-            function->kernel_source = (int8_t)function->source_count;
+        note_role(function, &argument);
         function->is_plain &= source_kind_of(&argument) == SOURCE_PLAIN;
         size_t parts = has_type(&argument, "dim3") ? 3 : 1;
         size_t part_size = argument.size / parts < 8 ? argument.size / parts : 8;
@@ -133,6 +146,22 @@ static void record_function(const struct function *function)
     writer_end(BUDGET_STATE);
 }
 
+bool function_is_named(const struct function *function, const char *name)
+{
+    size_t length = strlen(name);
+    if (name[length - 1] == '*')
+        return strncmp(function->name, name, length - 1) == 0;
+    return strncmp(function->name, name, length) == 0 &&
+           (function->name[length] == '\0' || function->name[length] == '_');
+}
+
+static bool is_stream_work(const struct function *function)
+{
+    return function->library == CUDA_LIBRARY_DRIVER &&
+           (class_is_gpu_work(function->class) || function_is_named(function, "cuEventRecord*") ||
+            function_is_named(function, "cuStreamWaitEvent"));
+}
+
 static struct function *create(enum cuda_library library, const char *row, const char *name,
                                size_t length)
 {
@@ -145,6 +174,8 @@ static struct function *create(enum cuda_library library, const char *row, const
         .library = (uint8_t)library,
         .is_plain = true,
         .kernel_source = -1,
+        .stream_source = -1,
+        .handle_sources = {-1, -1},
         .row = row,
         .name = memcpy(function + 1, name, length),
     };
@@ -152,8 +183,10 @@ static struct function *create(enum cuda_library library, const char *row, const
         const char *class = next_word(next_word(row));
         function->class = (uint8_t)function_class_from_name(class, word_length(class));
         function->returns_status = strncmp(next_word(class), "status", strlen("status")) == 0;
-        observers_attach(function);
+        function->has_per_thread_stream = strstr(function->name, "_pt") != NULL;
+        function->is_stream_work = is_stream_work(function);
         place_arguments(function);
+        observers_attach(function);
     }
     functions[function_count++] = function;
     if (writer_is_open())
@@ -170,7 +203,9 @@ struct function *functions_get(enum cuda_library library, const char *row, const
             (row || (strncmp(function->name, name, length) == 0 && !function->name[length])))
             return function;
     }
-    return function_count < FUNCTION_CAPACITY ? create(library, row, name, length) : NULL;
+    return function_count < FUNCTION_CAPACITY
+               ? create(library, row, row ? row : name, row ? word_length(row) : length)
+               : NULL;
 }
 
 void functions_record_all(void)

@@ -10,6 +10,8 @@
 #define FUNCTION_CAPACITY 4096
 #define MAX_SOURCES 24
 #define MAX_VALUES 40
+#define MAX_HANDLE_SOURCES 2
+#define MAX_OBSERVERS 2
 
 /* Where a call's arguments are: in the trampoline's frame, or in CUPTI's structure. */
 enum call_origin {
@@ -33,7 +35,7 @@ struct source {
     uint8_t kind;
 };
 
-struct call;
+struct observer;
 struct site;
 
 struct function {
@@ -42,18 +44,26 @@ struct function {
     uint8_t library;
     uint8_t stack_words;
     bool returns_status;
-    bool observes_failures;
     bool is_plain; /* every source is */
     uint8_t source_count;
-    int8_t kernel_source;                     /* the argument that is a kernel, or -1 */
-    void (*observe)(const struct call *call); /* runs after a call that succeeded */
-    struct site *awaiting_success;            /* its failures since it last succeeded */
-    const char *row;                          /* NULL if the tables lack it */
+    int8_t kernel_source; /* the argument that is a kernel, or -1 */
+    int8_t stream_source;
+    int8_t handle_sources[MAX_HANDLE_SOURCES]; /* its streams, events and library handles */
+    bool is_stream_work;                       /* a capture would take it in */
+    bool has_per_thread_stream;                /* which is then what stream 0 means */
+    const struct observer *before;
+    const struct observer *after[MAX_OBSERVERS];
+    uint64_t next_walk;            /* see origins.c */
+    struct site *awaiting_success; /* its failures since it last succeeded */
+    const char *row;               /* NULL if the tables lack it */
     const char *name;
     struct source sources[MAX_SOURCES];
 };
 
-/* All of these need the lock. */
+/* Whether it is `name` or a variant such as name_v2. A final '*' stands for any ending. */
+bool function_is_named(const struct function *function, const char *name);
+
+/* The rest needs the lock. */
 
 /* Finds or makes the function for a table row, or for a name alone if `row` is NULL. Returns NULL
  * when there is no room for another. */

@@ -6,6 +6,8 @@
 #include "function_table.h"
 #include "hooks.h"
 #include "lifecycle.h"
+#include "observers.h"
+#include "resources.h"
 
 #define TAIL_JUMP (-1)
 
@@ -34,8 +36,30 @@ __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
     }
     if (!hook->function)
         return NULL;
-    struct thread *thread = thread_if_known();
-    return thread ? thread : thread_attach();
+    return thread_current();
+}
+
+/* cuDNN's front library passes each call on to the same name in another. */
+static bool is_forwarded(const struct thread *thread, const struct hook *hook)
+{
+    uint32_t depth = thread->shared->depth;
+    return hook->library == CUDA_LIBRARY_CUDNN && depth > 0 &&
+           thread->open_calls[depth - 1].function == hook->function;
+}
+
+static inline void look_before(struct thread *thread, const struct hook *hook,
+                               const struct call_frame *frame)
+{
+    const struct call call = {.function = hook->function,
+                              .arguments = (const char *)frame,
+                              .depth = frame->depth,
+                              .provider = hook->provider,
+                              .caller = frame->return_address};
+    resources_check_handles(thread, &call);
+    if (UNLIKELY(call.function->before)) {
+        KEEP_ERRNO;
+        call.function->before->observe(thread, &call);
+    }
 }
 
 struct hook_target hook_enter(struct call_frame *frame)
@@ -57,10 +81,14 @@ struct hook_target hook_enter(struct call_frame *frame)
         if (depth > 0 && thread->open_calls[depth - 1].stack_position <= (uintptr_t)frame)
             call_drop_abandoned(thread, (uintptr_t)frame, hook->library == CUDA_LIBRARY_RUNTIME);
         frame->generation = thread_link.generation;
-        frame->depth = call_begin(thread, hook->function, hook->provider, frame->return_address,
-                                  (uintptr_t)frame);
-        if (LIKELY(frame->depth != NO_DEPTH))
+        frame->depth = is_forwarded(thread, hook)
+                           ? NO_DEPTH
+                           : call_begin(thread, hook->function, hook->provider,
+                                        frame->return_address, (uintptr_t)frame);
+        if (LIKELY(frame->depth != NO_DEPTH)) {
             target.stack_words = hook->function->stack_words;
+            look_before(thread, hook, frame);
+        }
     }
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     guard_busy = false;

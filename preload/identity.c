@@ -35,6 +35,9 @@ static const char allowed_variables[][28] = {
     "RANK=",
     "LOCAL_RANK=",
     "WORLD_SIZE=",
+    "LOCAL_WORLD_SIZE=",
+    "MASTER_ADDR=",
+    "MASTER_PORT=",
     "SLURM_PROCID=",
     "SLURM_LOCALID=",
     "SLURM_NTASKS=",
@@ -48,6 +51,7 @@ static const char secret_words[][12] = {"KEY", "TOKEN", "SECRET", "PASS", "CREDE
 static char text[8192];
 static char run[sizeof settings.run];
 static bool is_forked;
+static pid_t initialiser; /* the process that called cuInit; a forked child inherits it */
 
 static bool has_preload(pid_t pid)
 {
@@ -112,6 +116,8 @@ void identity_record_process(void)
     fields_add(record, "parent=%d", getppid());
     fields_add(record, "started=%" PRIu64, status.start);
     fields_add(record, "forked=%d", is_forked);
+    if (is_forked && initialiser)
+        fields_add(record, "initialiser=%d", initialiser);
     fields_add(record, "host=%s", system.nodename);
     fields_add(record, "boot=%s", boot);
     fields_add(record, "linux=%s", system.release);
@@ -155,6 +161,14 @@ void identity_record_environment(void)
             fields_add(record, "%.8192s", *variable);
     }
     writer_end(BUDGET_STATE);
+}
+
+bool identity_note_initialised(void)
+{
+    if (initialiser)
+        return false;
+    initialiser = getpid();
+    return true;
 }
 
 void identity_reset(void)

@@ -1,12 +1,17 @@
 /* Who this process is: its run, its command, its host and its settings. Needs the lock. */
 #pragma once
 
+#include <stdbool.h>
+
 const char *identity_run(void);
 
 void identity_record_process(void);
 
 /* Records the variables on the allow-list, as they are now. */
 void identity_record_environment(void);
+
+/* Remembers that cuInit was called. False if it was before, here or before a fork. */
+bool identity_note_initialised(void);
 
 /* Remembers that this process is a forked child. */
 void identity_reset(void);

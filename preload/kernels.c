@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "driver.h"
+#include "origins.h"
 #include "safe_memory.h"
 #include "writer.h"
 
@@ -15,8 +16,10 @@
 struct entry {
     uintptr_t handle;
     uintptr_t identity; /* a registered handle's name; else what it was last described as */
+    uintptr_t module;   /* or library; 0 if it is not known */
     uint32_t described_generation;
-    uint32_t kind;
+    uint8_t kind;
+    bool was_launched;
 };
 
 /* Open addressing. Entries are never removed, so a launch can look without the lock. */
@@ -69,8 +72,9 @@ static bool update(struct entry *entry, enum kernel_kind kind, uintptr_t identit
     if (!entry)
         return true;
     bool is_same = entry->kind == kind && entry->identity == identity && is_described(entry);
-    entry->kind = kind;
+    entry->kind = (uint8_t)kind;
     entry->identity = identity;
+    entry->was_launched &= is_same;
     return !is_same;
 }
 
@@ -87,6 +91,8 @@ void kernels_add_named(uintptr_t handle, enum kernel_kind kind, const char *name
     for (const char *at = name; *at; at++)
         hash = hash * 31 + (unsigned char)*at;
     struct entry *entry = find(handle, true);
+    if (entry)
+        entry->module = module;
     if (update(entry, kind, hash))
         describe(entry, handle, name, "module", module);
 }
@@ -97,6 +103,8 @@ void kernels_add_alias(uintptr_t handle, enum kernel_kind kind, uintptr_t same_a
     struct entry *entry = find(handle, true);
     if (entry && kind == KERNEL_UNKNOWN)
         kind = entry->kind;
+    if (entry)
+        entry->module = kernels_module(same_as);
     if (handle != same_as && update(entry, kind, same_as))
         describe(entry, handle, NULL, "same_as", same_as);
 }
@@ -115,6 +123,30 @@ void kernels_note_use(uintptr_t handle, const char *name)
     else if (!has_name)
         name = driver_kernel_name(handle, entry->kind);
     describe(entry, handle, name, NULL, 0);
+}
+
+/* Later launches record only a return address, which is often inside CUDA or nvcc's stubs. */
+void kernels_note_launch(struct thread *thread, const struct call *call, uintptr_t handle)
+{
+    struct entry *entry = find(handle, false);
+    if (LIKELY(!entry || (entry->was_launched && is_described(entry))))
+        return;
+    KEEP_ERRNO;
+    kernels_note_use(handle, NULL);
+    entry->was_launched = true;
+    uint32_t origin = origin_here_sparingly(thread, call);
+    LOCKED;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_FIRST_LAUNCH);
+    fields_add(record, "kernel=%#" PRIxPTR, handle);
+    fields_add(record, "origin=%" PRIu32, origin);
+    fields_add(record, "start=%" PRIu64, thread->shared->calls[call->depth].start);
+    writer_end(BUDGET_KERNELS);
+}
+
+uintptr_t kernels_module(uintptr_t handle)
+{
+    const struct entry *entry = find(handle, false);
+    return entry ? entry->module : 0;
 }
 
 enum kernel_kind kernels_kind(uintptr_t handle)

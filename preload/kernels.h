@@ -1,7 +1,7 @@
 /* Which kernel a handle stands for. Called without the lock. */
 #pragma once
 
-#include <stdint.h>
+#include "observers.h"
 
 /* Asking the driver about a handle of the wrong kind fails, and writes to the program's log. */
 enum kernel_kind {
@@ -24,4 +24,10 @@ void kernels_add_alias(uintptr_t handle, enum kernel_kind kind, uintptr_t same_a
 /* Sees to it that the trace describes the handle. `name` is CUPTI's name for it, or NULL. */
 void kernels_note_use(uintptr_t handle, const char *name);
 
+/* The same for a launch that the driver took, whose stack is kept if it is the kernel's first. */
+void kernels_note_launch(struct thread *thread, const struct call *call, uintptr_t handle);
+
 enum kernel_kind kernels_kind(uintptr_t handle);
+
+/* The module or library that the kernel is in, or 0. */
+uintptr_t kernels_module(uintptr_t handle);

@@ -4,13 +4,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "captures.h"
+#include "communicators.h"
+#include "contexts.h"
 #include "failures.h"
 #include "functions.h"
+#include "holdings.h"
 #include "identity.h"
+#include "late_exit.h"
 #include "loader.h"
+#include "marks.h"
 #include "notice.h"
+#include "nvtx.h"
 #include "objects.h"
+#include "origins.h"
+#include "python_stack.h"
 #include "real_functions.h"
+#include "resources.h"
 #include "settings.h"
 #include "threads.h"
 #include "trace_file.h"
@@ -27,12 +37,28 @@ static void reset_in_child(void)
     identity_reset();
     threads_reset();
     failures_reset();
+    origins_reset();
+    python_stack_reset();
+    contexts_reset();
+    resources_reset();
+    holdings_reset();
+    captures_reset();
+    communicators_reset();
+    marks_reset();
 }
 
-static void note_exit(int status, void *unused)
+static void note_exit(int status, bool is_handler)
+{
+    if (!writer_is_own())
+        return;
+    writer_note_exit(status);
+    late_exit_check(status, is_handler);
+}
+
+static void handle_exit(int status, void *unused)
 {
     (void)unused;
-    writer_note_exit(status);
+    note_exit(status, true);
 }
 
 static void start(void)
@@ -47,8 +73,10 @@ static void start(void)
     notice_init();
     guard_init(reset_in_child);
     threads_init();
+    if (settings.follows_ranges)
+        nvtx_offer_injection();
     /* Registered this early, it runs after the program's own handlers and destructors. */
-    on_exit(note_exit, NULL);
+    on_exit(handle_exit, NULL);
     if (settings.launcher_file)
         trace_file_greet_launcher(settings.launcher_file);
 }
@@ -110,7 +138,7 @@ __attribute__((constructor)) static void construct(void)
 /* Workers made by fork usually leave through _exit, which runs no exit handler. */
 EXPORTED void _exit(int status)
 {
-    writer_note_exit(status);
+    note_exit(status, false);
     if (real_functions.exit_now)
         real_functions.exit_now(status);
     for (;;)

@@ -24,13 +24,18 @@ static struct {
     unsigned long long unloads;
 } seen;
 
-static struct object *objects_next(const struct object *previous)
+struct object *objects_next(const struct object *previous)
 {
     for (size_t i = previous ? (size_t)(previous - objects) + 1 : 0; i < object_limit; i++) {
         if (objects[i].id)
             return &objects[i];
     }
     return NULL;
+}
+
+uint32_t objects_last_id(void)
+{
+    return last_id;
 }
 
 const struct object *objects_find(uintptr_t address)

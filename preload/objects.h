@@ -41,6 +41,12 @@ void objects_adopt(const struct link_map *map);
 /* The rest needs the lock. An object's image may be read only while it is known to be in use. */
 const struct object *objects_find(uintptr_t address);
 
+/* The entry after `previous`, or the first if that is NULL. NULL after the last. */
+struct object *objects_next(const struct object *previous);
+
+/* Changes whenever an object arrives. */
+uint32_t objects_last_id(void);
+
 /* The entry for an object that is loaded, or NULL. */
 const struct object *objects_find_map(const struct link_map *map);
 

@@ -71,6 +71,11 @@ void settings_init(void)
                  variable("LD_LIBRARY_PATH"));
     settings.is_quiet = flag(VARIABLE_QUIET, false);
     settings.uses_cupti = flag(VARIABLE_CUPTI, true);
+    settings.pinpoints = flag(VARIABLE_PINPOINT, false);
+    settings.pinpoints_stacks =
+        settings.pinpoints && strcmp(variable(VARIABLE_PINPOINT), "stacks") == 0;
+    settings.follows_ranges = flag(VARIABLE_NVTX, settings.pinpoints);
+    settings.hears_tensorrt = flag(VARIABLE_TENSORRT_LOG, false);
     settings.launcher_file = variable(VARIABLE_LAUNCHER);
 
     const char *ring = variable(VARIABLE_RING_MB);

@@ -14,6 +14,10 @@ struct settings {
     bool is_default_folder;
     bool is_quiet;
     bool uses_cupti;
+    bool follows_ranges;
+    bool pinpoints;
+    bool pinpoints_stacks;
+    bool hears_tensorrt;
     bool is_off; /* a set-uid program is not traced */
 };
 

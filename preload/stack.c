@@ -4,20 +4,31 @@
 #include <setjmp.h>
 #include <unwind.h>
 
+#include "arch.h"
 #include "guard.h"
 
 /* The linker's marks for the two ends of the preload. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
 
+struct walk {
+    struct stack *stack;
+    unsigned limit;
+    uintptr_t *places; /* may be NULL */
+};
+
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
 {
-    struct stack *stack = data;
+    const struct walk *walk = data;
+    struct stack *stack = walk->stack;
     uintptr_t address = _Unwind_GetIP(context);
     bool is_ours = address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
-    if (address && !is_ours)
-        stack->frames[stack->count++] = address;
-    return stack->count < STACK_CAPACITY ? _URC_NO_REASON : _URC_END_OF_STACK;
+    if (!address || is_ours)
+        return _URC_NO_REASON;
+    if (walk->places)
+        walk->places[stack->count] = arch_return_address_place(_Unwind_GetCFA(context));
+    stack->frames[stack->count++] = address;
+    return stack->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 /* Where a frame has no unwind table, the unwinder would read the code at its address, and at the
@@ -36,23 +47,28 @@ const void *__wrap__Unwind_Find_FDE(void *address, void *bases)
     return table;
 }
 
-static void walk(struct stack *stack)
+static void unwind(struct walk *walk)
 {
     jmp_buf end;
     end_of_walk = &end;
     if (_setjmp(end) == 0)
-        _Unwind_Backtrace(add_frame, stack);
+        _Unwind_Backtrace(add_frame, walk);
     end_of_walk = NULL;
 }
 
 /* The unwinder is linked in: glibc's backtrace would load libgcc_s into the program. */
-void stack_capture(struct stack *stack)
+void stack_capture_placed(struct stack *stack, unsigned limit, uintptr_t *places)
 {
     stack->count = 0;
     if (guard_is_locked() || end_of_walk)
         return;
     FORK_DELAYED;
-    walk(stack);
+    unwind(&(struct walk){stack, limit, places});
+}
+
+void stack_capture(struct stack *stack)
+{
+    stack_capture_placed(stack, STACK_CAPACITY, NULL);
 }
 
 uint64_t stack_hash(const struct stack *stack)

@@ -12,8 +12,11 @@ struct stack {
     uintptr_t frames[STACK_CAPACITY]; /* innermost first, without the preload's own */
 };
 
-/* Must be called without the lock. */
+/* These two must be called without the lock. */
 void stack_capture(struct stack *stack);
+
+/* At most `limit` frames. `places` receives where on the stack each return address is. */
+void stack_capture_placed(struct stack *stack, unsigned limit, uintptr_t *places);
 
 uint64_t stack_hash(const struct stack *stack);
 

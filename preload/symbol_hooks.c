@@ -14,9 +14,9 @@ static bool is_api(const struct object *object, const ElfW(Sym) * symbol, const 
         symbol->st_shndx == SHN_ABS)
         return false;
     enum cuda_library library = object->name.library;
-    if (library != CUDA_LIBRARY_CUPTI && strncmp(name, "cu", 2) == 0)
+    if (library <= CUDA_LIBRARY_RUNTIME && strncmp(name, "cu", 2) == 0)
         return true;
-    /* Of CUPTI and of the compiler's own entry points, only a few are of interest. */
+    /* The other libraries export much that is private. */
     return function_table_find(library, name, strlen(name), object->name.major) != NULL;
 }
 
@@ -79,7 +79,11 @@ bool symbol_hooks_install(struct object *object)
     if (library == CUDA_LIBRARY_NONE || library == CUDA_LIBRARY_OTHER || !writer_is_open())
         return false;
     if (!function_table_supports(object->name)) {
-        writer_note_gap("unsupported-runtime", object->path);
+        /* NVIDIA's own all bear a version; a plugin such as libnccl-net.so need not. */
+        if (library == CUDA_LIBRARY_RUNTIME || object->name.major)
+            writer_note_gap(library == CUDA_LIBRARY_RUNTIME ? "unsupported-runtime"
+                                                            : "unsupported-library",
+                            object->path);
         return false;
     }
     if (replace_symbol_table(object))

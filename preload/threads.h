@@ -6,6 +6,15 @@
 
 #define TOTALS_PER_PAGE 64
 #define PENDING_CAPACITY 8
+#define REASON_SIZE 512
+#define THREAD_SCRATCH_SIZE 6144
+
+/* When something was done, by which thread, and from where. */
+struct moment {
+    uint64_t ticks;
+    uint32_t thread;
+    uint32_t origin;
+};
 
 /* The error that a runtime copy will give this thread's next cudaGetLastError. */
 struct pending_error {
@@ -31,6 +40,11 @@ struct thread_history {
         uint64_t successes_before;
     } ready_polls[CUDATRACE_MAX_DEPTH];
     struct pending_error pending[PENDING_CAPACITY];
+    uint16_t context; /* the number of the current one, or 0 */
+    uint16_t previous_context;
+    struct moment context_switch;
+    unsigned range_count; /* may exceed what `ranges` holds */
+    uint64_t reason_ticks;
 };
 
 struct thread {
@@ -43,6 +57,14 @@ struct thread {
     struct cudatrace_total *totals[FUNCTION_CAPACITY / TOTALS_PER_PAGE];
     struct thread_history history;
     struct thread *next_idle;
+
+    /* Made when they are first needed. */
+    struct range *ranges;
+    struct call_site *call_sites;
+
+    /* Seldom touched, so last. The scratch keeps a failure's record off a small stack. */
+    char reason[REASON_SIZE];
+    _Alignas(uint64_t) char scratch[THREAD_SCRATCH_SIZE];
 };
 
 struct thread_link {
@@ -63,6 +85,12 @@ static inline struct thread *thread_if_known(void)
 
 /* Gives this thread a state, opening the trace if need be. NULL if it cannot have one. */
 struct thread *thread_attach(void);
+
+static inline struct thread *thread_current(void)
+{
+    struct thread *thread = thread_if_known();
+    return LIKELY(thread) ? thread : thread_attach();
+}
 
 struct cudatrace_total *thread_add_totals(struct thread *thread, unsigned function);
 

@@ -9,13 +9,15 @@
 #include "trace_file.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
+#define PRESERVED_CHUNKS 64
 #define MAX_RING_CHUNKS (MAX_RING_MB * MEBIBYTE / CUDATRACE_CHUNK_SIZE)
 
 static const size_t budget_limits[BUDGET_COUNT] = {
     [BUDGET_STATE] = 16 * MEBIBYTE,  [BUDGET_OBJECTS] = 2 * MEBIBYTE,
     [BUDGET_LOADS] = 2 * MEBIBYTE,   [BUDGET_FAILED_LOADS] = MEBIBYTE,
     [BUDGET_KERNELS] = 8 * MEBIBYTE, [BUDGET_FAILURES] = 16 * MEBIBYTE,
-    [BUDGET_LOG] = MEBIBYTE,
+    [BUDGET_LOG] = MEBIBYTE,         [BUDGET_TENSORRT_LOG] = 2 * MEBIBYTE,
+    [BUDGET_STACKS] = 16 * MEBIBYTE, [BUDGET_GRAPHS] = 2 * MEBIBYTE,
 };
 
 static struct writer {
@@ -30,6 +32,7 @@ static struct writer {
     size_t full_count;
     size_t early_length;
     uint64_t early_dropped;
+    uint64_t preserved_until; /* a sequence, or 0 */
 } writer;
 
 static struct cudatrace_chunk *full_chunks[MAX_RING_CHUNKS];
@@ -69,10 +72,22 @@ static struct cudatrace_chunk *take_oldest_full_chunk(void)
     return chunk;
 }
 
+void writer_preserve_recent_calls(void)
+{
+    if (writer.preserved_until)
+        return;
+    writer.preserved_until = writer.sequence;
+    size_t count = writer.full_count < PRESERVED_CHUNKS ? writer.full_count : PRESERVED_CHUNKS;
+    writer.full_count -= count;
+    writer.ring_chunks -= count;
+}
+
 bool writer_renew_ring(struct chunk_cursor *cursor)
 {
     LOCKED;
-    if (cursor->chunk)
+    if (cursor->chunk && cursor->chunk->sequence <= writer.preserved_until)
+        writer.ring_chunks--;
+    else if (cursor->chunk)
         full_chunks[(writer.oldest_full + writer.full_count++) % MAX_RING_CHUNKS] = cursor->chunk;
     *cursor = (struct chunk_cursor){0};
 
@@ -232,12 +247,14 @@ void writer_reset(void)
     writer = (struct writer){0};
 }
 
+bool writer_is_own(void)
+{
+    return __atomic_load_n(&writer.header, __ATOMIC_ACQUIRE) && getpid() == writer.pid;
+}
+
 void writer_note_exit(int status)
 {
-    struct cudatrace_header *header = __atomic_load_n(&writer.header, __ATOMIC_ACQUIRE);
-    /* A child of fork or vfork must not end its parent's trace. */
-    if (!header || getpid() != writer.pid)
-        return;
+    struct cudatrace_header *header = writer.header;
     trace_file_calibrate(header);
     header->end_ticks = arch_ticks();
     header->status = status & 0xff;

@@ -20,6 +20,9 @@ enum budget {
     BUDGET_KERNELS,
     BUDGET_FAILURES,
     BUDGET_LOG,
+    BUDGET_TENSORRT_LOG,
+    BUDGET_STACKS,
+    BUDGET_GRAPHS,
     BUDGET_COUNT,
 };
 
@@ -37,7 +40,9 @@ void writer_release_early_records(void);
 bool writer_is_open(void);
 void writer_reset(void);
 
-/* Records how the process ends. Needs no lock, and is safe in a signal handler. */
+/* These two need no lock, and are safe in a signal handler. A child of fork or vfork must ask the
+ * first, so as not to end its parent's trace. */
+bool writer_is_own(void);
 void writer_note_exit(int status);
 
 /* Keeps a copy of a finished record, and returns it for updates in place. NULL with no room. */
@@ -59,6 +64,9 @@ void writer_end(enum budget budget);
 
 /* Records something that the trace cannot show. docs/trace-format.md lists the reasons. */
 void writer_note_gap(const char *reason, const char *detail);
+
+/* Takes the ring's newest chunks out of it, once, so that no flood of errors overwrites them. */
+void writer_preserve_recent_calls(void);
 
 /* Gives `cursor` an empty chunk. False, with the record counted as dropped, if there is none. */
 bool writer_renew_ring(struct chunk_cursor *cursor);

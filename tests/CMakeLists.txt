@@ -5,6 +5,7 @@ set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions t
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
 set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
 set(here ${CMAKE_CURRENT_BINARY_DIR})
+set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
 
 # Everything is found relative to the build folder, which can then be copied to a GPU machine.
 # DT_RPATH, unlike DT_RUNPATH, keeps a real driver on LD_LIBRARY_PATH from replacing the stand-in.
@@ -14,6 +15,11 @@ add_link_options(LINKER:--disable-new-dtags LINKER:--build-id)
 
 # Tests name the frames that they expect, so nothing may be inlined or tail-called away.
 add_compile_options(-O0 -g -U_FORTIFY_SOURCE)
+
+# A folder with NVTX alone, so that another toolkit's nvcc finds none of this one's headers in it.
+find_path(NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${hints} ${CUDATRACE_CUPTI_HEADERS} PATH_SUFFIXES include REQUIRED)
+set(NVTX_HEADERS ${here}/CMakeFiles/nvtx)
+file(COPY ${NVTX_INCLUDE}/nvtx3/ DESTINATION ${NVTX_HEADERS}/nvtx3 FOLLOW_SYMLINK_CHAIN)
 
 add_subdirectory(standins)
 add_subdirectory(scenarios)
@@ -42,7 +48,6 @@ foreach(archive ${archives})
   file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${here}/recorded)
 endforeach()
 
-set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
 find_path(CUDA_HEADERS cuda.h HINTS ${hints} PATH_SUFFIXES include REQUIRED)
 find_path(CUPTI_HEADERS cupti_callbacks.h HINTS ${hints} ${CUDATRACE_CUPTI_HEADERS}
   PATH_SUFFIXES include extras/CUPTI/include REQUIRED)

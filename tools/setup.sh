@@ -60,7 +60,7 @@ need_toolkit() {
         return
     fi
     need_wheels toolkit nvidia-cuda-{nvcc,crt}==13.0.88 nvidia-nvvm==13.0.88 \
-        nvidia-cuda-{cccl,cupti,culibos}==13.0.85 nvidia-cuda-runtime==13.0.96
+        nvidia-cuda-{cccl,cupti,culibos}==13.0.85 nvidia-cuda-runtime==13.0.96 nvidia-nvtx==13.0.85
     toolkit=$deps/toolkit/nvidia/cu13
     # This is where the preload then finds CUPTI.
     export CUDA_HOME=$toolkit

@@ -17,14 +17,22 @@ enum cuda_status {
     STATUS_NO_DEVICE = 100,
     STATUS_INVALID_DEVICE = 101,
     STATUS_INVALID_CONTEXT = 201,
+    STATUS_NO_KERNEL_IMAGE = 209,
+    STATUS_INVALID_PTX = 218,
+    STATUS_UNSUPPORTED_PTX = 222,
+    STATUS_INVALID_HANDLE = 400,
     STATUS_NOT_READY = 600,
+    STATUS_ILLEGAL_ADDRESS = 700,
     STATUS_OUT_OF_RESOURCES = 701,
     STATUS_CONTEXT_DESTROYED = 709,
+    STATUS_ASSERT = 710,
     STATUS_COOPERATIVE_TOO_LARGE = 720,
     STATUS_DRIVER_MISMATCH = 803,
     STATUS_COMPAT_UNSUPPORTED = 804,
     STATUS_CAPTURE_UNSUPPORTED = 900,
     STATUS_CAPTURE_INVALIDATED = 901,
+    STATUS_CAPTURE_UNJOINED = 904,
+    STATUS_CAPTURE_IMPLICIT = 906,
     STATUS_CAPTURE_WRONG_THREAD = 908,
     STATUS_INVALID_CLUSTER_SIZE = 912,
 };
@@ -35,6 +43,26 @@ static inline bool status_may_be_over_limit(int code)
     return code == STATUS_INVALID_VALUE || code == STATUS_INVALID_CONFIGURATION ||
            code == STATUS_OUT_OF_RESOURCES || code == STATUS_COOPERATIVE_TOO_LARGE ||
            code == STATUS_INVALID_CLUSTER_SIZE;
+}
+
+/* Whether the code means that the context is dead, so that every later call returns it too. */
+static inline bool status_is_fatal(int code)
+{
+    return code == 214 || code == 220 || code == 226 || code == STATUS_ILLEGAL_ADDRESS ||
+           code == 702 || code == STATUS_ASSERT || (code >= 714 && code <= 719) || code == 721 ||
+           code == 810;
+}
+
+static inline bool status_is_about_capture(int code)
+{
+    return code >= STATUS_CAPTURE_UNSUPPORTED && code <= STATUS_CAPTURE_WRONG_THREAD;
+}
+
+/* The codes with which device code is refused for the GPU or the driver that it was built for. */
+static inline bool status_is_about_device_code(int code)
+{
+    return code == STATUS_NO_KERNEL_IMAGE || code == STATUS_INVALID_PTX ||
+           code == STATUS_UNSUPPORTED_PTX;
 }
 
 /* X(key in a trace, NVIDIA's name after CU_DEVICE_ATTRIBUTE_, number) */
@@ -82,6 +110,61 @@ enum {
     CUPTI_DOMAIN_RUNTIME = 2,
     CUPTI_SITE_ENTER = 0,
     CUPTI_ONE_SUBSCRIBER_ONLY = 39,
+    STREAM_LEGACY = 1,
+    STREAM_PER_THREAD = 2,
+    STREAM_FLAG_NON_BLOCKING = 1,
+    CAPTURE_MODE_GLOBAL = 0,
+    CAPTURE_MODE_THREAD_LOCAL = 1,
+    CAPTURE_MODE_RELAXED = 2,
+    HOST_REGISTER_DEVICE_MAP = 2,
+    LOCATION_DEVICE = 1,
+    GRAPH_NODE_KERNEL = 0,
+    GRAPH_NODE_CHILD = 4,
+    CUDNN_LOG_ERRORS = 2,
+    NCCL_SYSTEM_ERROR = 2,
+    NCCL_REMOTE_ERROR = 6,
+    NCCL_IN_PROGRESS = 7,
+    NCCL_ID_BYTES = 128,
+};
+
+/* The start of what cuMemCreate is given. */
+struct allocation_properties {
+    uint32_t type;
+    uint32_t handle_types;
+    uint32_t location_type;
+    int32_t location;
+};
+
+struct kernel_node {
+    uintptr_t function;
+    uint32_t shape[7];
+    void *arguments[2];
+    uintptr_t kernel; /* these two from CUDA 12 on */
+    uintptr_t context;
+};
+
+enum {
+    NVTX_TABLE_CALLBACKS = 1,
+    NVTX_MODULE_CORE = 1,
+    NVTX_MODULE_DOMAINS = 5,
+    NVTX_PUSH_EX = 8,
+    NVTX_PUSH_ASCII = 9,
+    NVTX_PUSH_WIDE = 10,
+    NVTX_POP = 11,
+    NVTX_DOMAIN_PUSH = 4,
+    NVTX_DOMAIN_POP = 5,
+    NVTX_DOMAIN_REGISTER_ASCII = 10,
+    NVTX_DOMAIN_CREATE_ASCII = 12,
+    NVTX_TEXT_ASCII = 1,
+    NVTX_TEXT_WIDE = 2,
+    NVTX_TEXT_REGISTERED = 3,
+    NVTX_DEPTH_NOT_TRACKED = -2,
+};
+
+struct nvtx_attributes {
+    uint64_t others[4];
+    int32_t text_type;
+    const void *text;
 };
 
 struct launch_attribute {

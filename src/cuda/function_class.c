@@ -20,6 +20,7 @@ static const char names[][16] = {
     [CLASS_SYNC] = "sync",
     [CLASS_LAUNCH] = "launch",
     [CLASS_GRAPH_LAUNCH] = "graph-launch",
+    [CLASS_COLLECTIVE] = "collective",
     [CLASS_PROFILER] = "profiler",
     [CLASS_UNKNOWN] = "unknown",
 };

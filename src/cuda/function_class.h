@@ -1,6 +1,7 @@
 /* What kind of work a CUDA function does. The preload uses it too: glibc only. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum function_class {
@@ -22,6 +23,7 @@ enum function_class {
     CLASS_SYNC,
     CLASS_LAUNCH,
     CLASS_GRAPH_LAUNCH,
+    CLASS_COLLECTIVE,
 
     /* Counted and then left alone, because their signature is not known. */
     CLASS_PROFILER,
@@ -30,6 +32,12 @@ enum function_class {
 
 #define FIRST_RECORDED_CLASS CLASS_CALL
 #define FIRST_UNWATCHED_CLASS CLASS_PROFILER
+
+/* Whether such a call gives the GPU something to run. */
+static inline bool class_is_gpu_work(enum function_class class)
+{
+    return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH || class == CLASS_COPY;
+}
 
 /* The class as tables and traces spell it. */
 const char *function_class_name(enum function_class class);

@@ -5,7 +5,33 @@
 
 #include "support/array.h"
 
-static const char labels[][8] = {"none", "driver", "runtime", "cupti", "other"};
+static const char labels[CUDA_LIBRARY_COUNT][12] = {
+    "none",  "driver",   "runtime",  "cupti", "other",     "cublas", "cudnn",
+    "cufft", "cusolver", "cusparse", "nccl",  "nvjitlink", "nvrtc",  "tensorrt",
+};
+
+/* A stem that ends in '_' is continued freely. */
+static const struct {
+    char stem[20];
+    enum cuda_library library;
+} hooked[] = {
+    {"cuda", CUDA_LIBRARY_DRIVER},
+    {"cudart", CUDA_LIBRARY_RUNTIME},
+    {"cupti", CUDA_LIBRARY_CUPTI},
+    {"cublas", CUDA_LIBRARY_CUBLAS},
+    {"cublasLt", CUDA_LIBRARY_CUBLAS},
+    {"cudnn", CUDA_LIBRARY_CUDNN},
+    {"cudnn_", CUDA_LIBRARY_CUDNN},
+    {"cufft", CUDA_LIBRARY_CUFFT},
+    {"cusolver", CUDA_LIBRARY_CUSOLVER},
+    {"cusparse", CUDA_LIBRARY_CUSPARSE},
+    {"nccl", CUDA_LIBRARY_NCCL},
+    {"nvJitLink", CUDA_LIBRARY_NVJITLINK},
+    {"nvrtc", CUDA_LIBRARY_NVRTC},
+    {"nvinfer", CUDA_LIBRARY_TENSORRT},
+    {"nvinfer_dispatch", CUDA_LIBRARY_TENSORRT},
+    {"nvinfer_lean", CUDA_LIBRARY_TENSORRT},
+};
 
 /* A family's members continue its stem freely: libcudnn_ops, libcublasLt. */
 static const char families[][16] = {
@@ -17,7 +43,8 @@ static const char families[][16] = {
 static bool is_named(const char *name, const char *stem)
 {
     size_t length = strlen(stem);
-    return strncmp(name, stem, length) == 0 && (name[length] == '.' || name[length] == '-');
+    return strncmp(name, stem, length) == 0 &&
+           (stem[length - 1] == '_' || name[length] == '.' || name[length] == '-');
 }
 
 static enum cuda_library library_at(const char *name)
@@ -25,12 +52,10 @@ static enum cuda_library library_at(const char *name)
     if (strncmp(name, "lib", 3) != 0)
         return CUDA_LIBRARY_NONE;
     name += 3;
-    if (is_named(name, "cuda"))
-        return CUDA_LIBRARY_DRIVER;
-    if (is_named(name, "cudart"))
-        return CUDA_LIBRARY_RUNTIME;
-    if (is_named(name, "cupti"))
-        return CUDA_LIBRARY_CUPTI;
+    for (size_t i = 0; i < LENGTH(hooked); i++) {
+        if (is_named(name, hooked[i].stem))
+            return hooked[i].library;
+    }
     for (size_t i = 0; i < LENGTH(families); i++) {
         if (strncmp(name, families[i], strlen(families[i])) == 0)
             return CUDA_LIBRARY_OTHER;

@@ -57,14 +57,3 @@ const char *status_fix(int code)
 {
     return column(meanings(), code, 2);
 }
-
-bool status_is_fatal(int code)
-{
-    static const int fatal[] = {214, 220, 226, 700, 702, 710, 714,
-                                715, 716, 717, 718, 719, 721, 810};
-    for (size_t i = 0; i < LENGTH(fatal); i++) {
-        if (fatal[i] == code)
-            return true;
-    }
-    return false;
-}

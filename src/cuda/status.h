@@ -17,6 +17,3 @@ const char *status_meaning(int code);
 
 /* What usually mends it, or NULL. */
 const char *status_fix(int code);
-
-/* Whether the code means that the context is dead, so that every later call returns it too. */
-bool status_is_fatal(int code);

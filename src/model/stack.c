@@ -63,7 +63,7 @@ static bool is_named_like(const struct frame *frame, const char *pattern)
 static bool is_in_cuda(const struct frame *frame)
 {
     enum cuda_library library = frame->object ? frame->object->name.library : CUDA_LIBRARY_NONE;
-    return library != CUDA_LIBRARY_NONE && library != CUDA_LIBRARY_OTHER;
+    return library != CUDA_LIBRARY_NONE && !cuda_library_is_high_level(library);
 }
 
 static bool is_in_libc(const struct frame *frame)

@@ -19,7 +19,7 @@ bool site_is_internal(const struct process *process, const struct site *site)
     const struct object *caller = occurrence_caller(process, failure);
     if (!caller || caller->name.library == CUDA_LIBRARY_NONE)
         return false;
-    if (caller->name.library == CUDA_LIBRARY_OTHER)
+    if (cuda_library_is_high_level(caller->name.library))
         return product_of(caller->path) != NULL; /* a user's plugin may have a name like theirs */
     /* CUPTI also reports for a shared runtime that has no hooks, and that is nobody's caller. */
     return !(failure->call.record.flags & CUDATRACE_CALL_FROM_CUPTI);

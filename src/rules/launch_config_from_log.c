@@ -37,7 +37,7 @@ static bool is_during_failed_launch(const struct process *process, const struct 
 static bool is_inside_nvidia_library(const struct finding *finding)
 {
     const struct frame *frame = finding->stack->len ? finding->stack->pdata[0] : NULL;
-    return frame && frame->object && frame->object->name.library == CUDA_LIBRARY_OTHER;
+    return frame && frame->object && cuda_library_is_high_level(frame->object->name.library);
 }
 
 void rule_launch_config_from_log(struct diagnosis *diagnosis)

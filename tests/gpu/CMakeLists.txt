@@ -12,6 +12,14 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
     nvcc_build(${folder}/failures-sm75 ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/failures.cu
       LIBRARIES ${folder}/libengine.so OPTIONS -gencode=arch=compute_75,code=sm_75)
     list(APPEND programs ${folder}/app ${folder}/failures ${folder}/failures-sm75)
+    nvcc_build(${folder}/libold_engine.so ${common} SOURCES ${PROJECT_SOURCE_DIR}/examples/story/engine.cu
+      OPTIONS -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80)
+    list(APPEND programs ${folder}/libold_engine.so)
+    foreach(name causes faults libraries)
+      nvcc_build(${folder}/${name} ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu
+        HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl -I../../CMakeFiles/nvtx)
+      list(APPEND programs ${folder}/${name})
+    endforeach()
     # Clusters came with CUDA 12.
     if(major GREATER_EQUAL 12)
       nvcc_build(${folder}/launches ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/launches.cu

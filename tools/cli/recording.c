@@ -1,11 +1,28 @@
 #include "recording.h"
 
+#include "support/error.h"
 #include "trace/variables.h"
 
 static char *folder;
 static char *ring_megabytes;
 static gboolean skips_cupti;
 static gboolean is_quiet;
+static gboolean follows_ranges;
+static gboolean hears_tensorrt;
+static const char *pinpoint;
+
+/* GLib would take the command's name for the value, unless "--" came between. */
+static gboolean set_pinpoint(const char *name, const char *value, void *data, GError **error)
+{
+    (void)name, (void)data;
+    if (value && !g_str_equal(value, "stacks")) {
+        FAIL(error, "--pinpoint takes no value but stacks, not \"%s\"; put -- before the command",
+             value);
+        return FALSE;
+    }
+    pinpoint = value ? "stacks" : "1";
+    return TRUE;
+}
 
 const GOptionEntry recording_option_entries[] = {
     {"dir", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "Write traces to DIR (" VARIABLE_DIR ")",
@@ -16,6 +33,14 @@ const GOptionEntry recording_option_entries[] = {
      "N"},
     {"no-cupti", 0, 0, G_OPTION_ARG_NONE, &skips_cupti,
      "Do not load CUPTI; static runtimes go unseen (" VARIABLE_CUPTI "=0)", NULL},
+    {"pinpoint", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_pinpoint,
+     "Name the very launch that faults or hangs; =stacks adds its whole stack (" VARIABLE_PINPOINT
+     ")",
+     "stacks"},
+    {"nvtx", 0, 0, G_OPTION_ARG_NONE, &follows_ranges,
+     "Name the NVTX range or TensorRT layer of a failure (" VARIABLE_NVTX "=1)", NULL},
+    {"tensorrt-log", 0, 0, G_OPTION_ARG_NONE, &hears_tensorrt,
+     "Record the errors that TensorRT logs (" VARIABLE_TENSORRT_LOG "=1)", NULL},
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet,
      "The traced programs print nothing about tracing (" VARIABLE_QUIET "=1)", NULL},
     {0},
@@ -60,6 +85,12 @@ bool recording_init(struct recording *recording)
                         g_strconcat(VARIABLE_RING_MB "=", ring_megabytes, NULL));
     if (skips_cupti)
         g_ptr_array_add(recording->settings, g_strdup(VARIABLE_CUPTI "=0"));
+    if (pinpoint)
+        g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_PINPOINT "=", pinpoint, NULL));
+    if (follows_ranges)
+        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_NVTX "=1"));
+    if (hears_tensorrt)
+        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_TENSORRT_LOG "=1"));
     if (is_quiet)
         g_ptr_array_add(recording->settings, g_strdup(VARIABLE_QUIET "=1"));
     return find_preload(recording);

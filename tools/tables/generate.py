@@ -2,7 +2,8 @@
 
     generate.py 11=DIR[:DIR] 12=DIR[:DIR] 13=DIR[:DIR]
 
-Each argument gives the include folders of the newest release of one major version.
+Each argument gives the include folders of the newest release of one major version, and of the
+libraries that go with it.
 docs/architecture.md describes the rows.
 """
 
@@ -13,6 +14,8 @@ from pathlib import Path
 
 from classes import base_name, classify
 from headers import Headers, Signature
+
+from libraries import library_tables
 
 TABLES = Path(__file__).resolve().parents[2] / "src/cuda/tables"
 DRIVER_HEADERS = ["cuda.h", "cudaGL.h", "cudaEGL.h", "vdpau/vdpau.h", "cudaVDPAU.h"]
@@ -38,9 +41,7 @@ def includes(names: list[str]) -> str:
 
 
 def row(name: str, versions: str, signature: Signature) -> str:
-    result = "status" if signature.returns_status else "other"
-    arguments = [f"{argument}:{kind}" for argument, kind in signature.arguments]
-    return " ".join([name, versions, classify(name), result, *arguments])
+    return signature.row(name, versions, classify(name))
 
 
 def variant_number(name: str) -> int:
@@ -126,6 +127,7 @@ def main() -> None:
         "driver": sorted(driver_rows(toolkits)),
         "runtime": sorted(runtime_rows(toolkits)),
         "status_names": status_rows(toolkits[max(toolkits)]),
+        **library_tables(toolkits),
     }
     for name, rows in tables.items():
         (TABLES / f"{name}.txt").write_text("\n".join(rows) + "\n")

@@ -26,6 +26,9 @@ _SCALARS = {
     TypeKind.ULONGLONG: "u64",
     TypeKind.USHORT: "u16",
     TypeKind.UCHAR: "u8",
+    TypeKind.SCHAR: "u8",
+    TypeKind.CHAR_S: "u8",
+    TypeKind.BOOL: "u8",
     TypeKind.FLOAT: "f32",
     TypeKind.DOUBLE: "f64",
 }
@@ -38,6 +41,13 @@ _POINTEES = {
     "const struct cudaLaunchConfig_st": "runtime-config",
     "const struct CUlaunchConfig_st": "driver-config",
     "const char": "string",
+    "struct cublasContext": "handle",
+    "struct cublasLtContext": "handle",
+    "struct cudnnContext": "handle",
+    "struct cusolverDnContext": "handle",
+    "struct cusolverSpContext": "handle",
+    "struct cusparseContext": "handle",
+    "struct ncclComm": "handle",
 }
 _DEVICE_NAMES = {"device", "peerDevice", "ordinal", "deviceId"}
 _KERNEL_NAMES = {"func", "entryFuncAddr", "symbolPtr", "hostFun"}
@@ -64,6 +74,11 @@ class Signature:
     def types(self) -> tuple[str, ...]:
         return tuple(kind for _, kind in self.arguments)
 
+    def row(self, name: str, versions: str, function_class: str) -> str:
+        result = "status" if self.returns_status else "other"
+        arguments = [f"{argument}:{kind}" for argument, kind in self.arguments]
+        return " ".join([name, versions, function_class, result, *arguments])
+
 
 def _value_type(name: str, declared: Type) -> str:
     actual = declared.get_canonical()
@@ -74,10 +89,7 @@ def _value_type(name: str, declared: Type) -> str:
     if actual.kind in (TypeKind.INCOMPLETEARRAY, TypeKind.CONSTANTARRAY):
         return "pointer"
     if actual.kind == TypeKind.RECORD:
-        size = actual.get_size()
-        if size <= 16 and any(f.type.kind == TypeKind.FLOAT for f in actual.get_fields()):
-            raise ValueError(f"{actual.spelling} would be passed in vector registers")
-        return "dim3" if actual.spelling == "struct dim3" else f"struct{size}"
+        return "dim3" if actual.spelling == "struct dim3" else f"struct{actual.get_size()}"
     if "cudaMemcpyKind" in actual.spelling:
         return "copy-kind"
     if "CUdeviceptr" in declared.spelling and actual.get_size() == 8:
@@ -102,13 +114,24 @@ def _argument(function: str, position: int, cursor: Cursor) -> tuple[str, str]:
     return _RENAMES.get(name, name), kind
 
 
-def _signature(cursor: Cursor, result: Type) -> Signature | None:
-    """None for a function that returns a structure: the trampoline does not forward those."""
-    if result.get_canonical().kind == TypeKind.RECORD:
-        return None
+def _is_vector(declared: Type) -> bool:
+    """A small structure of floats, such as cuComplex, is passed in vector registers."""
+    actual = declared.get_canonical()
+    floats = (TypeKind.FLOAT, TypeKind.DOUBLE)
+    is_small = actual.kind == TypeKind.RECORD and actual.get_size() <= 16
+    return is_small and any(field.type.kind in floats for field in actual.get_fields())
+
+
+def _signature(cursor: Cursor, status: str) -> Signature | None:
+    """None for a function whose arguments or result the trampoline cannot forward."""
+    result = cursor.result_type
     parameters = [c for c in cursor.get_children() if c.kind == CursorKind.PARM_DECL]
+    if result.get_canonical().kind == TypeKind.RECORD or any(
+        _is_vector(parameter.type) for parameter in parameters
+    ):
+        return None
     return Signature(
-        "cudaError" in result.get_canonical().spelling,
+        status in result.spelling + result.get_canonical().spelling,
         tuple(_argument(cursor.spelling, i, c) for i, c in enumerate(parameters)),
     )
 
@@ -116,7 +139,10 @@ def _signature(cursor: Cursor, result: Type) -> Signature | None:
 class Headers:
     """The declarations that `source` makes with one toolkit's include folders."""
 
-    def __init__(self, folders: list[Path], source: str, defines: list[str]) -> None:
+    def __init__(
+        self, folders: list[Path], source: str, defines: list[str], status: str = "cudaError"
+    ) -> None:
+        self._status = status
         builtin = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
         flags = [f"-I{folder}" for folder in [*folders, "/graphics", builtin]]
         files = [
@@ -132,7 +158,7 @@ class Headers:
 
     def functions(self, pattern: str) -> dict[str, Signature]:
         found = {
-            cursor.spelling: _signature(cursor, cursor.result_type)
+            cursor.spelling: _signature(cursor, self._status)
             for cursor in self._cursors
             if cursor.kind == CursorKind.FUNCTION_DECL and re.match(pattern, cursor.spelling)
         }
@@ -147,7 +173,8 @@ class Headers:
         return sum(child.kind == CursorKind.PARM_DECL for child in cursor.get_children())
 
     def constants(self, enumeration: str) -> dict[int, str]:
-        cursor = next(
-            c for c in self._cursors if c.kind == CursorKind.ENUM_DECL and c.spelling == enumeration
-        )
-        return {c.enum_value: c.spelling for c in cursor.get_children()}
+        kinds = (CursorKind.ENUM_DECL, CursorKind.TYPEDEF_DECL)
+        named = next(c for c in self._cursors if c.kind in kinds and c.spelling == enumeration)
+        cursor = named.type.get_canonical().get_declaration()
+        # A code's later names are old ones, kept as aliases.
+        return {c.enum_value: c.spelling for c in reversed(list(cursor.get_children()))}

@@ -1,0 +1,53 @@
+#include "code_images.h"
+
+#include <inttypes.h>
+
+#include "cuda/device_code.h"
+#include "kernels.h"
+#include "resources.h"
+#include "safe_memory.h"
+
+static uintptr_t image_of_module(uintptr_t module)
+{
+    LOCKED;
+    const struct resource *resource = resources_find(RESOURCE_MODULE, module);
+    return resource ? resource->size : 0;
+}
+
+static uintptr_t image_of(const struct call *call)
+{
+    const struct function *function = call->function;
+    if (function->library != CUDA_LIBRARY_DRIVER || function->source_count < 2)
+        return 0;
+    if (call_kernel(call))
+        return image_of_module(kernels_module(call_kernel(call)));
+    if (function_is_named(function, "cuModuleLoadData*") ||
+        function_is_named(function, "cuModuleLoadFatBinary") ||
+        function_is_named(function, "cuLibraryLoadData"))
+        return call_argument(call, 1);
+    if (function_is_named(function, "cuLinkAddData"))
+        return call_argument(call, 2);
+    return image_of_module(call_argument(call, 1)) ?: image_of_module(call_argument(call, 2));
+}
+
+static bool read_memory(UNUSED void *data, void *target, uint64_t address, size_t size)
+{
+    return safe_read(target, (const void *)address, size);
+}
+
+void code_images_describe(const struct call *call, struct occurrence *occurrence)
+{
+    uintptr_t image = image_of(call);
+    struct record_builder *record =
+        image ? occurrence_attach(occurrence, CUDATRACE_RECORD_DEVICE_CODE) : NULL;
+    if (!record)
+        return;
+    struct device_code code = {0};
+    device_code_add(&code, read_memory, NULL, image);
+    fields_add(record, "address=%#" PRIxPTR, image);
+    for (unsigned i = 0; i < code.count; i++) {
+        char name[CODE_TARGET_NAME_SIZE];
+        code_target_name(&code.targets[i], name);
+        fields_add(record, "target=%s", name);
+    }
+}

@@ -1,0 +1,26 @@
+/* Gives each distinct hash a small number, so that the trace describes a thing once. Needs the
+ * lock. A zeroed one is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HASH_ID_CAPACITY 32768
+
+struct hash_ids {
+    uint64_t *hashes; /* by id */
+    uint16_t *slots;
+    uint32_t count;
+};
+
+/* The hash's number, from 1; or 0 if it has none. */
+uint32_t hash_ids_find(const struct hash_ids *ids, uint64_t hash);
+
+/* Numbers a hash that has no number yet. 0 if there is no room. */
+uint32_t hash_ids_add(struct hash_ids *ids, uint64_t hash);
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
+}

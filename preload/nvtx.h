@@ -1,0 +1,15 @@
+/* The NVTX ranges that each thread is inside. NVTX hands them to the library that a variable names.
+ */
+#pragma once
+
+#include "threads.h"
+
+#define RANGES_TEXT_SIZE 512
+
+/* Sets that variable, unless another tool has. Only while the process starts. */
+void nvtx_offer_injection(void);
+
+/* The innermost ranges, outermost first, each as "domain\tname\n". Returns the length. */
+size_t nvtx_write_ranges(const struct thread *thread, char text[RANGES_TEXT_SIZE]);
+
+void nvtx_describe(const struct thread *thread, struct record_builder *details);

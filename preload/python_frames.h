@@ -1,0 +1,37 @@
+/* Reads CPython's frames straight from its memory, since its functions for that need the GIL.
+ * A thread that is inside a C call cannot change its own frames, whoever holds the GIL. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct python_layout;
+
+/* NULL for a version of Python 3 whose structures are not known. */
+const struct python_layout *python_layout_for(unsigned minor, bool is_free_threaded);
+
+struct python_walk {
+    const struct python_layout *layout;
+    uintptr_t code_type;
+    bool is_careful; /* the frames are another thread's, so they may go away */
+    uintptr_t next;
+};
+
+struct python_frame {
+    uintptr_t code;
+    uintptr_t name; /* these two are string objects */
+    uintptr_t file;
+    intptr_t offset; /* of the running instruction, in bytes */
+};
+
+void python_walk_start(struct python_walk *walk, uintptr_t thread_state);
+
+/* Takes the next frame outwards. False after the last. */
+bool python_walk_next(struct python_walk *walk, struct python_frame *frame);
+
+int python_frame_line(const struct python_walk *walk, const struct python_frame *frame);
+
+/* The end of a string object, as UTF-8. */
+void python_read_text(const struct python_walk *walk, uintptr_t string, char *text,
+                      size_t capacity);

@@ -47,7 +47,7 @@ struct cudatrace_header {
     uint64_t overwritten_chunks;
     uint64_t dropped_records;
     uint32_t preload_seen; /* in a launcher's file, set by every process that loads the preload */
-    uint32_t reserved;
+    uint32_t keeps_calls_before_fault; /* all of them, whatever was overwritten later */
 };
 
 enum cudatrace_chunk_kind {

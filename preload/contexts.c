@@ -132,6 +132,8 @@ static void observe_retain(struct thread *thread, const struct call *call)
                      moment_at(thread, origin_here(thread)));
     if (number)
         __atomic_add_fetch(&contexts[number].retains, 1, __ATOMIC_RELAXED);
+    /* The runtime makes the context current first, when it has no number yet. */
+    observe_switch(thread, call);
 }
 
 static uint16_t primary_of(const struct call *call)

@@ -35,9 +35,6 @@ static const char allowed_variables[][28] = {
     "RANK=",
     "LOCAL_RANK=",
     "WORLD_SIZE=",
-    "LOCAL_WORLD_SIZE=",
-    "MASTER_ADDR=",
-    "MASTER_PORT=",
     "SLURM_PROCID=",
     "SLURM_LOCALID=",
     "SLURM_NTASKS=",
@@ -84,7 +81,8 @@ static void name_run_after_first_process(void)
     }
     char boot[BOOT_ID_SIZE];
     proc_boot_id(boot);
-    snprintf(run, sizeof run, "%.8s-%" PRIu64 "-%d", boot, status.start, first);
+    snprintf(run, sizeof run, "%s%.8s-%" PRIu64 "-%d", settings.run_prefix, boot, status.start,
+             first);
 }
 
 const char *identity_run(void)

@@ -47,14 +47,14 @@ static void examine(const struct object *object)
     interpreter.is_finalizing = elf_image_find_export(image, "Py_IsFinalizing")
                                     ?: elf_image_find_export(image, "_Py_IsFinalizing");
     interpreter.walk.code_type = (uintptr_t)elf_image_find_export(image, "PyCode_Type");
-    /* A build that traces references has another header in every object. */
-    bool is_usual = interpreter.get_thread_state && interpreter.is_finalizing &&
-                    interpreter.walk.code_type && strncmp(get_version(), "3.", 2) == 0 &&
-                    !elf_image_find_export(image, "_Py_ForgetReference");
-    if (is_usual)
+    unsigned minor =
+        strncmp(get_version(), "3.", 2) == 0 ? (unsigned)strtoul(get_version() + 2, NULL, 10) : 0;
+    /* Up to 3.12, a build that traces references has another header in every object. */
+    bool has_usual_objects = minor > 12 || !elf_image_find_export(image, "_Py_ForgetReference");
+    if (has_usual_objects && interpreter.get_thread_state && interpreter.is_finalizing &&
+        interpreter.walk.code_type)
         interpreter.walk.layout =
-            python_layout_for((unsigned)strtoul(get_version() + 2, NULL, 10),
-                              elf_image_find_export(image, "_Py_DecRefShared") != NULL);
+            python_layout_for(minor, elf_image_find_export(image, "_Py_DecRefShared") != NULL);
     if (!interpreter.walk.layout)
         writer_note_gap("unsupported-python", object_path(object));
 }

@@ -38,6 +38,18 @@ static void read_folder(void)
     snprintf(settings.folder + length, sizeof settings.folder - length, "%s", folder);
 }
 
+static void read_node_of_job(void)
+{
+    const char *address = variable("MASTER_ADDR");
+    const char *port = variable("MASTER_PORT");
+    const char *node = variable("GROUP_RANK");
+    const char *nodes = variable("GROUP_WORLD_SIZE");
+    if (address && port && node && nodes && strcmp(nodes, "1") != 0)
+        snprintf(settings.run_prefix, sizeof settings.run_prefix,
+                 RUN_PART_PREFIX "%.56s-%.5s%c%.6s%c", address, port, RUN_PART_SEPARATOR, node,
+                 RUN_PART_SEPARATOR);
+}
+
 static void read_run(void)
 {
     const char *run = variable(VARIABLE_RUN);
@@ -57,6 +69,8 @@ static void read_run(void)
         snprintf(settings.run, sizeof settings.run, "mpi-%s", mpi);
     else if (torchrun && strcmp(torchrun, "none") != 0) /* "none" is its default for every job */
         snprintf(settings.run, sizeof settings.run, "torchrun-%s", torchrun);
+    else if (torchrun)
+        read_node_of_job();
 }
 
 void settings_init(void)

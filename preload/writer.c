@@ -80,6 +80,8 @@ void writer_preserve_recent_calls(void)
     size_t count = writer.full_count < PRESERVED_CHUNKS ? writer.full_count : PRESERVED_CHUNKS;
     writer.full_count -= count;
     writer.ring_chunks -= count;
+    writer.header->keeps_calls_before_fault =
+        !writer.header->overwritten_chunks && !writer.full_count;
 }
 
 bool writer_renew_ring(struct chunk_cursor *cursor)

@@ -3,6 +3,7 @@ enable_language(CXX)
 
 set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions to build the GPU tests with")
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
+set(CUDATRACE_PYTHONS "" CACHE STRING "Python interpreters to read stacks from, beside python3")
 set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
@@ -23,6 +24,7 @@ file(COPY ${NVTX_INCLUDE}/nvtx3/ DESTINATION ${NVTX_HEADERS}/nvtx3 FOLLOW_SYMLIN
 
 add_subdirectory(standins)
 add_subdirectory(scenarios)
+add_subdirectory(simulated)
 add_subdirectory(gpu)
 
 file(MAKE_DIRECTORY ${here}/standins/driver-only ${here}/recorded)
@@ -41,6 +43,25 @@ foreach(library ${runtime} ${CUDATRACE_EXTRA_RUNTIMES})
   configure_file(${library} runtimes/${name} COPYONLY)
 endforeach()
 
+string(REPLACE ";" "\n" pythons "python3;${CUDATRACE_PYTHONS}")
+file(WRITE ${here}/pythons "${pythons}\n")
+toolkit_file(cudnn ${CUDATRACE_TOOLKIT} "libcudnn.so.[0-9]*")
+if(cudnn)
+  get_filename_component(folder ${cudnn} DIRECTORY)
+  file(WRITE ${here}/real-libraries "${folder}")
+endif()
+
+# Every rule's name, as its source gives it.
+file(GLOB rule_sources ${PROJECT_SOURCE_DIR}/src/rules/*.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_sources})
+file(WRITE ${here}/rule-names "")
+foreach(source ${rule_sources})
+  file(READ ${source} code)
+  string(REGEX MATCHALL "(finding_create\\([ \n]*\"|{\"tensorrt-)[a-z-]+" rules "${code}")
+  list(TRANSFORM rules REPLACE ".*\"(.*)" "\\1\n")
+  file(APPEND ${here}/rule-names ${rules})
+endforeach()
+
 file(GLOB archives CONFIGURE_DEPENDS recorded/*.tar.xz)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${archives})
 file(REMOVE_RECURSE ${here}/recorded)
@@ -52,7 +73,7 @@ find_path(CUDA_HEADERS cuda.h HINTS ${hints} PATH_SUFFIXES include REQUIRED)
 find_path(CUPTI_HEADERS cupti_callbacks.h HINTS ${hints} ${CUDATRACE_CUPTI_HEADERS}
   PATH_SUFFIXES include extras/CUPTI/include REQUIRED)
 add_library(abi_check OBJECT abi_check.c)
-target_include_directories(abi_check SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS})
+target_include_directories(abi_check SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS} ${NVTX_HEADERS})
 target_link_libraries(abi_check PRIVATE project_options)
 
 find_package(PkgConfig REQUIRED)
@@ -64,12 +85,12 @@ set_target_properties(suites_runner PROPERTIES
 target_link_libraries(suites_runner PRIVATE offline PkgConfig::CRITERION)
 
 foreach(source ${sources})
-  file(STRINGS ${source} suites REGEX "^SUITE\\(")
-  list(TRANSFORM suites REPLACE "SUITE\\((.*)\\).*" "\\1")
+  file(STRINGS ${source} suites REGEX "^SUITE[A-Z_]*\\(")
+  list(TRANSFORM suites REPLACE "SUITE[A-Z_]*\\((.*)\\).*" "\\1")
   foreach(suite ${suites})
     add_test(NAME ${suite} COMMAND suites_runner --verbose --filter "${suite}/*")
     # Criterion passes when a filter matches nothing.
     set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
   endforeach()
 endforeach()
-set_tests_properties(gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")
+set_tests_properties(gpu gpu_alone PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

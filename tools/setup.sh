@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by demo.sh and test.sh: installs what a Debian or Ubuntu machine lacks. System packages
-# come from apt. Everything else comes from PyPI, and stays in build/deps.
+# come from apt. Everything else comes from PyPI or conda-forge, and stays in build/deps.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=$root/build/deps
@@ -49,6 +49,22 @@ need_wheels() {
     rm -rf "$folder"
     "$deps/python/bin/pip" install --quiet --no-deps --only-binary :all: --target "$folder" "$@"
     echo "$*" >"$folder/requirements"
+}
+
+# need_pythons VERSION...: sets $pythons to those interpreters, where micromamba can fetch them.
+need_pythons() {
+    local version package
+    pythons=()
+    command -v micromamba >/dev/null || return 0
+    for version; do
+        package=python=$version
+        [[ $version != *t ]] || package=python-freethreading=${version%t}
+        if [ ! -x "$deps/python-$version/bin/python3" ]; then
+            say "Fetching Python $version"
+            micromamba create --quiet --yes --prefix "$deps/python-$version" --channel conda-forge "$package" >/dev/null
+        fi
+        pythons+=("$deps/python-$version/bin/python3")
+    done
 }
 
 # Sets $toolkit to the installed CUDA toolkit, or else to one made of NVIDIA's own wheels.

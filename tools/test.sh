@@ -15,6 +15,7 @@ runtimes=("$deps"/runtimes/nvidia/cuda_runtime/lib/libcudart.so.*)
 if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name cupti_callbacks.h -print -quit 2>/dev/null)" ]; then
     need_wheels cupti nvidia-cuda-cupti==13.0.85
 fi
+need_pythons 3.{9..14} 3.1{3,4}t
 need_python
 "$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
 if apt-cache show clang-tidy-14 >/dev/null 2>&1; then
@@ -30,6 +31,7 @@ if pkg-config --exact-version=0.192 libelf; then
 fi
 build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$portable \
     -DCUDATRACE_EXTRA_RUNTIMES="$(IFS=';' && echo "${runtimes[*]}")" \
+    -DCUDATRACE_PYTHONS="$(IFS=';' && echo "${pythons[*]}")" \
     -DCUDATRACE_CUPTI_HEADERS="$deps/cupti/nvidia/cu13" "$@"
 
 say "Tests"

@@ -24,15 +24,16 @@ enum cuda_status {
     STATUS_NOT_READY = 600,
     STATUS_ILLEGAL_ADDRESS = 700,
     STATUS_OUT_OF_RESOURCES = 701,
+    STATUS_LAUNCH_TIMEOUT = 702,
     STATUS_CONTEXT_DESTROYED = 709,
     STATUS_ASSERT = 710,
+    STATUS_LAUNCH_FAILED = 719,
     STATUS_COOPERATIVE_TOO_LARGE = 720,
+    STATUS_TENSOR_MEMORY_LEAK = 721,
     STATUS_DRIVER_MISMATCH = 803,
     STATUS_COMPAT_UNSUPPORTED = 804,
     STATUS_CAPTURE_UNSUPPORTED = 900,
     STATUS_CAPTURE_INVALIDATED = 901,
-    STATUS_CAPTURE_UNJOINED = 904,
-    STATUS_CAPTURE_IMPLICIT = 906,
     STATUS_CAPTURE_WRONG_THREAD = 908,
     STATUS_INVALID_CLUSTER_SIZE = 912,
 };
@@ -49,7 +50,8 @@ static inline bool status_may_be_over_limit(int code)
 static inline bool status_is_fatal(int code)
 {
     return code == 214 || code == 220 || code == 226 || code == STATUS_ILLEGAL_ADDRESS ||
-           code == 702 || code == STATUS_ASSERT || (code >= 714 && code <= 719) || code == 721 ||
+           code == STATUS_LAUNCH_TIMEOUT || code == STATUS_ASSERT ||
+           (code >= 714 && code <= STATUS_LAUNCH_FAILED) || code == STATUS_TENSOR_MEMORY_LEAK ||
            code == 810;
 }
 
@@ -121,8 +123,6 @@ enum {
     GRAPH_NODE_KERNEL = 0,
     GRAPH_NODE_CHILD = 4,
     CUDNN_LOG_ERRORS = 2,
-    NCCL_SYSTEM_ERROR = 2,
-    NCCL_REMOTE_ERROR = 6,
     NCCL_IN_PROGRESS = 7,
     NCCL_ID_BYTES = 128,
 };

@@ -1,59 +1,78 @@
 #include "cuda/status.h"
 
-#include <glib.h>
-
 #include "cuda/embed_table.h"
-#include "support/array.h"
+#include "support/lists.h"
 
 EMBED_TABLE(status_names);
 EMBED_TABLE(status_meanings);
+EMBED_TABLE(library_statuses);
+EMBED_TABLE(library_meanings);
 
-/* Maps the number that starts each row to the row's columns. */
-static GHashTable *index_rows(const char *rows, const char *separator)
+/* Each row as its columns. They last for ever. */
+static GPtrArray *split_rows(const char *rows, const char *separator)
 {
-    GHashTable *index = g_hash_table_new(NULL, NULL);
+    GPtrArray *split = g_ptr_array_new();
     g_auto(GStrv) lines = g_strsplit(rows, "\n", -1);
-    for (char **line = lines; **line; line++) {
-        int code = (int)g_ascii_strtoll(*line, NULL, 10);
-        g_hash_table_insert(index, GINT_TO_POINTER(code), g_strsplit(*line, separator, 3));
+    for (char **line = lines; **line; line++)
+        g_ptr_array_add(split, g_strsplit(*line, separator, -1));
+    return split;
+}
+
+static void add(GPtrArray *all, enum cuda_library library, const char *code, const char *name,
+                const GPtrArray *meanings, const char *key)
+{
+    struct status status = {library, (int)g_ascii_strtoll(code, NULL, 10), name, NULL, NULL, NULL};
+    FOR_EACH(char **, row, meanings) {
+        if (g_str_equal(row[0], key)) {
+            status.meaning = row[1];
+            status.fix = *row[2] ? row[2] : NULL;
+            status.causes = row[3];
+        }
     }
-    return index;
+    if (status.code == 0)
+        status.meaning = "the call succeeded";
+    if (*name != '-')
+        g_ptr_array_add(all, g_memdup2(&status, sizeof status));
 }
 
-static const char *column(GHashTable *index, int code, size_t position)
+const GPtrArray *statuses(void)
 {
-    char **columns = g_hash_table_lookup(index, GINT_TO_POINTER(code));
-    return columns && *columns[position] && *columns[position] != '-' ? columns[position] : NULL;
+    static GPtrArray *all;
+    static GPtrArray *tables[4];
+    if (all)
+        return all;
+    all = g_ptr_array_new();
+    const GPtrArray *names = tables[0] = split_rows(status_names_rows, " ");
+    const GPtrArray *meanings = tables[1] = split_rows(status_meanings_rows, "|");
+    FOR_EACH(char **, row, names) {
+        add(all, CUDA_LIBRARY_RUNTIME, row[0], row[1], meanings, row[0]);
+        add(all, CUDA_LIBRARY_DRIVER, row[0], row[2], meanings, row[0]);
+    }
+    names = tables[2] = split_rows(library_statuses_rows, " ");
+    meanings = tables[3] = split_rows(library_meanings_rows, "|");
+    FOR_EACH(char **, row, names)
+        add(all, cuda_library_from_label(row[0]), row[1], row[2], meanings, row[2]);
+    return all;
 }
 
-const char *status_name(enum cuda_library library, int code)
+const struct status *status_find(enum cuda_library library, int code)
 {
-    static GHashTable *names;
-    if (!names)
-        names = index_rows(status_names_rows, " ");
-    return column(names, code, library == CUDA_LIBRARY_DRIVER ? 2 : 1);
+    static const struct status unknown;
+    FOR_EACH(const struct status *, status, statuses()) {
+        if (status->code == code && status->library == library)
+            return status;
+    }
+    return &unknown;
 }
 
 char *status_describe(enum cuda_library library, int code)
 {
-    const char *name = status_name(library, code);
+    const char *name = status_find(library, code)->name;
     return name ? g_strdup_printf("%s (%d)", name, code) : g_strdup_printf("error %d", code);
 }
 
-static GHashTable *meanings(void)
+bool status_is_named_like(enum cuda_library library, int code, const char *pattern)
 {
-    static GHashTable *index;
-    if (!index)
-        index = index_rows(status_meanings_rows, "|");
-    return index;
-}
-
-const char *status_meaning(int code)
-{
-    return column(meanings(), code, 1);
-}
-
-const char *status_fix(int code)
-{
-    return column(meanings(), code, 2);
+    const char *name = status_find(library, code)->name;
+    return name && g_regex_match_simple(pattern, name, G_REGEX_CASELESS, 0);
 }

@@ -1,19 +1,29 @@
-/* What a status code of the runtime or the driver means. */
+/* What a status code of the runtime, the driver or a library means. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 #include "cuda/abi.h"
 #include "cuda/library_names.h"
 
-/* The code's name in that library, or NULL. */
-const char *status_name(enum cuda_library library, int code);
+struct status {
+    enum cuda_library library;
+    int code;
+    const char *name;
+    const char *meaning; /* a clause in plain words; these three may be NULL */
+    const char *fix;
+    const char *causes;
+};
+
+/* Every known status, by library and code. */
+const GPtrArray *statuses(void);
+
+/* Never NULL: an unknown code has no name. */
+const struct status *status_find(enum cuda_library library, int code);
 
 /* "cudaErrorInvalidValue (1)". The caller frees it. */
 char *status_describe(enum cuda_library library, int code);
 
-/* A clause in plain words, or NULL. */
-const char *status_meaning(int code);
-
-/* What usually mends it, or NULL. */
-const char *status_fix(int code);
+/* Whether the code's name matches a regular expression, in any case. */
+bool status_is_named_like(enum cuda_library library, int code, const char *pattern);

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "libraries/problems.h"
+#include "model/sites.h"
 #include "rules/load_verdict.h"
 #include "support/text.h"
+#include "system/gpu_users.h"
 
 #define MAX_EXAMINED_LOADS 64 /* for each process */
 
@@ -235,6 +237,8 @@ static void take_stored(struct survey *survey, const struct run *run)
                 g_ptr_array_add(survey->installed, record);
             if (record->kind == CUDATRACE_RECORD_PROBLEM)
                 g_ptr_array_add(survey->problems, record);
+            if (record->kind == CUDATRACE_RECORD_GPU_USER)
+                g_ptr_array_add(survey->gpu_users, record);
             survey->knows_machine |= record->kind == CUDATRACE_RECORD_SURVEY;
         }
     }
@@ -249,9 +253,27 @@ static bool has_questions(const struct run *run)
     return run_touched_cuda(run) || may_not_have_loaded(run_leader(run));
 }
 
+static void find_gpu_users(struct survey *survey, const struct run *run)
+{
+    g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH(const struct process *, process, run->processes) {
+        FOR_EACH(const struct site *, site, process->sites) {
+            const struct field_list *holdings =
+                occurrence_attachment(site_latest(site), CUDATRACE_RECORD_HOLDINGS);
+            const char *uuid =
+                holdings ? field_bytes(process_device(process, field_number(holdings, "device", 0)),
+                                       "uuid")
+                         : NULL;
+            if (uuid && is_from_here(process) && g_hash_table_add(asked, (void *)uuid))
+                gpu_users_find(uuid, survey->gpu_users);
+        }
+    }
+    g_ptr_array_extend(survey->owned, survey->gpu_users, NULL, NULL);
+}
+
 void survey_init(struct survey *survey, const struct run *run)
 {
-    *survey = (struct survey){g_ptr_array_new(), g_ptr_array_new(), false,
+    *survey = (struct survey){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), false,
                               LIST_OWNING(field_list_destroy)};
     take_stored(survey, run);
     bool should_look =
@@ -272,6 +294,7 @@ void survey_init(struct survey *survey, const struct run *run)
         if (may_not_have_loaded(launcher) && is_from_here(launcher))
             examine_command(survey, launcher, &inventory);
     }
+    find_gpu_users(survey, run);
     g_ptr_array_extend(survey->installed, inventory.libraries, NULL, NULL);
     g_ptr_array_extend(survey->owned, inventory.libraries, NULL, NULL);
     g_ptr_array_set_free_func(inventory.libraries, NULL);
@@ -283,6 +306,7 @@ void survey_deinit(struct survey *survey)
 {
     g_ptr_array_unref(survey->installed);
     g_ptr_array_unref(survey->problems);
+    g_ptr_array_unref(survey->gpu_users);
     g_ptr_array_unref(survey->owned);
 }
 

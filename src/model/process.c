@@ -1,11 +1,19 @@
 #include "model/process.h"
 
+#include <signal.h>
+
 #include "support/text.h"
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks)
 {
     return (double)(int64_t)(to_ticks - from_ticks) * (double)process->header.ns_per_tick / 0x1p32 /
            1e9;
+}
+
+double process_unix_time(const struct process *process, uint64_t ticks)
+{
+    return (double)process->header.start_unix_ns / 1e9 +
+           process_seconds(process, process->header.start_ticks, ticks);
 }
 
 uint64_t process_id(const struct process *process)
@@ -31,6 +39,12 @@ bool process_may_have_failed(const struct process *process)
     return process->outcome == OUTCOME_FAILED || process->outcome == OUTCOME_VANISHED;
 }
 
+bool process_has_crashed(const struct process *process)
+{
+    int signal = process->header.ending == CUDATRACE_ENDING_SIGNAL ? process->header.status : 0;
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
+}
+
 bool process_has_lost_records(const struct process *process)
 {
     return process->damage.is_truncated || process->damage.bad_chunks ||
@@ -43,6 +57,25 @@ GPtrArray *process_records(const struct process *process, enum cudatrace_record_
     FOR_EACH(struct field_list *, record, process->records) {
         if (record->kind == kind)
             g_ptr_array_add(found, record);
+    }
+    return found;
+}
+
+const struct field_list *process_record(const struct process *process,
+                                        enum cudatrace_record_kind kind, uint64_t number)
+{
+    return number ? g_hash_table_lookup(process->numbered, record_key(kind, number)) : NULL;
+}
+
+const struct field_list *process_find_record(const struct process *process,
+                                             enum cudatrace_record_kind kind, const char *key,
+                                             uint64_t value, uint64_t until)
+{
+    const struct field_list *found = NULL;
+    FOR_EACH(const struct field_list *, record, process->records) {
+        if (record->kind == kind && record->ticks <= until &&
+            field_number(record, key, ~value) == value)
+            found = record;
     }
     return found;
 }
@@ -74,6 +107,26 @@ const struct object *process_object(const struct process *process, uint64_t id)
     return NULL;
 }
 
+bool process_has_object(const struct process *process, const char *part)
+{
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (strstr(object->path, part))
+            return true;
+    }
+    return false;
+}
+
+GPtrArray *process_log(const struct process *process, const char *source)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    FOR_EACH(struct field_list *, record, process->records) {
+        if (record->kind == CUDATRACE_RECORD_LOG &&
+            g_str_equal(field_text(record, "source", ""), source))
+            g_ptr_array_add(lines, record);
+    }
+    return lines;
+}
+
 const struct object *process_library(const struct process *process, enum cuda_library library)
 {
     const struct object *found = NULL;
@@ -86,12 +139,14 @@ const struct object *process_library(const struct process *process, enum cuda_li
 
 const struct field_list *process_device(const struct process *process, uint64_t ordinal)
 {
-    FOR_EACH(const struct field_list *, record, process->records) {
-        if (record->kind == CUDATRACE_RECORD_DEVICE &&
-            field_number(record, "ordinal", 0) == ordinal)
-            return record;
-    }
-    return NULL;
+    return process_find_record(process, CUDATRACE_RECORD_DEVICE, "ordinal", ordinal, UINT64_MAX);
+}
+
+const struct field_list *process_context_device(const struct process *process, uint64_t context)
+{
+    const struct field_list *record = process_record(process, CUDATRACE_RECORD_CONTEXT, context);
+    return process_device(
+        process, field_number(record, "device", process_device(process, 1) ? UINT64_MAX : 0));
 }
 
 uint64_t process_call_count(const struct process *process, const char *name)

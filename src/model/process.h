@@ -24,6 +24,7 @@ struct load {
 struct occurrence {
     struct call call;
     struct field_list *details;
+    GPtrArray *attachments; /* the records that follow the details */
     struct site *site;
     uint64_t number;
     char *bytes;
@@ -72,21 +73,30 @@ struct process {
     const struct field_list *identity;
     const struct field_list *environment; /* at cuInit, or else when the trace opened */
     const struct field_list *driver;
-    GPtrArray *records;   /* every struct field_list, in the order read */
-    GPtrArray *functions; /* by id, with holes */
+    const struct field_list *timeout; /* if `run --timeout` killed it */
+    GPtrArray *records;               /* every struct field_list, in the order read */
+    GPtrArray *functions;             /* by id, with holes */
     GPtrArray *objects;
     GPtrArray *loads;
     GPtrArray *sites; /* by first failure */
     GPtrArray *unfinished;
-    GHashTable *kernels;    /* handle -> GPtrArray of its records, oldest first */
-    GHashTable *activities; /* thread -> struct thread_activity */
-    uint64_t newest_lookup; /* the highest CUDA version given to cuGetProcAddress */
+    GHashTable *kernels;      /* handle -> GPtrArray of its records, oldest first */
+    GHashTable *activities;   /* thread -> struct thread_activity */
+    GHashTable *numbered;     /* see process_record */
+    GHashTable *progress;     /* counter -> struct cudatrace_progress */
+    GPtrArray *memory;        /* struct cudatrace_memory */
+    GPtrArray *communicators; /* struct cudatrace_communicator */
+    uint64_t last_seen;       /* the latest time at which it is known to have been running */
+    bool is_end_known;        /* and that was its end, or is now */
+    int rank;                 /* in its job, or -1 */
+    uint64_t newest_lookup;   /* the highest CUDA version given to cuGetProcAddress */
 };
 
 struct process *process_load(const char *path, GError **error);
 void process_destroy(struct process *process);
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks);
+double process_unix_time(const struct process *process, uint64_t ticks);
 uint64_t process_id(const struct process *process);
 
 /* The command line, quoted for a shell. The caller frees it. */
@@ -98,13 +108,31 @@ bool process_has_lost_records(const struct process *process);
 /* The records of one kind. The caller frees the array. */
 GPtrArray *process_records(const struct process *process, enum cudatrace_record_kind kind);
 
+/* The origin, Python stack or context with this number, or NULL. */
+const struct field_list *process_record(const struct process *process,
+                                        enum cudatrace_record_kind kind, uint64_t number);
+
+/* The last record of a kind in which `key` has this value, up to a time. NULL if there is none. */
+const struct field_list *process_find_record(const struct process *process,
+                                             enum cudatrace_record_kind kind, const char *key,
+                                             uint64_t value, uint64_t until);
+
 /* The object that was at `address` at that time, or NULL. */
 const struct object *process_object_at(const struct process *process, uint64_t address,
                                        uint64_t ticks);
 const struct object *process_object(const struct process *process, uint64_t id);
 
+/* Whether it loaded a file with this in its path. */
+bool process_has_object(const struct process *process, const char *part);
+
+/* The LOG records from one source. The caller frees the array. */
+GPtrArray *process_log(const struct process *process, const char *source);
+
 /* The last object of that kind to be loaded, or NULL. */
 const struct object *process_library(const struct process *process, enum cuda_library library);
+
+/* The record of the device that a context is on; of the only device, if there is just one. */
+const struct field_list *process_context_device(const struct process *process, uint64_t context);
 
 /* The record of a device, or NULL. */
 const struct field_list *process_device(const struct process *process, uint64_t ordinal);
@@ -123,8 +151,12 @@ const struct thread_activity *process_activity(const struct process *process, ui
 
 static inline bool class_is_work(enum function_class class)
 {
-    return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH || class == CLASS_COPY ||
-           class == CLASS_ALLOCATION;
+    return class_is_gpu_work(class) || class == CLASS_ALLOCATION;
+}
+
+static inline void *record_key(unsigned kind, uint64_t number)
+{
+    return GSIZE_TO_POINTER(number << 16 | kind);
 }
 
 static inline const struct occurrence *site_first(const struct site *site)
@@ -144,6 +176,9 @@ static inline bool load_has_outcome(const struct load *load, const char *outcome
 
 /* Whether the request, or the loader's complaint, names a CUDA library. */
 bool load_mentions_cuda(const struct load *load);
+
+/* It is known to have died of its own bad instruction or address. */
+bool process_has_crashed(const struct process *process);
 
 /* It failed, or vanished without saying how it ended. */
 bool process_may_have_failed(const struct process *process);

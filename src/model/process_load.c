@@ -64,12 +64,28 @@ static void add_kernel(struct process *process, struct field_list *fields)
     g_ptr_array_add(g_hash_table_lookup(process->kernels, handle), fields);
 }
 
+/* A context's second record is of its end. */
+static void add_numbered(struct process *process, struct field_list *fields, const char *key)
+{
+    void *place = record_key(fields->kind, field_number(fields, key, 0));
+    if (!g_hash_table_contains(process->numbered, place))
+        g_hash_table_insert(process->numbered, place, fields);
+}
+
 static void add_fields(struct loader *loader, const struct record *record)
 {
     struct process *process = loader->process;
     struct field_list *fields = field_list_create(record);
     g_ptr_array_add(process->records, fields);
+    process->last_seen = MAX(process->last_seen, fields->ticks);
     switch (record->kind) {
+    case CUDATRACE_RECORD_ORIGIN:
+    case CUDATRACE_RECORD_PYTHON:
+        add_numbered(process, fields, "id");
+        break;
+    case CUDATRACE_RECORD_CONTEXT:
+        add_numbered(process, fields, "number");
+        break;
     case CUDATRACE_RECORD_PROCESS:
         process->identity = fields;
         break;
@@ -120,10 +136,12 @@ static void add_call(struct loader *loader, const struct record *record)
         return;
     if (call.function->class == CLASS_LOOKUP)
         process->newest_lookup = MAX(process->newest_lookup, call_named(&call, "cudaVersion", 0));
-    if (call.record.flags & CUDATRACE_CALL_FAILED || call.record.depth > 0)
+    process->last_seen = MAX(process->last_seen, call.record.end);
+    if (call.record.flags & CUDATRACE_CALL_FAILED)
         return;
     struct thread_activity *activity = activity_of(loader, call.record.thread);
-    activity->last_call = MAX(activity->last_call, call.record.end);
+    if (call.record.depth == 0)
+        activity->last_call = MAX(activity->last_call, call.record.end);
     if (class_is_work(call.function->class))
         activity->last_work = MAX(activity->last_work, call.record.end);
 }
@@ -163,9 +181,33 @@ static void add_unfinished(struct process *process, struct cursor cursor)
          depth++) {
         struct unfinished_call call = {header.thread, depth, open.start, open.caller,
                                        function_with_id(process, open.function)};
+        process->last_seen = MAX(process->last_seen, call.start);
         if (call.function)
             g_ptr_array_add(process->unfinished, g_memdup2(&call, sizeof call));
     }
+}
+
+/* NULL for a record that is too short. */
+static void *copy_of(const struct record *record, size_t size)
+{
+    return record->bytes.left >= size ? g_memdup2(record->bytes.at, size) : NULL;
+}
+
+static void add_copy(GPtrArray *list, const struct record *record, size_t size)
+{
+    void *copy = copy_of(record, size);
+    if (copy)
+        g_ptr_array_add(list, copy);
+}
+
+static void add_progress(struct process *process, const struct record *record)
+{
+    struct cudatrace_progress *progress = copy_of(record, sizeof *progress);
+    if (!progress)
+        return;
+    g_hash_table_insert(process->progress, GUINT_TO_POINTER(progress->counter), progress);
+    process->last_seen = MAX(process->last_seen, progress->checked);
+    process->is_end_known = true;
 }
 
 static void add_record(const struct record *record, void *data)
@@ -179,6 +221,15 @@ static void add_record(const struct record *record, void *data)
     case CUDATRACE_RECORD_FAILURE:
     case CUDATRACE_RECORD_NEXT_SUCCESS:
         sites_add(loader->process, loader->sites, record);
+        break;
+    case CUDATRACE_RECORD_MEMORY:
+        add_copy(loader->process->memory, record, sizeof(struct cudatrace_memory));
+        break;
+    case CUDATRACE_RECORD_COMMUNICATOR:
+        add_copy(loader->process->communicators, record, sizeof(struct cudatrace_communicator));
+        break;
+    case CUDATRACE_RECORD_PROGRESS:
+        add_progress(loader->process, record);
         break;
     case CUDATRACE_RECORD_THREAD:
     case CUDATRACE_RECORD_TOTALS:
@@ -217,6 +268,11 @@ static struct process *process_create(const char *path)
     process->unfinished = LIST_OWNING(g_free);
     process->kernels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     process->activities = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    process->numbered = g_hash_table_new(NULL, NULL);
+    process->progress = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    process->memory = LIST_OWNING(g_free);
+    process->communicators = LIST_OWNING(g_free);
+    process->rank = -1;
     return process;
 }
 
@@ -238,6 +294,10 @@ struct process *process_load(const char *path, GError **error)
 
 void process_destroy(struct process *process)
 {
+    g_ptr_array_unref(process->communicators);
+    g_ptr_array_unref(process->memory);
+    g_hash_table_unref(process->progress);
+    g_hash_table_unref(process->numbered);
     g_hash_table_unref(process->activities);
     g_hash_table_unref(process->kernels);
     g_ptr_array_unref(process->unfinished);

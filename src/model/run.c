@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "model/ranks.h"
 #include "support/proc.h"
 #include "support/text.h"
 #include "symbols/symbolizer.h"
@@ -47,6 +48,23 @@ static enum outcome outcome_of(const struct process *process)
     return is_from_outside ? OUTCOME_INTERRUPTED : OUTCOME_FAILED;
 }
 
+static void settle_timeout(struct run *run, struct process *launcher)
+{
+    g_autoptr(GPtrArray) timeouts = process_records(launcher, CUDATRACE_RECORD_TIMEOUT);
+    launcher->timeout = list_last(timeouts);
+    g_autoptr(GPtrArray) killed = field_texts(launcher->timeout, "killed");
+    FOR_EACH(struct process *, process, run->processes) {
+        const char *pid = field_text(process->identity, "pid", "");
+        if (!process->was_replaced && process->header.ending != CUDATRACE_ENDING_EXIT &&
+            g_str_equal(field_text(process->identity, "boot", ""),
+                        field_text(launcher->identity, "boot", "?")) &&
+            g_ptr_array_find_with_equal_func(killed, pid, g_str_equal, NULL)) {
+            process->timeout = launcher->timeout;
+            process->outcome = OUTCOME_INTERRUPTED;
+        }
+    }
+}
+
 static void settle_outcomes(struct run *run)
 {
     g_autoptr(GHashTable) last_images =
@@ -72,6 +90,8 @@ static void settle_outcomes(struct run *run)
             command->outcome = launcher->outcome;
         }
     }
+    FOR_EACH(struct process *, launcher, run->launchers)
+        settle_timeout(run, launcher);
     /* A run that ends well has simply dismissed its workers. */
     FOR_EACH(struct process *, process, run->processes) {
         if (process->outcome == OUTCOME_VANISHED && run_leader(run)->outcome == OUTCOME_SUCCEEDED)
@@ -79,7 +99,30 @@ static void settle_outcomes(struct run *run)
     }
 }
 
-struct run *run_load(const struct selection *selection, GError **error)
+/* A crash is followed by seconds of cleaning up, which were no part of any wait. */
+static void settle_end(struct process *process, const struct run *run)
+{
+    double end = process->outcome == OUTCOME_RUNNING ? (double)g_get_real_time() / 1e6 : 0;
+    g_autofree char *key = identity_key(process);
+    FOR_EACH(const struct process *, launcher, run->launchers) {
+        g_autofree char *command = identity_key(launcher);
+        if (launcher->header.end_ticks && !process_has_crashed(process) &&
+            (g_str_equal(key, command) ||
+             (process->timeout && process->timeout == launcher->timeout)))
+            end = process_unix_time(launcher, field_number(launcher->timeout, "killed_ticks",
+                                                           launcher->header.end_ticks));
+    }
+    if (process->header.end_ticks) {
+        process->last_seen = process->header.end_ticks;
+    } else if (end > 0 && process->header.ns_per_tick) {
+        double seconds = MAX(end - process_unix_time(process, process->last_seen), 0);
+        process->last_seen += (uint64_t)MIN(seconds / process_seconds(process, 0, 1), 0x1p62);
+    }
+    process->is_end_known |= process->header.end_ticks || end > 0;
+}
+
+struct run *run_load(const struct selection *selection, load_progress *report_progress,
+                     GError **error)
 {
     struct run *run = g_new(struct run, 1);
     *run = (struct run){LIST_OWNING(process_destroy), LIST_OWNING(process_destroy),
@@ -93,6 +136,7 @@ struct run *run_load(const struct selection *selection, GError **error)
             return NULL;
         }
         process->symbolizer = run->symbolizer;
+        report_progress(run->processes->len + run->launchers->len + 1, selection->paths->len);
         bool is_launcher = process->header.role == CUDATRACE_ROLE_LAUNCHER;
         g_ptr_array_add(is_launcher ? run->launchers : run->processes, process);
         g_autoptr(GPtrArray) symbols = process_records(process, CUDATRACE_RECORD_SYMBOL);
@@ -102,6 +146,9 @@ struct run *run_load(const struct selection *selection, GError **error)
     g_ptr_array_sort(run->processes, compare_starts);
     g_ptr_array_sort(run->launchers, compare_starts);
     settle_outcomes(run);
+    ranks_settle(run);
+    FOR_EACH(struct process *, process, run->processes)
+        settle_end(process, run);
     return run;
 }
 
@@ -143,6 +190,9 @@ bool run_touched_cuda(const struct run *run)
 char *process_describe_ending(const struct process *process)
 {
     int status = process->header.status;
+    if (process->timeout)
+        return g_strdup_printf("was killed at the time limit of %s s",
+                               field_text(process->timeout, "seconds", "?"));
     if (process->header.ending == CUDATRACE_ENDING_EXIT)
         return g_strdup_printf("exited with status %d", status);
     if (process->header.ending == CUDATRACE_ENDING_SIGNAL)

@@ -15,8 +15,11 @@ struct run {
     unsigned other_runs; /* that were passed over for this one */
 };
 
+typedef void load_progress(unsigned done, unsigned total);
+
 /* NULL if a selected file cannot be read. */
-struct run *run_load(const struct selection *selection, GError **error);
+struct run *run_load(const struct selection *selection, load_progress *report_progress,
+                     GError **error);
 void run_destroy(struct run *run);
 
 /* What stands for the run as a whole: its launcher, or else its first process. */

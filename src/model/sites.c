@@ -9,6 +9,7 @@ static void occurrence_destroy(struct occurrence *occurrence)
     if (!occurrence)
         return;
     field_list_destroy(occurrence->details);
+    g_ptr_array_unref(occurrence->attachments);
     g_free(occurrence->bytes);
     g_free(occurrence);
 }
@@ -17,6 +18,7 @@ static struct occurrence *occurrence_create(const struct process *process, struc
 {
     struct occurrence *occurrence = g_new0(struct occurrence, 1);
     occurrence->bytes = g_memdup2(children.at, children.left);
+    occurrence->attachments = LIST_OWNING(field_list_destroy);
     children.at = occurrence->bytes;
     bool has_call = false;
     for (struct record child; record_next(&children, &child);) {
@@ -24,6 +26,9 @@ static struct occurrence *occurrence_create(const struct process *process, struc
             has_call = call_init(&occurrence->call, &child, process->functions);
         if (child.kind == CUDATRACE_RECORD_DETAILS && !occurrence->details)
             occurrence->details = field_list_create(&child);
+        else if (child.kind >= CUDATRACE_RECORD_PROCESS &&
+                 child.kind <= CUDATRACE_RECORD_LAST_FIELDS)
+            g_ptr_array_add(occurrence->attachments, field_list_create(&child));
     }
     if (has_call)
         return occurrence;
@@ -143,19 +148,46 @@ const struct site *process_site(const struct process *process, uint64_t id)
     return NULL;
 }
 
+bool occurrence_encloses(const struct occurrence *outer, const struct occurrence *inner)
+{
+    const struct cudatrace_call *around = &outer->call.record;
+    const struct cudatrace_call *call = &inner->call.record;
+    return call->thread == around->thread && call->depth > around->depth &&
+           call->start >= around->start && call->end <= around->end;
+}
+
 const struct occurrence *occurrence_inner(const struct process *process,
                                           const struct occurrence *outer)
 {
-    const struct cudatrace_call *around = &outer->call.record;
     const struct occurrence *last = NULL;
     FOR_EACH(const struct site *, site, process->sites) {
         FOR_EACH(const struct occurrence *, failure, site->failures) {
-            const struct cudatrace_call *inner = &failure->call.record;
-            if (inner->thread == around->thread && inner->depth > around->depth &&
-                inner->start >= around->start && inner->end <= around->end &&
-                (!last || inner->end > last->call.record.end))
+            if (occurrence_encloses(outer, failure) &&
+                (!last || failure->call.record.end > last->call.record.end))
                 last = failure;
         }
     }
     return last;
+}
+
+const struct occurrence *occurrence_outer(const struct process *process,
+                                          const struct occurrence *inner, unsigned depth)
+{
+    FOR_EACH(const struct site *, site, process->sites) {
+        FOR_EACH(const struct occurrence *, failure, site->failures) {
+            if (failure->call.record.depth == depth && occurrence_encloses(failure, inner))
+                return failure;
+        }
+    }
+    return inner;
+}
+
+const struct field_list *occurrence_attachment(const struct occurrence *occurrence,
+                                               enum cudatrace_record_kind kind)
+{
+    FOR_EACH(const struct field_list *, record, occurrence->attachments) {
+        if (record->kind == kind)
+            return record;
+    }
+    return NULL;
 }

@@ -18,3 +18,13 @@ const struct site *process_site(const struct process *process, uint64_t id);
 /* The last call that failed inside `outer`, or NULL. */
 const struct occurrence *occurrence_inner(const struct process *process,
                                           const struct occurrence *outer);
+
+/* The failed call at `depth` around `inner`; or else `inner` itself. */
+const struct occurrence *occurrence_outer(const struct process *process,
+                                          const struct occurrence *inner, unsigned depth);
+
+bool occurrence_encloses(const struct occurrence *outer, const struct occurrence *inner);
+
+/* The first attached record of a kind, or NULL. */
+const struct field_list *occurrence_attachment(const struct occurrence *occurrence,
+                                               enum cudatrace_record_kind kind);

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
+#include "cuda/products.h"
 #include "support/text.h"
 #include "symbols/demangle.h"
 #include "symbols/symbolizer.h"
 
-#define FRAMES_ON_A_LINE 4
 #define STUB_PREFIX "__device_stub_"
 
 static GArray *addresses_of(const struct field_list *record)
@@ -69,7 +69,13 @@ static bool is_in_cuda(const struct frame *frame)
 static bool is_in_libc(const struct frame *frame)
 {
     return frame->object &&
-           g_regex_match_simple("/lib(c|pthread)[.-][^/]*$", frame->object->path, 0, 0);
+           g_regex_match_simple("/(libc|libpthread|ld-linux)[.-][^/]*$", frame->object->path, 0, 0);
+}
+
+static bool is_in_cxx_library(const struct frame *frame)
+{
+    return (frame->file && strstr(frame->file, "/include/c++/")) ||
+           (frame->object && strstr(frame->object->path, "/libstdc++"));
 }
 
 /* A static runtime lies in the program's own object, so only names give it away. */
@@ -130,6 +136,34 @@ GPtrArray *stack_own_frames(const struct process *process, const struct field_li
     return frames;
 }
 
+bool frame_is_in_framework(const struct frame *frame)
+{
+    const struct object *object = frame->object;
+    return object && (product_of(object->path) ||
+                      g_regex_match_simple("/(site|dist)-packages/|/(lib)?python3[^/]*$|"
+                                           "/lib(torch|c10|onnxruntime|tensorflow|ffi)[^/]*$",
+                                           object->path, 0, 0));
+}
+
+guint stack_first_own(const GPtrArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        const struct frame *frame = frames->pdata[i];
+        if (frame->object && !frame_is_in_framework(frame) && !is_in_libc(frame) &&
+            !is_in_cxx_library(frame))
+            return i;
+    }
+    return 0;
+}
+
+GPtrArray *stack_of_own_address(const struct process *process, uint64_t address, uint64_t ticks)
+{
+    GPtrArray *frames = stack_of_address(process, address, ticks);
+    while (frames->len && is_cuda_plumbing(process, frames->pdata[0]))
+        g_ptr_array_remove_index(frames, 0);
+    return frames;
+}
+
 static void append_frame(GString *text, const struct frame *frame, bool names_object)
 {
     const char *object = frame->object ? path_file_name(frame->object->path) : NULL;
@@ -154,17 +188,28 @@ char *frame_describe(const struct frame *frame)
     return g_string_free(text, FALSE);
 }
 
-char *stack_describe(const GPtrArray *frames)
+static void append_folded(GString *text, const GPtrArray *frames, guint count)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < count; i++) {
+        const struct frame *frame = frames->pdata[i];
+        if (frame_is_in_framework(frame) && g_hash_table_add(named, (void *)frame->object))
+            g_string_append_printf(text, "%s %s", g_hash_table_size(named) == 1 ? "; through" : ",",
+                                   path_file_name(frame->object->path));
+    }
+}
+
+char *stack_describe(const GPtrArray *frames, guint limit)
 {
     GString *text = g_string_new(NULL);
     const struct frame *previous = NULL;
     guint shown = 0;
-    guint next = 0;
-    for (; next < frames->len && shown < FRAMES_ON_A_LINE; next++) {
+    guint next = stack_first_own(frames);
+    for (; next < frames->len && shown < limit; next++) {
         const struct frame *frame = frames->pdata[next];
         bool is_same_object = previous && previous->object == frame->object;
-        /* More bare offsets in the same library would say nothing. */
-        if (is_same_object && !frame->function)
+        /* More bare offsets in the same library would say nothing, nor would std::invoke. */
+        if ((is_same_object && !frame->function) || (previous && is_in_cxx_library(frame)))
             continue;
         if (shown++)
             g_string_append(text, ", ");
@@ -173,6 +218,7 @@ char *stack_describe(const GPtrArray *frames)
     }
     if (next < frames->len)
         g_string_append_printf(text, ", and %u more", frames->len - next);
+    append_folded(text, frames, stack_first_own(frames));
     return g_string_free(text, FALSE);
 }
 

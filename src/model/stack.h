@@ -3,6 +3,8 @@
 
 #include "model/process.h"
 
+#define FRAMES_ON_A_LINE 4
+
 struct frame {
     const struct object *object; /* NULL for generated code */
     uint64_t address;
@@ -21,11 +23,20 @@ GPtrArray *stack_own_frames(const struct process *process, const struct field_li
 /* The frames at one return address; none if it is 0. */
 GPtrArray *stack_of_address(const struct process *process, uint64_t address, uint64_t ticks);
 
+/* The same without those of CUDA and of nvcc's stubs, which may leave none. */
+GPtrArray *stack_of_own_address(const struct process *process, uint64_t address, uint64_t ticks);
+
 /* "filter_frame at filter.cu:18 (libfilter.so)". The caller frees it. */
 char *frame_describe(const struct frame *frame);
 
-/* The first few frames on one line. The caller frees it. */
-char *stack_describe(const GPtrArray *frames);
+/* Whether it is in one of NVIDIA's libraries, in a framework such as PyTorch, or in Python. */
+bool frame_is_in_framework(const struct frame *frame);
+
+/* The index of the first frame that is in no framework; 0 if all are. */
+guint stack_first_own(const GPtrArray *frames);
+
+/* Up to `limit` frames from that one on, and the frameworks before it. The caller frees it. */
+char *stack_describe(const GPtrArray *frames, guint limit);
 
 /* Whether any frame of the "stack" field of `record` is in `object`. Reads no symbols. */
 bool stack_includes(const struct field_list *record, const struct object *object);

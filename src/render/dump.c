@@ -6,7 +6,7 @@
 
 #include "cuda/status.h"
 #include "model/call_text.h"
-#include "model/stack.h"
+#include "model/python_stack.h"
 #include "support/text.h"
 
 /* One line: a call, a load, or another record of fields. */
@@ -118,11 +118,13 @@ static int compare_events(const void *left, const void *right)
 static void append_call(const struct dump *dump, GString *line, const struct call *call)
 {
     const struct cudatrace_call *record = &call->record;
-    const char *name = status_name(call->function->library, record->result);
+    const char *name = status_find(call->function->library, record->result)->name;
     g_autofree char *failure = status_describe(call->function->library, record->result);
     call_append(line, dump->process, call);
     if (call->function->returns_status)
-        g_string_append_printf(line, " = %s", record->result == 0 ? name : failure);
+        g_string_append_printf(line, " = %s", record->result == 0 && name ? name : failure);
+    if (record->flags & CUDATRACE_CALL_CAPTURED)
+        g_string_append(line, " (captured)");
     if (dump->style->shows_durations && !(record->flags & CUDATRACE_CALL_UNTIMED))
         g_string_append_printf(line, " <%.6f>",
                                process_seconds(dump->process, record->start, record->end));
@@ -190,6 +192,7 @@ static void print_event(const struct dump *dump, const struct event *event)
     if (!dump->style->shows_stacks)
         return;
     g_autoptr(GPtrArray) frames = stack_frames(dump->process, stack);
+    g_ptr_array_extend_and_steal(frames, python_frames(dump->process, stack));
     FOR_EACH(const struct frame *, frame, frames) {
         g_autofree char *text = frame_describe(frame);
         fprintf(dump->output, "%19s > %s\n", "", text);

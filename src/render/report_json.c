@@ -1,5 +1,6 @@
 #include <jansson.h>
 
+#include "model/ranks.h"
 #include "model/stack.h"
 #include "render/report.h"
 #include "support/text.h"
@@ -22,8 +23,37 @@ static json_t *frame_json(const struct frame *frame)
 static json_t *process_json(const struct process *process)
 {
     g_autofree char *trace = text_clean(process->path, -1);
-    return json_pack("{s:I, s:s, s:s}", "pid", (json_int_t)process_id(process), "host",
-                     field_text(process->identity, "host", ""), "trace", trace);
+    return json_pack("{s:I, s:s, s:s, s:o*, s:s*}", "pid", (json_int_t)process_id(process), "host",
+                     field_text(process->identity, "host", ""), "trace", trace, "rank",
+                     process->rank >= 0 ? json_integer(process->rank) : NULL, "gpu",
+                     field_text(process_gpu(process), "uuid", NULL));
+}
+
+static json_t *stack_json(const GPtrArray *frames)
+{
+    json_t *stack = json_array();
+    FOR_EACH(const struct frame *, frame, frames)
+        json_array_append_new(stack, frame_json(frame));
+    return stack;
+}
+
+static json_t *shape_json(const uint32_t shape[3])
+{
+    return shape[0] ? json_pack("[I, I, I]", (json_int_t)shape[0], (json_int_t)shape[1],
+                                (json_int_t)shape[2])
+                    : NULL;
+}
+
+static json_t *suspects_json(const GPtrArray *suspects)
+{
+    json_t *list = json_array();
+    FOR_EACH(const struct suspect *, suspect, suspects)
+        json_array_append_new(
+            list, json_pack("{s:o, s:s, s:o, s:I, s:o*, s:o*}", "name", json_text(suspect->name),
+                            "function", suspect->function, "caller", json_text(suspect->caller),
+                            "stream", (json_int_t)suspect->stream, "grid",
+                            shape_json(suspect->grid), "block", shape_json(suspect->block)));
+    return list;
 }
 
 static json_t *finding_json(const struct finding *finding)
@@ -31,7 +61,6 @@ static json_t *finding_json(const struct finding *finding)
     json_t *evidence = json_array();
     json_t *fixes = json_array();
     json_t *facts = json_object();
-    json_t *stack = json_array();
     json_t *processes = json_array();
     FOR_EACH(const struct evidence *, item, finding->evidence)
         json_array_append_new(evidence, json_sprintf("%s: %s", item->label, item->text));
@@ -40,15 +69,15 @@ static json_t *finding_json(const struct finding *finding)
     FOR_EACH(const struct fact *, fact, finding->facts)
         json_object_set_new(facts, fact->key,
                             fact->text ? json_string(fact->text) : json_integer(fact->number));
-    FOR_EACH(const struct frame *, frame, finding->stack)
-        json_array_append_new(stack, frame_json(frame));
     FOR_EACH(const struct process *, process, finding->processes)
         json_array_append_new(processes, process_json(process));
-    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o}", "rule", finding->rule,
-                     "severity", severity_name(finding->severity), "confidence",
+    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "rule",
+                     finding->rule, "severity", severity_name(finding->severity), "confidence",
                      confidence_name(finding->confidence), "title", finding->title, "evidence",
                      evidence, "fix", fixes, "count", (json_int_t)finding->count, "facts", facts,
-                     "stack", stack, "processes", processes);
+                     "stack", stack_json(finding->stack), "python_stack",
+                     stack_json(finding->python_stack), "suspects",
+                     suspects_json(finding->suspects), "processes", processes);
 }
 
 static json_t *coverage_json(const struct coverage *coverage)

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "model/ranks.h"
 #include "model/stack.h"
 #include "render/report.h"
 #include "support/text.h"
@@ -43,6 +44,14 @@ static void print_where(const struct page *page, const struct report *report,
     if (finding->count > 1)
         g_string_printf(text, "%" PRIu64 " times", finding->count);
     guint count = report->run && report->run->processes->len > 1 ? finding->processes->len : 0;
+    if (count && ((const struct process *)finding->processes->pdata[0])->rank >= 0) {
+        g_autofree char *all = ranks_describe(finding->processes);
+        g_autofree char *first = rank_describe(finding->processes->pdata[0]);
+        if (count > 1)
+            text_append_item(text, ", ", "in %s", all);
+        text_append_item(text, ", ", "%sin %s", count > 1 ? "first " : "", first);
+        count = 0;
+    }
     for (guint i = 0; i < MIN(count, MAX_PROCESSES_NAMED); i++) {
         const struct process *process = finding->processes->pdata[i];
         text_append_item(text, ", ", "%s%s[%" PRIu64 "]", i ? "" : "in ",
@@ -54,6 +63,14 @@ static void print_where(const struct page *page, const struct report *report,
         print_row(page, "seen", text->str);
 }
 
+static void print_stack(const struct page *page, const char *label, const GPtrArray *frames)
+{
+    for (guint i = 0; page->options->shows_stacks && i < frames->len; i++) {
+        g_autofree char *frame = frame_describe(frames->pdata[i]);
+        print_row(page, i ? "" : label, frame);
+    }
+}
+
 static void print_finding(const struct page *page, const struct report *report,
                           const struct finding *finding)
 {
@@ -63,10 +80,8 @@ static void print_finding(const struct page *page, const struct report *report,
             finding->title, color(page, "\033[m"));
     FOR_EACH(const struct evidence *, evidence, finding->evidence)
         print_row(page, evidence->label, evidence->text);
-    for (guint i = 0; page->options->shows_stacks && i < finding->stack->len; i++) {
-        g_autofree char *frame = frame_describe(finding->stack->pdata[i]);
-        print_row(page, i ? "" : "stack", frame);
-    }
+    print_stack(page, "python", finding->python_stack);
+    print_stack(page, "stack", finding->stack);
     print_where(page, report, finding);
     if (finding->confidence != CONFIDENCE_CERTAIN)
         print_row(page, "caution", "this is the likely cause, but it is not proven");

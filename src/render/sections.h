@@ -25,6 +25,9 @@ void section_print(struct section *section, const char *format, ...) G_GNUC_PRIN
 void section_add_libraries(struct section *section, const struct run *run,
                            const struct survey *survey);
 
+/* The calls that a run's threads are inside, or were when they were killed. */
+void section_add_unfinished(struct section *section, const struct run *run);
+
 /* One file's dependency tree. */
 void section_add_tree(struct section *section, const struct resolver *resolver,
                       const GPtrArray *installed);

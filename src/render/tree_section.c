@@ -1,7 +1,9 @@
 #include "cuda/products.h"
 #include "render/sections.h"
+#include "rules/code_findings.h"
 #include "rules/library_findings.h"
 #include "support/text.h"
+#include "system/elf_device_code.h"
 
 #define MAX_INDENT 32
 
@@ -13,6 +15,24 @@ static json_t *candidates_json(const struct dependency *dependency)
                                               "source", json_text(candidate->source), "status",
                                               elf_status_name(candidate->status)));
     return list;
+}
+
+/* Prints what the file's device code was built for, and returns its targets. */
+static json_t *add_device_code(struct section *section, const struct elf_file *file, int indent)
+{
+    struct device_code code = {0};
+    json_t *targets = json_array();
+    if (file)
+        elf_device_code(file, &code);
+    for (unsigned i = 0; i < code.count; i++) {
+        char name[CODE_TARGET_NAME_SIZE];
+        code_target_name(&code.targets[i], name);
+        json_array_append_new(targets, json_string(name));
+    }
+    g_autofree char *text = device_code_describe(&code);
+    if (code.count)
+        section_print(section, "%*s  device code: %s", indent, "", text);
+    return targets;
 }
 
 static void print_dependency(struct section *section, const struct dependency *dependency,
@@ -56,12 +76,13 @@ static json_t *add_dependencies(struct section *section, const struct resolver *
                                   ? version_of_file(installed, dependency->file->real_path)
                                   : "";
         print_dependency(section, dependency, version, indent);
-        json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o, s:o}", "name",
+        json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "name",
                                               json_text(dependency->name), "path",
                                               json_text(dependency->path), "version",
                                               json_text(*version ? version : NULL), "needed_by",
                                               json_text(dependency->parent->path), "candidates",
-                                              candidates_json(dependency)));
+                                              candidates_json(dependency), "device_code",
+                                              add_device_code(section, dependency->file, indent)));
     }
     return list;
 }
@@ -99,8 +120,10 @@ void section_add_tree(struct section *section, const struct resolver *resolver,
     section_print(section, "%s%s%s%s", top->path, release ? ": built for CUDA " : "",
                   release ? release : "",
                   top->file->needed->len ? "" : " (needs no shared library)");
+    json_t *targets = add_device_code(section, top->file, 0);
     json_array_append_new(json_object_get(section->json, "files"),
-                          json_pack("{s:o, s:o, s:o}", "path", json_text(top->path), "built_for",
-                                    json_text(release), "dependencies",
+                          json_pack("{s:o, s:o, s:o, s:o}", "path", json_text(top->path),
+                                    "built_for", json_text(release), "device_code", targets,
+                                    "dependencies",
                                     add_dependencies(section, resolver, installed)));
 }

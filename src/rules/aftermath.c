@@ -1,7 +1,20 @@
 #include "rules/aftermath.h"
 
 #include "cuda/products.h"
+#include "model/sites.h"
 #include "model/stack.h"
+
+bool site_reads_known_error(const struct process *process, const struct site *site)
+{
+    return process_site(process, field_number(site_first(site)->details, "origin_site", 0)) != NULL;
+}
+
+const struct occurrence *site_telling(const struct process *process, const struct site *site)
+{
+    /* The latest repeat of a getter's failure has no details of its own. */
+    bool has_details = field_bytes(site_latest(site)->details, "stack") != NULL;
+    return has_details && site_ended_process(process, site) ? site_latest(site) : site_first(site);
+}
 
 const struct object *occurrence_caller(const struct process *process,
                                        const struct occurrence *occurrence)
@@ -103,4 +116,13 @@ struct reading site_reading(const struct process *process, const struct site *si
         }
     }
     return first;
+}
+
+/* Some code calls cudaGetLastError only to throw away what others left, and that harms nobody.
+ * A read that follows a launch, or that the process does not survive, was meant as a check. */
+bool site_was_misread(const struct process *process, const struct site *site)
+{
+    struct reading reading = site_reading(process, site);
+    return reading.is_foreign &&
+           (reading.follows_launch || site_ended_process(process, reading.read->site));
 }

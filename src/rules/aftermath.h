@@ -4,9 +4,14 @@
 #include "cuda/abi.h"
 #include "model/process.h"
 
+#define STATUS_OF_LIBRARY (-1)
+
+/* The runtime's or the driver's status. A library's numbers mean other things. */
 static inline int site_result(const struct site *site)
 {
-    return site_first(site)->call.record.result;
+    const struct call *call = &site_first(site)->call;
+    return cuda_library_is_high_level(call->function->library) ? STATUS_OF_LIBRARY
+                                                               : call->record.result;
 }
 
 static inline const struct function *site_function(const struct site *site)
@@ -25,6 +30,12 @@ static inline bool site_reads_last_error(const struct site *site)
     return site_function(site)->class == CLASS_TAKE_ERROR ||
            site_function(site)->class == CLASS_PEEK_ERROR;
 }
+
+/* A read of a known failure stands or falls with that failure. */
+bool site_reads_known_error(const struct process *process, const struct site *site);
+
+/* The failure to show: the latest if the process stopped there, and else the first. */
+const struct occurrence *site_telling(const struct process *process, const struct site *site);
 
 /* The object that made the call, or NULL. */
 const struct object *occurrence_caller(const struct process *process,
@@ -48,3 +59,6 @@ struct reading {
 
 /* A foreign reading if there is one, and else the first. */
 struct reading site_reading(const struct process *process, const struct site *site);
+
+/* Whether someone else read the error, and took it for their own. */
+bool site_was_misread(const struct process *process, const struct site *site);

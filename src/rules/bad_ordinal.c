@@ -32,7 +32,7 @@ static void report(struct diagnosis *diagnosis, const struct site *site, int64_t
         failure->call.function->name, ordinal, count, count == 1 ? "GPU is" : "GPUs are");
     finding_add_number(finding, "value", ordinal);
     finding_add_number(finding, "limit", count - 1);
-    evidence_call(diagnosis, finding, failure);
+    evidence_call(diagnosis, finding, "call", failure);
     evidence_origin(diagnosis, finding, failure);
     const char *visible = field_text(process->environment, "CUDA_VISIBLE_DEVICES", NULL);
     if (visible)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "rules/aftermath.h"
 #include "support/text.h"
 
 #define STATIC_CALLS "calls into statically linked CUDA runtimes were not seen"
@@ -21,6 +22,17 @@ static const struct {
      "CUPTI did not start, so " STATIC_CALLS "; it may be too old for this driver or GPU", NULL},
     {"unsupported-runtime", "",
      " is unsupported, so its calls were not hooked; CUDA 10.2 to 13 are supported"},
+    {"unsupported-library", "",
+     " is of a version that cudatrace does not know, so only its calls of CUDA were seen"},
+    {"unsupported-python", "",
+     " is no CPython 3.9 to 3.14 that cudatrace can read, so there are no Python stacks"},
+    {"nvtx-taken", "NVTX_INJECTION64_PATH names ", ", so NVTX ranges were not seen"},
+    {"logger-unheard",
+     "a TensorRT logger could not be listened to, so its errors were not recorded", NULL},
+    {"unmarked-work",
+     "the driver refused some progress marks, or there were too many streams for them", NULL},
+    {"too-many-resources",
+     "over 131,000 allocations and handles were alive at once; later ones were not followed", NULL},
     {"unhooked-library", "", " could not be hooked"},
     {"unhooked-caller", "",
      " was bound to CUDA before it could be hooked, so its calls were not seen"},
@@ -114,6 +126,17 @@ static void add_functions(struct coverage *coverage, const struct process *proce
                     unknown->str));
 }
 
+/* CUPTI does not start on a dead context, which the next call then finds. Nothing was missed. */
+static bool is_cupti_after_fault(const struct process *process, const struct field_list *gap)
+{
+    FOR_EACH(const struct site *, site, process->sites) {
+        if (status_is_fatal(site_result(site)))
+            return g_str_equal(field_text(gap, "reason", ""), "cupti-failed") &&
+                   process_seconds(process, gap->ticks, site_first(site)->call.record.start) < 1;
+    }
+    return false;
+}
+
 void coverage_init(struct coverage *coverage, const struct run *run)
 {
     *coverage = (struct coverage){.gaps = LIST_OWNING(gap_destroy)};
@@ -138,7 +161,8 @@ void coverage_init(struct coverage *coverage, const struct run *run)
         g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
         FOR_EACH(const struct field_list *, gap, gaps) {
             const char *reason = field_text(gap, "reason", "unknown");
-            add_gap(coverage, reason, describe_recorded(reason, field_text(gap, "detail", "")));
+            if (!is_cupti_after_fault(process, gap))
+                add_gap(coverage, reason, describe_recorded(reason, field_text(gap, "detail", "")));
         }
     }
 }

@@ -22,6 +22,9 @@ void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint
 void diagnosis_explain(struct diagnosis *diagnosis, const void *item);
 bool diagnosis_is_explained(const struct diagnosis *diagnosis, const void *item);
 
+/* Whether an earlier rule has found an error in this process. */
+bool diagnosis_has_error(const struct diagnosis *diagnosis);
+
 /* Runs every rule over every process. The findings borrow from the run. */
 GPtrArray *diagnose_run(const struct run *run, const struct survey *survey);
 
@@ -31,6 +34,16 @@ void rule_driver_mismatch(struct diagnosis *diagnosis);
 void rule_no_driver(struct diagnosis *diagnosis);
 void rule_driver_too_old(struct diagnosis *diagnosis);
 void rule_no_device(struct diagnosis *diagnosis);
+void rule_cuda_after_fork(struct diagnosis *diagnosis);
+void rule_device_fault(struct diagnosis *diagnosis);
+void rule_capture_broken(struct diagnosis *diagnosis);
+void rule_out_of_memory(struct diagnosis *diagnosis);
+void rule_no_kernel_image(struct diagnosis *diagnosis);
+void rule_use_after_destroy(struct diagnosis *diagnosis);
+void rule_wrong_context(struct diagnosis *diagnosis);
+void rule_call_after_unload(struct diagnosis *diagnosis);
+void rule_tensorrt(struct diagnosis *diagnosis);
+void rule_hang(struct diagnosis *diagnosis);
 void rule_bad_ordinal(struct diagnosis *diagnosis);
 void rule_launch_config(struct diagnosis *diagnosis);
 void rule_launch_config_from_log(struct diagnosis *diagnosis);
@@ -40,5 +53,11 @@ void rule_died_in_call(struct diagnosis *diagnosis);
 void rule_failed_load(struct diagnosis *diagnosis);
 void rule_mixed_install(struct diagnosis *diagnosis);
 
-/* This one judges launchers too. */
+/* These judge all the processes together, and choose the one that a finding is about. */
+void rule_collective_hang(struct diagnosis *diagnosis);
+void rule_rank_mismatch(struct diagnosis *diagnosis);
+void rule_job(struct diagnosis *diagnosis);
+
+/* These judge launchers. The first judges processes too. */
 void rule_command_did_not_load(struct diagnosis *diagnosis);
+void rule_timeout(struct diagnosis *diagnosis);

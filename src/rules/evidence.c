@@ -5,31 +5,68 @@
 #include "cuda/status.h"
 #include "model/call_text.h"
 #include "model/kernels.h"
-#include "model/stack.h"
+#include "model/places.h"
+#include "model/python_stack.h"
 #include "support/text.h"
 #include "symbols/demangle.h"
 
 #define MAX_LOG_LINES 3
 #define MAX_REPEATS_NAMED 4
 
-void evidence_call(const struct diagnosis *diagnosis, struct finding *finding,
+void evidence_call(const struct diagnosis *diagnosis, struct finding *finding, const char *label,
                    const struct occurrence *failure)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *status =
         status_describe(failure->call.function->library, failure->call.record.result);
     call_append(text, diagnosis->process, &failure->call);
-    finding_add_evidence(finding, "call", "%s returned %s", text->str, status);
+    finding_add_evidence(finding, label, "%s returned %s", text->str, status);
 }
 
-void evidence_stack(const struct diagnosis *diagnosis, struct finding *finding,
-                    const struct field_list *record)
+void finding_set_stacks(struct finding *finding, const struct process *process,
+                        const struct field_list *record)
 {
     g_ptr_array_unref(finding->stack);
-    finding->stack = stack_own_frames(diagnosis->process, record);
-    g_autofree char *text = stack_describe(finding->stack);
-    if (*text)
-        finding_add_evidence(finding, "from", "%s", text);
+    g_ptr_array_unref(finding->python_stack);
+    finding->stack = stack_own_frames(process, record);
+    finding->python_stack = python_frames(process, record);
+}
+
+void evidence_stack(const struct process *process, struct finding *finding,
+                    const struct field_list *record)
+{
+    finding_set_stacks(finding, process, record);
+    g_autofree char *python = python_describe(finding->python_stack, FRAMES_ON_A_LINE);
+    g_autofree char *native = stack_describe(finding->stack, *python ? 1 : FRAMES_ON_A_LINE);
+    if (*python)
+        finding_add_evidence(finding, "from", "%s", python);
+    /* Under Python, an offset in a framework's library would tell nobody anything. */
+    if (*native &&
+        (!*python ||
+         ((const struct frame *)finding->stack->pdata[stack_first_own(finding->stack)])->function))
+        finding_add_evidence(finding, *python ? "native" : "from", "%s", native);
+}
+
+void evidence_ranges(struct finding *finding, const char *ranges)
+{
+    g_auto(GStrv) lines = g_strsplit(ranges ? ranges : "", "\n", -1);
+    g_autoptr(GString) path = g_string_new(NULL);
+    const char *layer = NULL;
+    for (char **line = lines; *line; line++) {
+        const char *name = strchr(*line, '\t');
+        if (name && g_str_has_prefix(*line, "TensorRT\t"))
+            layer = name + 1;
+        else if (name)
+            text_append_item(path, " > ", "%s", name + 1);
+    }
+    if (layer) {
+        finding_add_evidence(finding, "layer", "%s", layer);
+        finding_add_text(finding, "layer", layer);
+    }
+    if (path->len) {
+        finding_add_evidence(finding, "range", "%s", path->str);
+        finding_add_text(finding, "range", path->str);
+    }
 }
 
 void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding,
@@ -40,14 +77,27 @@ void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding,
     finding_add_number(finding, "code", failure->call.record.result);
     /* The latest repeat of a getter's failure has no stack of its own. */
     bool has_stack = field_bytes(failure->details, "stack") != NULL;
-    evidence_stack(diagnosis, finding, (has_stack ? failure : site_first(failure->site))->details);
+    evidence_stack(diagnosis->process, finding,
+                   (has_stack ? failure : site_first(failure->site))->details);
+    evidence_ranges(finding, field_bytes(failure->details, "ranges"));
+}
+
+bool evidence_outcome(const struct diagnosis *diagnosis, struct finding *finding,
+                      const struct site *site)
+{
+    if (!site_ended_process(diagnosis->process, site))
+        return false;
+    g_autofree char *ending = process_describe_ending(diagnosis->process);
+    finding_add_evidence(finding, "outcome",
+                         "the thread gave the GPU no more work, and the process %s", ending);
+    return true;
 }
 
 void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *finding,
                          const struct occurrence *failure)
 {
     const struct cudatrace_call *call = &failure->call.record;
-    g_autoptr(GPtrArray) lines = process_records(diagnosis->process, CUDATRACE_RECORD_LOG);
+    g_autoptr(GPtrArray) lines = process_log(diagnosis->process, "driver");
     g_autoptr(GPtrArray) reasons = g_ptr_array_new();
     FOR_EACH(const struct field_list *, line, lines) {
         const char *text = field_text(line, "text", "");
@@ -60,12 +110,6 @@ void evidence_driver_log(const struct diagnosis *diagnosis, struct finding *find
     for (guint i = reasons->len > MAX_LOG_LINES ? reasons->len - MAX_LOG_LINES : 0;
          i < reasons->len; i++)
         finding_add_evidence(finding, "driver", "%s", (const char *)reasons->pdata[i]);
-}
-
-char *describe_caller(const struct process *process, const struct occurrence *occurrence)
-{
-    g_autoptr(GPtrArray) frames = stack_own_frames(process, occurrence->details);
-    return frames->len ? frame_describe(frames->pdata[0]) : g_strdup("an unknown caller");
 }
 
 char *describe_kernel(const struct process *process, uint64_t handle, uint64_t ticks)
@@ -97,7 +141,7 @@ static void add_reading(const struct process *process, struct finding *finding,
                         const struct site *site, struct reading reading)
 {
     const struct occurrence *read = reading.read;
-    g_autofree char *reader = describe_caller(process, read);
+    g_autofree char *reader = place_describe(process, read->details);
     if (!reading.is_foreign) {
         finding_add_evidence(finding, "noticed", "%s read the error with %s", reader,
                              read->call.function->name);
@@ -121,6 +165,11 @@ void evidence_reading(struct diagnosis *diagnosis, struct finding *finding, cons
     struct reading reading = site_reading(diagnosis->process, site);
     if (reading.read)
         add_reading(diagnosis->process, finding, site, reading);
+    evidence_explain(diagnosis, site);
+}
+
+void evidence_explain(struct diagnosis *diagnosis, const struct site *site)
+{
     diagnosis_explain(diagnosis, site);
     FOR_EACH(const struct site *, other, diagnosis->process->sites) {
         if (site->id && field_number(site_first(other)->details, "origin_site", 0) == site->id)
@@ -138,7 +187,9 @@ void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding,
         if (site_result(site) != code)
             continue;
         diagnosis_explain(diagnosis, site);
-        if (site == cause || !site_is_outermost(site))
+        if (site == cause || !site_is_outermost(site) ||
+            (cause && cause->id &&
+             field_number(site_first(site)->details, "origin_site", 0) == cause->id))
             continue;
         count += site->count;
         char *name = site_function(site)->name;

@@ -21,7 +21,7 @@ static void add_outcome(struct diagnosis *diagnosis, struct finding *finding,
     else
         finding_add_evidence(finding, "loader", "dlopen(\"%s\") never returned",
                              field_text(load->request, "name", ""));
-    evidence_stack(diagnosis, finding, load->result);
+    evidence_stack(diagnosis->process, finding, load->result);
     /* The runtime calls a driver that it cannot find insufficient. */
     if (strstr(field_text(load->result, "error", ""), "libcuda.so"))
         evidence_repeats(diagnosis, finding, NULL, STATUS_INSUFFICIENT_DRIVER);

@@ -1,8 +1,11 @@
 #include "rules/file_findings.h"
 
+#include "cuda/products.h"
+#include "rules/code_findings.h"
 #include "rules/driver_mismatch.h"
 #include "rules/library_findings.h"
 #include "rules/startup.h"
+#include "system/elf_device_code.h"
 
 /* A symbol that nothing explains may come from the program that opens a library, or never be
  * called. */
@@ -64,13 +67,8 @@ static gboolean has_same_cause(const void *left, const void *right)
             g_str_equal(a->fixes->pdata[0], b->fixes->pdata[0]));
 }
 
-void diagnose_file(const struct resolver *resolver, const GPtrArray *installed,
-                   const GPtrArray *problems, GPtrArray *findings)
+static void add_new(GPtrArray *findings, const GPtrArray *found)
 {
-    struct library_context context = {installed, true, SEVERITY_ERROR, *resolver->root != '\0'};
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
-    add_problems(resolver, context, problems, found);
-    add_loaded(resolver, context, found);
     FOR_EACH(struct finding *, finding, found) {
         guint known = 0;
         if (!g_ptr_array_find_with_equal_func(findings, finding, has_same_cause, &known)) {
@@ -80,4 +78,57 @@ void diagnose_file(const struct resolver *resolver, const GPtrArray *installed,
         ((struct finding *)findings->pdata[known])->count++;
         finding_destroy(finding);
     }
+}
+
+void diagnose_file(const struct resolver *resolver, const GPtrArray *installed,
+                   const GPtrArray *problems, GPtrArray *findings)
+{
+    struct library_context context = {installed, true, SEVERITY_ERROR, *resolver->root != '\0'};
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    add_problems(resolver, context, problems, found);
+    add_loaded(resolver, context, found);
+    add_new(findings, found);
+}
+
+/* Some of NVIDIA's libraries keep most of theirs in a form of their own. */
+static bool read_own_code(const struct dependency *dependency, struct device_code *code)
+{
+    code->count = 0;
+    if (dependency->file && !product_of(dependency->path))
+        elf_device_code(dependency->file, code);
+    return code->count > 0;
+}
+
+bool has_own_device_code(const struct resolver *resolver)
+{
+    struct device_code code;
+    FOR_EACH(const struct dependency *, dependency, resolver->dependencies) {
+        if (read_own_code(dependency, &code))
+            return true;
+    }
+    return false;
+}
+
+void diagnose_device_code(const struct resolver *resolver, const struct driver_probe *probe,
+                          GPtrArray *findings)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    struct device_code code;
+    FOR_EACH(const struct dependency *, dependency, resolver->dependencies) {
+        int gpu_count = probe->gpu_count && read_own_code(dependency, &code) ? probe->gpu_count : 0;
+        for (const struct probed_gpu *gpu = probe->gpus; gpu < probe->gpus + gpu_count; gpu++) {
+            const struct code_context context = {dependency->path,
+                                                 &code,
+                                                 gpu->name,
+                                                 (unsigned)gpu->capability,
+                                                 (unsigned)probe->version,
+                                                 resolver_find(resolver, "libc10.so") != NULL,
+                                                 0};
+            /* The file loads all the same, and its kernels may never be launched. */
+            struct finding *finding = finding_for_device_code(&context, SEVERITY_WARNING);
+            if (finding)
+                g_ptr_array_add(found, finding);
+        }
+    }
+    add_new(findings, found);
 }

@@ -24,6 +24,13 @@ static void fact_destroy(struct fact *fact)
     g_free(fact);
 }
 
+static void suspect_destroy(struct suspect *suspect)
+{
+    g_free(suspect->name);
+    g_free(suspect->caller);
+    g_free(suspect);
+}
+
 struct finding *finding_create(const char *rule, enum severity severity, const char *title, ...)
 {
     struct finding *finding = g_new(struct finding, 1);
@@ -35,6 +42,8 @@ struct finding *finding_create(const char *rule, enum severity severity, const c
         .fixes = LIST_OWNING(g_free),
         .facts = LIST_OWNING(fact_destroy),
         .stack = g_ptr_array_new(),
+        .python_stack = g_ptr_array_new(),
+        .suspects = LIST_OWNING(suspect_destroy),
         .processes = g_ptr_array_new(),
         .count = 1,
     };
@@ -48,7 +57,10 @@ void finding_destroy(struct finding *finding)
     g_ptr_array_unref(finding->fixes);
     g_ptr_array_unref(finding->facts);
     g_ptr_array_unref(finding->stack);
+    g_ptr_array_unref(finding->python_stack);
+    g_ptr_array_unref(finding->suspects);
     g_ptr_array_unref(finding->processes);
+    g_free(finding->identity);
     g_free(finding);
 }
 

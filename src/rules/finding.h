@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum severity {
@@ -27,16 +28,31 @@ struct fact {
     char *text;
 };
 
+/* Work that the GPU had not finished. */
+struct suspect {
+    char *name;
+    const char *function;
+    char *caller;
+    uint64_t stream;
+    uint32_t grid[3]; /* zeros unless it is a kernel */
+    uint32_t block[3];
+};
+
 struct finding {
     const char *rule;
     enum severity severity;
     enum confidence confidence;
     char *title;
+    char *identity; /* stands in for a title whose numbers vary, when repeats are merged; or NULL */
     GPtrArray *evidence;
     GPtrArray *fixes;
     GPtrArray *facts;
-    GPtrArray *stack;     /* struct frame, innermost first; may be empty */
-    GPtrArray *processes; /* where it happened; none for a finding that is not from a trace */
+    GPtrArray *stack; /* struct frame, innermost first; may be empty */
+    GPtrArray *python_stack;
+    GPtrArray *suspects;
+    GPtrArray
+        *processes; /* where it happened, the earliest first; none if it is not from a trace */
+    bool may_follow_other_rank;
     uint64_t count;
     double first_time; /* Unix time */
 };

@@ -67,7 +67,7 @@ static void add_refused_opt_ins(struct diagnosis *diagnosis, struct finding *fin
             is_refused_opt_in(site) ? kernel_of(diagnosis->process, site_first(site)) : NULL;
         if (g_strcmp0(name, kernel) != 0)
             continue;
-        g_autofree char *caller = describe_caller(diagnosis->process, site_first(site));
+        g_autofree char *caller = place_describe(diagnosis->process, site_first(site)->details);
         finding_add_evidence(finding, "opt-in",
                              "%s had already refused the kernel this much, for %s",
                              site_function(site)->name, caller);
@@ -119,7 +119,7 @@ static void add_fixes(const struct process *process, struct finding *finding,
     FOR_EACH(const struct broken_limit *, limit, broken)
         finding_add_fix(finding, "%s", limit->fix);
     if (broken->len == 0)
-        finding_add_fix(finding, "%s", status_fix(site_result(site)));
+        finding_add_fix(finding, "%s", status_find(CUDA_LIBRARY_RUNTIME, site_result(site))->fix);
     if (site_function(site)->library != CUDA_LIBRARY_RUNTIME)
         return;
     struct reading reading = site_reading(process, site);
@@ -141,7 +141,7 @@ static void report_launch(struct diagnosis *diagnosis, const struct occurrence *
         first ? finding_create("launch-config", severity, "%s was launched with %s", kernel,
                                first->clause)
               : finding_create("launch-config", severity, "%s could not be launched: %s", kernel,
-                               status_meaning(launch.result));
+                               status_find(CUDA_LIBRARY_RUNTIME, launch.result)->meaning);
     finding_add_text(finding, "kernel", kernel);
     if (first)
         add_limit(finding, first->name, first->value, first->limit);
@@ -220,7 +220,7 @@ static void examine_opt_in(struct diagnosis *diagnosis, const struct site *site)
         kernel, asked + fixed, field_text(device_of(process, inner), "name", "this GPU"), most);
     finding_add_text(finding, "kernel", kernel);
     add_limit(finding, "shared-memory", asked + fixed, most);
-    evidence_call(diagnosis, finding, failure);
+    evidence_call(diagnosis, finding, "call", failure);
     if (fixed)
         finding_add_evidence(finding, "detail",
                              "%" PRIu64 " bytes are dynamic, and the kernel declares %" PRIu64
@@ -239,7 +239,7 @@ void rule_launch_config(struct diagnosis *diagnosis)
 {
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {
         if (site_is_outermost(site) && site_function(site)->class == CLASS_LAUNCH &&
-            status_may_be_over_limit(site_result(site)))
+            !diagnosis_is_explained(diagnosis, site) && status_may_be_over_limit(site_result(site)))
             examine_launches(diagnosis, site);
     }
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {

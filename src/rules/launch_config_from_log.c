@@ -42,7 +42,7 @@ static bool is_inside_nvidia_library(const struct finding *finding)
 
 void rule_launch_config_from_log(struct diagnosis *diagnosis)
 {
-    g_autoptr(GPtrArray) lines = process_records(diagnosis->process, CUDATRACE_RECORD_LOG);
+    g_autoptr(GPtrArray) lines = process_log(diagnosis->process, "driver");
     FOR_EACH(const struct field_list *, line, lines) {
         const char *text = field_text(line, "text", "");
         const char *fix = field_number(line, "depth", 0) == 0 ? fix_for(text) : NULL;
@@ -53,7 +53,7 @@ void rule_launch_config_from_log(struct diagnosis *diagnosis)
         finding_add_evidence(
             finding, "launch",
             "only the driver's log shows it; with CUPTI, the kernel and its reader would be named");
-        evidence_stack(diagnosis, finding, line);
+        evidence_stack(diagnosis->process, finding, line);
         if (is_inside_nvidia_library(finding) && diagnosis->process->outcome == OUTCOME_SUCCEEDED)
             finding->severity = SEVERITY_NOTE;
         finding_add_fix(finding, "%s", fix);

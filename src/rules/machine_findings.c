@@ -72,13 +72,11 @@ static struct finding *check_probe(const struct machine *machine)
             no_device_create(SEVERITY_ERROR, g_getenv("CUDA_VISIBLE_DEVICES"), access_of(machine));
         no_device_add_fixes(finding, g_getenv("CUDA_VISIBLE_DEVICES"), access_of(machine));
     } else if (probe->init_result > 0) {
-        g_autofree char *status = status_describe(CUDA_LIBRARY_DRIVER, probe->init_result);
-        const char *meaning = status_meaning(probe->init_result);
-        finding = finding_create("failed-call", SEVERITY_ERROR, "cuInit failed with %s%s%s", status,
-                                 meaning ? ": " : "", meaning ? meaning : "");
+        finding =
+            failed_call_create("cuInit", CUDA_LIBRARY_DRIVER, probe->init_result, SEVERITY_ERROR);
         finding_add_fix(finding, "%s",
-                        status_fix(probe->init_result) ? status_fix(probe->init_result)
-                                                       : "read the kernel log for NVRM lines");
+                        status_find(CUDA_LIBRARY_DRIVER, probe->init_result)->fix
+                            ?: "read the kernel log for NVRM lines");
     }
     if (finding)
         finding_add_evidence(finding, "driver", "%s", machine->driver_file);

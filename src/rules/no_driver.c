@@ -64,7 +64,7 @@ void rule_no_driver(struct diagnosis *diagnosis)
             finding, "loader", "%s, for %s", field_text(load->result, "error", ""),
             path_file_name(field_text(load->request, "caller_path", "the program")));
     if (load && !site)
-        evidence_stack(diagnosis, finding, load->result);
+        evidence_stack(diagnosis->process, finding, load->result);
     uint64_t ticks = startup_add_failures(diagnosis, finding, STATUS_INSUFFICIENT_DRIVER,
                                           load ? load->request->ticks : 0);
     if (site)

@@ -1,27 +1,21 @@
 #include "cuda/status.h"
 #include "rules/evidence.h"
 
-/* Some code calls cudaGetLastError only to throw away what others left, and that harms nobody.
- * A read that follows a launch, or that the process does not survive, was meant as a check. */
-static bool was_believed(const struct process *process, struct reading reading)
-{
-    return reading.follows_launch || site_ended_process(process, reading.read->site);
-}
-
 static void report(struct diagnosis *diagnosis, const struct site *site, struct reading reading)
 {
     const struct process *process = diagnosis->process;
     const struct occurrence *failure = site_first(site);
     const char *name = failure->call.function->name;
     g_autofree char *status = status_describe(CUDA_LIBRARY_RUNTIME, site_result(site));
-    g_autofree char *reader = describe_caller(process, reading.read);
-    g_autofree char *culprit = describe_caller(process, failure);
+    g_autofree char *reader = place_describe(process, reading.read->details);
+    g_autofree char *culprit = place_describe(process, failure->details);
     struct finding *finding =
         finding_create("stale-error", SEVERITY_ERROR, "%s only read %s; it was left by %s in %s",
                        reader, status, name, culprit);
-    evidence_call(diagnosis, finding, failure);
-    if (status_meaning(site_result(site)))
-        finding_add_evidence(finding, "meaning", "%s", status_meaning(site_result(site)));
+    evidence_call(diagnosis, finding, "call", failure);
+    if (status_find(CUDA_LIBRARY_RUNTIME, site_result(site))->meaning)
+        finding_add_evidence(finding, "meaning", "%s",
+                             status_find(CUDA_LIBRARY_RUNTIME, site_result(site))->meaning);
     evidence_origin(diagnosis, finding, failure);
     evidence_driver_log(diagnosis, finding, failure);
     evidence_reading(diagnosis, finding, site);
@@ -29,8 +23,9 @@ static void report(struct diagnosis *diagnosis, const struct site *site, struct 
                     "check %s where it is called; if it is allowed to fail, call cudaGetLastError "
                     "right there to clear the error",
                     name);
-    if (status_fix(site_result(site)))
-        finding_add_fix(finding, "if it should not fail: %s", status_fix(site_result(site)));
+    if (status_find(CUDA_LIBRARY_RUNTIME, site_result(site))->fix)
+        finding_add_fix(finding, "if it should not fail: %s",
+                        status_find(CUDA_LIBRARY_RUNTIME, site_result(site))->fix);
     diagnosis_report(diagnosis, finding, failure->call.record.end);
 }
 
@@ -42,8 +37,7 @@ void rule_stale_error(struct diagnosis *diagnosis)
         if (diagnosis_is_explained(diagnosis, site) || status_is_fatal(site_result(site)) ||
             site_result(site) == STATUS_UNLOADING)
             continue;
-        struct reading reading = site_reading(process, site);
-        if (reading.is_foreign && was_believed(process, reading))
-            report(diagnosis, site, reading);
+        if (site_was_misread(process, site))
+            report(diagnosis, site, site_reading(process, site));
     }
 }

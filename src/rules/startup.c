@@ -11,7 +11,7 @@ uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *findi
 {
     const struct site *site = first_unexplained(diagnosis, code);
     if (site) {
-        evidence_call(diagnosis, finding, site_first(site));
+        evidence_call(diagnosis, finding, "call", site_first(site));
         evidence_origin(diagnosis, finding, site_first(site));
         finding->count = 1;
     }

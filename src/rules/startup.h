@@ -33,3 +33,7 @@ struct finding *stub_driver_create(const struct driver_state *driver, enum sever
 struct finding *no_device_create(enum severity severity, const char *visible,
                                  struct gpu_access access);
 void no_device_add_fixes(struct finding *finding, const char *visible, struct gpu_access access);
+
+/* The start of a failed-call finding, which doctor also gives for cuInit. */
+struct finding *failed_call_create(const char *function, enum cuda_library library, int code,
+                                   enum severity severity);

@@ -16,6 +16,18 @@ char *text_clean(const char *bytes, gssize length)
     return g_string_free(clean, FALSE);
 }
 
+/* GLib's has a no-break space, which nobody can search for. */
+char *text_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024; unit++)
+        amount /= 1024;
+    int decimals = unit == 0 || amount >= 100 ? 0 : 1 + (amount < 10);
+    return g_strdup_printf("%.*f %s", decimals, amount, units[unit]);
+}
+
 char *text_duration(double seconds)
 {
     static const struct {

@@ -11,6 +11,9 @@ char *text_clean(const char *bytes, gssize length);
 /* "2.1 ms", "3 min" */
 char *text_duration(double seconds);
 
+/* "512 bytes", "1.50 GiB" */
+char *text_bytes(uint64_t bytes);
+
 /* The word as it is, or quoted if a shell would read it differently. */
 char *text_shell_word(const char *word);
 

@@ -9,6 +9,9 @@
 #include "trace/record_builder.h"
 #include "trace/variables.h"
 
+#define LONGEST_START_NS \
+    (900 * (uint64_t)1000000000) /* torchrun's nodes wait as long for each other */
+
 struct candidate {
     char *path;
     struct cudatrace_header header;
@@ -71,6 +74,57 @@ static bool belongs_to(const struct candidate *candidate, const char *run)
     return g_str_has_prefix(name, stem) && name[strlen(stem)] == '.';
 }
 
+/* "torchrun-ADDRESS-PORT+" for one node's part of a job, and with `has_node` its "NODE+" too. */
+static char *job_prefix(const char *run, bool has_node)
+{
+    const char *end = has_node ? strrchr(run, RUN_PART_SEPARATOR) : strchr(run, RUN_PART_SEPARATOR);
+    return end && g_str_has_prefix(run, RUN_PART_PREFIX) ? g_strndup(run, (gsize)(end + 1 - run))
+                                                         : NULL;
+}
+
+static uint64_t time_between(const struct candidate *a, const struct candidate *b)
+{
+    return MAX(a->header.start_unix_ns, b->header.start_unix_ns) -
+           MIN(a->header.start_unix_ns, b->header.start_unix_ns);
+}
+
+/* The run itself, and each other node's run that started nearest to it. The caller frees it. */
+static GPtrArray *parts_of_job(const GPtrArray *candidates, const char *run)
+{
+    GPtrArray *runs = g_ptr_array_new();
+    g_autofree char *job = job_prefix(run, false);
+    g_autoptr(GHashTable) nearest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const struct candidate *own = NULL;
+    FOR_EACH(const struct candidate *, candidate, candidates) {
+        if (job && !candidate->error && belongs_to(candidate, run) &&
+            (!own || candidate->header.start_unix_ns < own->header.start_unix_ns))
+            own = candidate;
+    }
+    FOR_EACH(struct candidate *, candidate, candidates) {
+        if (!own || candidate->error || !g_str_has_prefix(candidate->header.run, job) ||
+            time_between(candidate, own) > LONGEST_START_NS)
+            continue;
+        g_autofree char *node = job_prefix(candidate->header.run, true);
+        const struct candidate *best = g_hash_table_lookup(nearest, node);
+        if (!best || time_between(candidate, own) < time_between(best, own))
+            g_hash_table_insert(nearest, g_steal_pointer(&node), candidate);
+    }
+    g_ptr_array_add(runs, (void *)run);
+    g_autoptr(GList) parts = g_hash_table_get_values(nearest);
+    for (const GList *part = parts; part; part = part->next)
+        g_ptr_array_add(runs, ((struct candidate *)part->data)->header.run);
+    return runs;
+}
+
+static bool belongs_to_any(const struct candidate *candidate, const GPtrArray *runs)
+{
+    FOR_EACH(const char *, run, runs) {
+        if (belongs_to(candidate, run))
+            return true;
+    }
+    return false;
+}
+
 static void fail_with_no_trace(const char *folder, GError **error)
 {
     FAIL(error,
@@ -88,21 +142,22 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
     if (!candidates)
         return false;
     const char *run = wanted ? wanted : latest_run(candidates);
+    g_autoptr(GPtrArray) runs = run ? parts_of_job(candidates, run) : g_ptr_array_new();
     const struct candidate *newest = NULL;
     g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
     guint count_before = selection->paths->len;
     FOR_EACH(const struct candidate *, candidate, candidates) {
         if (!newest || candidate->modified_ns > newest->modified_ns)
             newest = candidate;
-        if (run && belongs_to(candidate, run) && candidate->error)
+        if (belongs_to_any(candidate, runs) && candidate->error)
             g_ptr_array_add(selection->skipped, g_strdup(candidate->error->message));
-        else if (run && belongs_to(candidate, run))
+        else if (belongs_to_any(candidate, runs))
             g_ptr_array_add(selection->paths, g_strdup(candidate->path));
         else if (!wanted && !candidate->error)
             selection->other_runs += g_hash_table_add(others, (void *)candidate->header.run);
     }
     /* Reporting an older run in place of an unreadable latest one would mislead. */
-    if (!wanted && newest && newest->error && !(run && belongs_to(newest, run)))
+    if (!wanted && newest && newest->error && !belongs_to_any(newest, runs))
         g_propagate_error(error, g_error_copy(newest->error));
     else if (selection->paths->len > count_before)
         return true;

@@ -11,6 +11,11 @@
 #define VARIABLE_TENSORRT_LOG "CUDATRACE_TENSORRT_LOG"
 #define VARIABLE_LAUNCHER "CUDATRACE_LAUNCHER"
 
+/* A torchrun job with no id has only its master's address, which later jobs will have too. Each
+ * node is then a run named torchrun-ADDRESS-PORT+NODE+ID, and the reader joins them. */
+#define RUN_PART_PREFIX "torchrun-"
+#define RUN_PART_SEPARATOR '+'
+
 #define DEFAULT_FOLDER "cudatrace-traces"
 #define DEFAULT_RING_MB 64
 #define MAX_RING_MB 1024 /* every chunk is a mapping, and Linux allows a process 65,530 */

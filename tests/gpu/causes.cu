@@ -29,7 +29,7 @@ static int memory_full()
 }
 
 // With an operand, the other process leaves too little for a context.
-static int another_holds_memory()
+static int fail_beside_holder()
 {
     int ready[2];
     if (pipe(ready) != 0)
@@ -41,14 +41,26 @@ static int another_holds_memory()
         size_t total_bytes = 0;
         cudaMemGetInfo(&free_bytes, &total_bytes);
         cudaMalloc(&memory, free_bytes - (operand ? 64L << 20 : 2L << 30));
-        close(ready[1]);
+        for (int descriptor : {ready[1], STDOUT_FILENO, STDERR_FILENO})
+            close(descriptor);
         sleep(2);
         exit(0);
     }
     close(ready[1]);
-    int result = read(ready[0], host, 1) || cudaMalloc(&memory, 4L << 30) != 0;
+    return read(ready[0], host, 1) || cudaMalloc(&memory, 4L << 30) != 0;
+}
+
+static int another_holds_memory()
+{
+    int result = fail_beside_holder();
     wait(nullptr);
     return result;
+}
+
+// The holder outlives the run, as a stranger would.
+static int stranger_holds_memory()
+{
+    return fail_beside_holder();
 }
 
 static int load_ptx()
@@ -292,12 +304,25 @@ static int fails_in_range()
 
 int main(int, char **words)
 {
-    return run_case({CASE(memory_full), CASE(another_holds_memory), CASE(load_ptx),
-                     CASE(old_library), CASE(allocates_in_capture), CASE(polls_beside_capture),
-                     CASE(leaves_capture_unjoined), CASE(context_changed),
-                     CASE(context_of_other_thread), CASE(kernel_of_other_context),
-                     CASE(no_context_in_thread), CASE(stream_destroyed), CASE(event_after_reset),
-                     CASE(forks), CASE(frees_at_exit), CASE(frees_twice), CASE(copies_past_end),
-                     CASE(copies_from_freed), CASE(fails_in_range)},
+    return run_case({CASE(memory_full),
+                     CASE(another_holds_memory),
+                     CASE(stranger_holds_memory),
+                     CASE(load_ptx),
+                     CASE(old_library),
+                     CASE(allocates_in_capture),
+                     CASE(polls_beside_capture),
+                     CASE(leaves_capture_unjoined),
+                     CASE(context_changed),
+                     CASE(context_of_other_thread),
+                     CASE(kernel_of_other_context),
+                     CASE(no_context_in_thread),
+                     CASE(stream_destroyed),
+                     CASE(event_after_reset),
+                     CASE(forks),
+                     CASE(frees_at_exit),
+                     CASE(frees_twice),
+                     CASE(copies_past_end),
+                     CASE(copies_from_freed),
+                     CASE(fails_in_range)},
                     words);
 }

@@ -1,7 +1,13 @@
 """A Numba kernel on a stream of its own."""
 
 import numpy
-from numba import cuda
+
+# numba-cuda still asks for names that NumPy has dropped.
+for old, new in [("row_stack", "vstack"), ("trapz", "trapezoid"), ("in1d", "isin")]:
+    if not hasattr(numpy, old):
+        setattr(numpy, old, getattr(numpy, new))
+
+from numba import cuda  # noqa: E402
 
 
 @cuda.jit

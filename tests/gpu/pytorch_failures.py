@@ -23,6 +23,29 @@ def bad_index():
     print(model(torch.tensor([1, 2, 30], device="cuda")).sum().item())
 
 
+def look_up(table, index):
+    return table[index]
+
+
+def look_up_again(table, index):
+    return table[index]
+
+
+def bad_index_later():
+    """The guilty kernel has run before, from another line, and others follow it."""
+    table = torch.ones(10, device="cuda")
+    good, bad = torch.tensor([[3], [30]], device="cuda")
+    for step in range(20):
+        table = table + look_up(table, good) + look_up_again(table, bad if step == 12 else good)
+    print(table.sum().item())
+
+
+def old_extension():
+    frame = torch.ones(1 << 20, device="cuda")
+    extension = ctypes.CDLL("./libold_engine.so")
+    sys.exit(extension.engine_execute(ctypes.c_void_p(frame.data_ptr())) != 0)
+
+
 def load_cache():
     free, _ = torch.cuda.mem_get_info()
     return torch.empty(free - (1 << 30), dtype=torch.uint8, device="cuda")

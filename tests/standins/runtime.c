@@ -2,7 +2,6 @@
 
 #include "standins.h"
 
-#define STATUS_NO_KERNEL_IMAGE 209
 #define MAX_KERNELS 16
 
 static __thread int last_error;

@@ -3,107 +3,11 @@
 
 #include <criterion/parameterized.h>
 
+#include "gpu_cases.h"
+
 SUITE(gpu);
+SUITE(gpu_alone);
 SUITE(recorded);
-
-enum builds {
-    SHARED = 1,
-    STATIC = 2,
-    BOTH = SHARED | STATIC
-};
-
-struct gpu_case {
-    const char *name;
-    const char *command; /* in a build's folder */
-    enum builds builds;
-    const char *verdict; /* NULL for every launch mistake */
-    const char *needles[3];
-};
-
-#define STORY "blur_rows(float*) was launched with 2048 threads per block; the limit is 1024\n"
-#define CULPRIT "from: filter_frame at filter.cu:21 (libfilter.so), main at app.c:13"
-#define READER "later engine_execute at engine.cu:13 "
-#define LAUNCH_CONFIG "error[launch-config]"
-
-static const struct gpu_case cases[] = {
-    {"story",
-     "./app",
-     SHARED,
-     LAUNCH_CONFIG,
-     {STORY, CULPRIT,
-      READER "(libengine.so) read the error with cudaGetLastError. Its own launch of infer(float*) "
-             "succeeded"}},
-    {"story", "./app", STATIC, LAUNCH_CONFIG, {STORY, CULPRIT, "unread: "}},
-    {"story-in-one-file", "./whole-app", STATIC, LAUNCH_CONFIG, {STORY, READER}},
-    {"story-without-cupti",
-     "CUDATRACE_CUPTI=0 ./app",
-     STATIC,
-     LAUNCH_CONFIG,
-     {"2048", "1024", CULPRIT}},
-    {"chevrons", "./launches chevrons", BOTH, NULL, {0}},
-    {"runtime", "./launches runtime", BOTH, NULL, {0}},
-    {"runtime-ex", "./launches runtime-ex", BOTH, NULL, {0}},
-    {"driver", "./launches driver", BOTH, NULL, {0}},
-    {"driver-ex", "./launches driver-ex", BOTH, NULL, {0}},
-    {"legal-chevrons", "./launches chevrons legal", BOTH, "", {0}},
-    {"legal-driver", "./launches driver-ex legal", SHARED, "", {0}},
-    {"first-launch",
-     "./failures first-launch",
-     BOTH,
-     LAUNCH_CONFIG,
-     {"store(float*) was launched with grid.x = 0"}},
-    {"refused-opt-in",
-     "./failures refused-opt-in",
-     BOTH,
-     LAUNCH_CONFIG,
-     {"store(float*) asked for ", "even with the opt-in"}},
-    {"tunes-launch",
-     "./failures tunes-launch",
-     BOTH,
-     "warning[launch-config]",
-     {"the next launch of this kernel"}},
-    {"leaves-error",
-     "./failures leaves-error",
-     SHARED,
-     "error[stale-error]",
-     {"left by cudaFuncGetAttributes in ignore_probe", READER}},
-    {"leaves-error", "./failures leaves-error", STATIC, "", {0}},
-    {"clears-error", "./failures clears-error", BOTH, "", {0}},
-    {"leaves-error-elsewhere", "./failures leaves-error-elsewhere", SHARED, "", {0}},
-    {"no-device", "CUDA_VISIBLE_DEVICES= ./app", BOTH, "error[no-device]", {"hides them all"}},
-    {"unknown-device",
-     "CUDA_VISIBLE_DEVICES=99 ./app",
-     SHARED,
-     "error[no-device]",
-     {"CUDA_VISIBLE_DEVICES=99 names none"}},
-    {"bad-ordinal",
-     "./failures bad-ordinal",
-     BOTH,
-     "error[bad-ordinal]",
-     {"cudaSetDevice asked for device "}},
-    {"counts-devices", "./failures counts-devices", BOTH, "", {0}},
-    {"no-kernel-image",
-     "./failures-sm75 checks-launch",
-     BOTH,
-     "error[failed-call]",
-     {"(209)", "from: checks_launch at"}},
-    {"wild-store",
-     "./failures wild-store",
-     BOTH,
-     "error[failed-call]",
-     {"cudaErrorIllegalAddress (700)", "later: "}},
-    {"bad-copy",
-     "./failures bad-copy",
-     BOTH,
-     "error[failed-call]",
-     {"kind=7) returned cudaErrorInvalidMemcpyDirection (21)"}},
-    {"out-of-memory",
-     "./failures out-of-memory",
-     BOTH,
-     "error[failed-call]",
-     {"cudaErrorMemoryAllocation (2)", "from: out_of_memory at"}},
-    {"retries-allocation", "./failures retries-allocation", BOTH, "", {0}},
-};
 
 /* A limit of 0 depends on the GPU. */
 static const struct {
@@ -129,25 +33,35 @@ static const struct {
     {"cooperative", "cooperative-size", 0, 0},
 };
 
-static const char *const frameworks[] = {"pytorch", "jax", "cupy", "profiler"};
+#define MAX_TRIALS 512
+#define PLANTED_RUNS 50
 
 /* Criterion runs each in a new process, so these hold no pointers. */
 struct trial {
     size_t index;
     char build[16];
+    bool wraps;
 };
 
-static struct criterion_test_params list_trials(void)
+/* Of the cases whose flags, under `mask`, are `wanted`. */
+static struct criterion_test_params list_trials(unsigned mask, unsigned wanted, bool is_live)
 {
-    static struct trial trials[4 * G_N_ELEMENTS(cases)];
+    static struct trial lists[3][MAX_TRIALS];
+    struct trial *trials = lists[is_live + (wanted != 0)];
     size_t count = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(trials); i++) {
-        bool is_shared = i % 2;
-        if (!(cases[i / 4].builds & (is_shared ? SHARED : STATIC)))
-            continue;
-        trials[count].index = i / 4;
-        snprintf(trials[count++].build, sizeof trials->build, "%s-%d",
-                 is_shared ? "shared" : "static", i % 4 < 2 ? 12 : 13);
+    for (size_t i = 0; i < gpu_case_count; i++) {
+        unsigned flags = gpu_cases[i].flags;
+        for (unsigned build = 0; build < 4 && (flags & mask) == wanted; build++) {
+            if (!(flags & 1U << build))
+                continue;
+            trials[count].index = i;
+            snprintf(trials[count++].build, sizeof trials->build, "%s-%d",
+                     build % 2 ? "static" : "shared", build < 2 ? 12 : 13);
+        }
+        if (is_live && flags & WRAPS && (flags & mask) == wanted) {
+            trials[count] = trials[count - 1];
+            trials[count++].wraps = true;
+        }
     }
     return cr_make_param_array(struct trial, trials, count);
 }
@@ -155,7 +69,7 @@ static struct criterion_test_params list_trials(void)
 static void check_mistakes(json_t *report, const char *name)
 {
     EXPECT_COUNT(verdict(report), "[", == G_N_ELEMENTS(mistakes));
-    EXPECT_COUNT(verdict(report), LAUNCH_CONFIG, == G_N_ELEMENTS(mistakes));
+    EXPECT_COUNT(verdict(report), "error[launch-config]", == G_N_ELEMENTS(mistakes));
     for (size_t i = 0; i < G_N_ELEMENTS(mistakes); i++) {
         json_int_t value = json_integer_value(finding_fact(report, i, "value"));
         json_int_t limit = json_integer_value(finding_fact(report, i, "limit"));
@@ -172,90 +86,152 @@ static void check_mistakes(json_t *report, const char *name)
 
 static const char *name_of(const struct trial *trial)
 {
-    return text("%s-%s", cases[trial->index].name, trial->build);
+    return text("%s-%s", gpu_cases[trial->index].name, trial->build);
+}
+
+static void check_coverage(const struct trial *trial, json_t *report, const char *trace)
+{
+    const struct gpu_case *expected = &gpu_cases[trial->index];
+    cr_expect(json_integer_value(json_object_get(json_object_get(report, "coverage"), "calls")) >
+              0);
+    if (g_str_has_prefix(expected->name, "healthy")) {
+        EXPECT_CONTAINS(shell("cudatrace report %s", trace).out, "exited with status 0");
+        EXPECT_CONTAINS(shell("cudatrace dump -c %s", trace).out, "cuLaunchKernel");
+        EXPECT_CONTAINS(dump(text("-Z %s", trace)), " = CUDA_ERROR_");
+    } else if (trial->wraps) {
+        EXPECT_EQUAL(gaps(report), "ring-wrapped");
+    } else if (!strstr(expected->command, "python3")) {
+        EXPECT_EQUAL(gaps(report), strstr(expected->command, "CUPTI=0") ? "cupti-off" : "");
+    }
 }
 
 static void check(const struct trial *trial, const char *folder)
 {
-    const struct gpu_case *expected = &cases[trial->index];
-    json_t *report = report_of(text("%s/%s", folder, name_of(trial)));
-    cr_expect(json_integer_value(json_object_get(json_object_get(report, "coverage"), "calls")) >
-              0);
-    EXPECT_EQUAL(gaps(report), strstr(expected->command, "CUPTI=0") ? "cupti-off" : "");
+    const struct gpu_case *expected = &gpu_cases[trial->index];
+    const char *trace = text("%s/%s", folder, name_of(trial));
+    json_t *report = report_of(trace);
+    check_coverage(trial, report, trace);
+    if (expected->verdict && !g_str_equal(verdict(report), expected->verdict)) {
+        cr_expect_fail("%s gave:\n%s", name_of(trial), shell("cudatrace report %s", trace).out);
+        return;
+    }
     if (!expected->verdict)
         check_mistakes(report, name_of(trial));
-    else
-        cr_assert(g_str_equal(verdict(report), expected->verdict), "%s gave \"%s\"", name_of(trial),
-                  verdict(report));
     for (size_t i = 0; i < G_N_ELEMENTS(expected->needles) && expected->needles[i]; i++)
         EXPECT_CONTAINS(finding_text(report, 0), expected->needles[i]);
+    if (strstr(expected->command, "job.py"))
+        EXPECT_CONTAINS(shell("cudatrace report %s", trace).out, "seen     in rank 1 (");
 }
 
-static void check_healthy(const char *folder, const char *framework)
-{
-    json_t *report = report_of(text("%s/healthy-%s", folder, framework));
-    EXPECT_EQUAL(verdict(report), "");
-    cr_expect(json_integer_value(
-                  json_object_get(json_object_get(report, "coverage"), "failed_calls")) > 0,
-              "%s should have harmless failures", framework);
-    EXPECT_CONTAINS(dump(text("-e '*Launch*' %s/healthy-%s", folder, framework)), "cuLaunchKernel");
-}
-
-/* Where the live traces go. RECORD_TO keeps them. */
-static const char *require_gpu(void)
+static void require_gpu(void)
 {
     if (!has_real_driver())
         cr_skip_test("there is no GPU");
-    return g_getenv("RECORD_TO") ? g_getenv("RECORD_TO") : here();
 }
 
-/* Runs it plainly and traced. Both must print and exit alike. */
-static void record(const char *folder, const char *name, const char *build, const char *command)
+/* Returns what the machine lacks for a case, or NULL. */
+static const char *find_lack(const struct trial *trial)
 {
-    struct result plain = shell("cd $TESTS/gpu/%s && %s", build, command);
+    const char *command = gpu_cases[trial->index].command;
+    if (shell("test -d $TESTS/gpu/%s", trial->build).status != 0)
+        return "that major version's toolkit was not given";
+    if (strstr(command, "launches") &&
+        strtod(shell("nvidia-smi --query-gpu=compute_cap --format=csv,noheader").out, NULL) < 9)
+        return "clusters need compute capability 9.0";
+    if (strstr(command, "python3") &&
+        shell("python3 $TESTS/gpu/can_run.py %s", command).status != 0)
+        return "a Python package or mpirun is not installed";
+    return NULL;
+}
+
+/* Runs it plainly and traced. Both must print and exit alike. RECORD_TO keeps the traces. */
+static void run_trial(const struct trial *trial)
+{
+    const struct gpu_case *chosen = &gpu_cases[trial->index];
+    const char *folder = g_getenv("RECORD_TO") && !trial->wraps ? g_getenv("RECORD_TO") : here();
+    const char *options =
+        text("%s %s", chosen->options ? chosen->options : "", trial->wraps ? "--ring-mb 1" : "");
+    const char *prelude =
+        text("cd $TESTS/gpu/%s && %s%s", trial->build, trial->wraps ? "export WRAP=1 && " : "",
+             strstr(chosen->command, "./libraries")
+                 ? "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$(python3 ../can_run.py) && "
+                 : "");
     struct result result =
-        shell("cd $TESTS/gpu/%s && cudatrace run --output /dev/null -o %s/%s %s%s", build, folder,
-              name, strchr(command, '=') ? "env " : "", command);
-    cr_expect(result.status == plain.status, "%s exited %d, and %d untraced: %s", name,
-              result.status, plain.status, result.err);
-    EXPECT_EQUAL(result.out, plain.out);
+        shell("%s cudatrace run --output /dev/null -o %s/%s %s -- %s%s", prelude, folder,
+              name_of(trial), options, strchr(chosen->command, '=') ? "env " : "", chosen->command);
+    if (strstr(chosen->command, "stranger")) {
+        shell("sleep 3");
+    } else if (!trial->wraps && !strstr(options, "--timeout") &&
+               !strstr(chosen->command, "job.py")) {
+        struct result plain = shell("%s %s", prelude, chosen->command);
+        cr_expect(result.status == plain.status, "%s exited %d, and %d untraced: %s",
+                  name_of(trial), result.status, plain.status, result.err);
+        EXPECT_EQUAL(result.out, plain.out);
+    }
+    check(trial, folder);
 }
 
 ParameterizedTestParameters(gpu, programs)
 {
-    return list_trials();
+    return list_trials(ALONE, 0, true);
 }
 
 ParameterizedTest(struct trial *trial, gpu, programs)
 {
-    const char *folder = require_gpu();
-    require_file(text("gpu/%s", trial->build), "that major version's toolkit was not given");
-    if (strstr(cases[trial->index].command, "launches") &&
-        strtod(shell("nvidia-smi --query-gpu=compute_cap --format=csv,noheader").out, NULL) < 9)
-        cr_skip_test("clusters need compute capability 9.0");
-    record(folder, name_of(trial), trial->build, cases[trial->index].command);
-    check(trial, folder);
+    require_gpu();
+    const char *lack = find_lack(trial);
+    if (lack)
+        cr_skip_test("%s", lack);
+    run_trial(trial);
 }
 
-ParameterizedTestParameters(gpu, frameworks)
+/* One test, so that its cases run one after another. */
+Test(gpu_alone, programs)
 {
-    static size_t indexes[] = {0, 1, 2, 3};
-    return cr_make_param_array(size_t, indexes, G_N_ELEMENTS(indexes));
+    require_gpu();
+    struct criterion_test_params list = list_trials(ALONE, ALONE, true);
+    const char *lack = NULL;
+    for (const struct trial *trial = list.params; list.length-- > 0; trial++) {
+        if (find_lack(trial))
+            lack = find_lack(trial);
+        else
+            run_trial(trial);
+    }
+    if (lack)
+        cr_skip_test("for some cases, %s", lack);
 }
 
-ParameterizedTest(size_t *index, gpu, frameworks)
+/* The launch's grid tells which of the 200 it is. */
+static bool is_suspect(json_t *suspects, int launch)
 {
-    static const char *const modules[] = {"torchvision", "jax", "cupy", "torch"};
-    const char *folder = require_gpu();
-    if (shell("python3 -c 'import importlib.util as u; assert u.find_spec(\"%s\")'",
-              modules[*index])
-            .status != 0)
-        cr_skip_test("%s is not installed", modules[*index]);
-    record(folder, text("healthy-%s", frameworks[*index]), ".",
-           text("python3 healthy_%s.py", frameworks[*index]));
-    EXPECT_CONTAINS(shell("cudatrace report %s/healthy-%s", folder, frameworks[*index]).out,
-                    "exited with status 0");
-    check_healthy(folder, frameworks[*index]);
+    for (size_t i = 0; i < json_array_size(suspects); i++) {
+        if (json_integer_value(json_array_get(json_object_get(json_array_get(suspects, i), "grid"),
+                                              0)) == launch + 1)
+            return true;
+    }
+    return false;
+}
+
+ParameterizedTestParameters(gpu, planted_fault)
+{
+    static int launches[PLANTED_RUNS];
+    g_autoptr(GRand) random = g_rand_new_with_seed(200);
+    for (size_t i = 0; i < PLANTED_RUNS; i++)
+        launches[i] = g_rand_int_range(random, 0, 200);
+    return cr_make_param_array(int, launches, PLANTED_RUNS);
+}
+
+ParameterizedTest(int *launch, gpu, planted_fault)
+{
+    require_gpu();
+    const char *command = text("$(ls $TESTS/gpu/%s-*/faults | tail -n 1) planted %d",
+                               *launch % 2 ? "static" : "shared", *launch);
+    expect_run("", command, "error[device-fault]");
+    cr_expect(is_suspect(first_finding_member("suspects"), *launch), "%d is no suspect", *launch);
+    const char *finding = expect_run("--pinpoint", command, "error[device-fault]");
+    json_t *suspects = first_finding_member("suspects");
+    cr_expect(json_array_size(suspects) == 1 && is_suspect(suspects, *launch), "not %d: %s",
+              *launch, finding);
 }
 
 Test(gpu, doctor)
@@ -272,16 +248,10 @@ Test(gpu, doctor)
 
 ParameterizedTestParameters(recorded, programs)
 {
-    return list_trials();
+    return list_trials(0, 0, false);
 }
 
 ParameterizedTest(struct trial *trial, recorded, programs)
 {
     check(trial, "$TESTS/recorded/gpu");
-}
-
-Test(recorded, frameworks)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(frameworks); i++)
-        check_healthy("$TESTS/recorded/gpu", frameworks[i]);
 }

@@ -104,12 +104,17 @@ json_t *report_of(const char *arguments)
     return findings_of(text("cudatrace report %s", arguments));
 }
 
-json_t *diagnose(const char *command)
+static json_t *diagnose_with(const char *options, const char *command)
 {
-    struct result result = shell("cudatrace run -- env %s", command);
+    struct result result = shell("cudatrace run %s -- env %s", options, command);
     cr_assert(result.status != 99 && result.status != 125 && !strstr(result.err, "env: "),
               "%s: %s%s", command, result.out, result.err);
     return report_of("");
+}
+
+json_t *diagnose(const char *command)
+{
+    return diagnose_with("", command);
 }
 
 static const char *member(json_t *object, const char *key)
@@ -204,4 +209,23 @@ void make_files(const char *commands)
 const char *here(void)
 {
     return g_strchomp((char *)shell("pwd -P").out);
+}
+
+void use_simulated_driver(void)
+{
+    harness_enter();
+    g_setenv("PATH", text("%s/simulated:%s", g_getenv("TESTS"), g_getenv("PATH")), TRUE);
+}
+
+const char *expect_run(const char *options, const char *command, const char *expected)
+{
+    json_t *report = diagnose_with(options, command);
+    cr_expect(g_str_equal(verdict(report), expected), "%s gave, in place of \"%s\":\n%s", command,
+              expected, shell("cudatrace report").out);
+    return *verdict(report) ? finding_text(report, 0) : "";
+}
+
+json_t *first_finding_member(const char *key)
+{
+    return json_object_get(json_array_get(json_object_get(report_of(""), "findings"), 0), key);
 }

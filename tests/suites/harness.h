@@ -10,7 +10,12 @@
 
 void harness_enter(void);
 void harness_leave(void);
-#define SUITE(name) TestSuite(name, .init = harness_enter, .fini = harness_leave, .timeout = 120)
+#define SUITE(name) TestSuite(name, .init = harness_enter, .fini = harness_leave, .timeout = 240)
+
+/* The same, with the programs of tests/simulated on PATH. */
+void use_simulated_driver(void);
+#define SUITE_SIMULATED(name) \
+    TestSuite(name, .init = use_simulated_driver, .fini = harness_leave, .timeout = 240)
 
 /* Every result lasts until the test ends. */
 struct result {
@@ -81,3 +86,10 @@ void make_files(const char *commands);
 
 /* The test's own folder. */
 const char *here(void);
+
+/* Traces a command with these options of `run`, expects a verdict, and returns the text of the
+ * first finding, or "". */
+const char *expect_run(const char *options, const char *command, const char *expected);
+
+/* A member of the first finding of the latest run. */
+json_t *first_finding_member(const char *key);

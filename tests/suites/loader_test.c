@@ -180,7 +180,8 @@ Test(loader, preload_needs_only_glibc_and_exports_no_cuda)
         shell("readelf -d $PRELOAD | grep NEEDED | grep -vE 'lib(c|dl|pthread)\\.so|ld-linux'").out,
         "");
     EXPECT_EQUAL(shell("nm -D --defined-only $PRELOAD | cut -d' ' -f3 | LC_ALL=C sort | xargs").out,
-                 "InitializeInjectionNvtx2 _Exit __asan_default_options __gmon_start__ _exit dladdr dladdr1 dlerror dlmopen "
+                 "InitializeInjectionNvtx2 _Exit __asan_default_options __gmon_start__ _exit "
+                 "dladdr dladdr1 dlerror dlmopen "
                  "dlopen\n");
 }
 

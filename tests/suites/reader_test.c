@@ -101,17 +101,23 @@ Test(reader, skips_kinds_that_it_does_not_know)
     EXPECT_EQUAL(gaps(report_of("edited.trace")), "");
 }
 
+static void check_progress(unsigned done, unsigned total)
+{
+    cr_expect(done <= total);
+}
+
 /* Does in this process all that the commands do. Returns whether the file opened. */
 static bool read_in_every_way(FILE *sink)
 {
     struct selection selection;
     selection_init(&selection, (char *[]){"edited.trace", NULL}, NULL, NULL);
-    struct run *run = run_load(&selection, NULL);
+    struct run *run = run_load(&selection, check_progress, NULL);
     selection_deinit(&selection);
     if (!run)
         return false;
     /* As if from another machine, so that no round takes an inventory of this one. */
-    struct survey survey = {g_ptr_array_new(), g_ptr_array_new(), false, g_ptr_array_new()};
+    struct survey survey = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), false,
+                            g_ptr_array_new()};
     struct coverage coverage;
     struct section section;
     coverage_init(&coverage, run);

@@ -111,3 +111,45 @@ Test(real_libraries, table_has_every_function_of_the_runtime)
 {
     for_each("runtimes/libcudart.so.*", check_exports);
 }
+
+/* The toolkit's own libraries, in calls that need no GPU. */
+static const char *in_real_library(const char *variables, const char *arguments)
+{
+    require_file("real-libraries", "the toolkit has no cuDNN");
+    return text("%s LD_LIBRARY_PATH=$(cat $TESTS/real-libraries) python3 "
+                "$TESTS/simulated/real_libraries.py %s",
+                variables, arguments);
+}
+
+Test(real_libraries, each_library_is_hooked_with_its_status_names)
+{
+    static const char *const cases[][3] = {
+        {"cublas", "cublasLtMatmulDescCreate", "CUBLAS_STATUS_INVALID_VALUE (7)"},
+        {"cudnn", "cudnnSetTensor4dDescriptor", "CUDNN_STATUS_BAD_PARAM"},
+        {"cufft", "cufftDestroy", "CUFFT_INVALID_PLAN (1)"},
+        {"cusparse", "cusparseCreateDnVec", "CUSPARSE_STATUS_INVALID_VALUE (3)"},
+        {"cusolver", "cusolverDnCreate", "CUSOLVER_STATUS_"},
+        {"nccl", "ncclCommCount", "ncclInvalidArgument (4)"},
+        {"nvrtc", "nvrtcCompileProgram", "NVRTC_ERROR_COMPILATION (6)"},
+        {"nvjitlink", "nvJitLinkCreate", "NVJITLINK_ERROR_UNRECOGNIZED_OPTION (1)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        traced(in_real_library("", cases[i][0]));
+        EXPECT_COUNT(dump(text("-Z -e %s", cases[i][1])), text(") = %s", cases[i][2]), == 1);
+    }
+}
+
+Test(real_libraries, cudnn_gives_its_reason_unless_the_user_listens)
+{
+    EXPECT_EQUAL(unchanged(in_real_library("", "cudnn")), "0 False\n");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "reason   (n <= 0) || ");
+    cr_expect(call_count("cudnnSetTensor4dDescriptor") == 1);
+    EXPECT_CONTAINS(unchanged(in_real_library("", "cudnn early")), "the program's callback ran");
+    EXPECT_CONTAINS(unchanged(in_real_library("", "cudnn late")), "the program's callback ran");
+    EXPECT_CONTAINS(
+        traced(in_real_library("CUDNN_LOGLEVEL_DBG=1 CUDNN_LOGERR_DBG=1 CUDNN_LOGDEST_DBG=stdout",
+                               "cudnn"))
+            .out,
+        "Reason: (n <= 0)");
+    EXPECT_LACKS(shell("cudatrace report").out, "reason  ");
+}

@@ -6,10 +6,7 @@ SUITE(rules);
 /* Returns the text of the first finding, if there is one. */
 static const char *expect_verdict(const char *scenario, const char *expected)
 {
-    json_t *report = diagnose(text("mistakes %s", scenario));
-    cr_expect(g_str_equal(verdict(report), expected), "%s gave \"%s\", not \"%s\"", scenario,
-              verdict(report), expected);
-    return *verdict(report) ? finding_text(report, 0) : "";
+    return expect_run("", text("mistakes %s", scenario), expected);
 }
 
 Test(rules, story)
@@ -97,9 +94,9 @@ Test(rules, stale_error_near_misses)
 
 Test(rules, probe_matters_only_if_the_program_stops_there)
 {
-    EXPECT_CONTAINS(expect_verdict("only_probes 1", "error[failed-call]"),
-                    "no device code that this GPU can run");
-    expect_verdict("only_probes abort", "error[failed-call]");
+    EXPECT_CONTAINS(expect_verdict("only_probes 1", "error[no-kernel-image]"),
+                    "has no code that Stand-in GPU 0 (sm_90) can run");
+    expect_verdict("only_probes abort", "error[no-kernel-image]");
     expect_verdict("only_probes", "");
 }
 
@@ -111,16 +108,15 @@ Test(rules, abort_is_inferred_without_a_launcher)
 
 Test(rules, failed_allocation)
 {
-    const char *finding = expect_verdict("allocates_too_much 1", "error[failed-call]");
+    const char *finding = expect_verdict("allocates_too_much 1", "error[out-of-memory]");
     EXPECT_CONTAINS(
         finding,
         "call: cudaMalloc(devPtr=[], size=2147483648) returned cudaErrorMemoryAllocation (2)\n");
-    EXPECT_CONTAINS(finding, "inside: cuMemAlloc_v2 returned CUDA_ERROR_OUT_OF_MEMORY (2)\n");
-    expect_verdict("ignores_allocation", "warning[failed-call]");
-    expect_verdict("ignores_allocation clears", "note[failed-call]");
+    expect_verdict("ignores_allocation", "warning[out-of-memory]");
+    expect_verdict("ignores_allocation clears", "note[out-of-memory]");
     expect_verdict("retries_allocation", "");
     expect_verdict("retries_allocation 1", "");
-    expect_verdict("allocates_through_helper", "warning[failed-call]");
+    expect_verdict("allocates_through_helper", "warning[out-of-memory]");
 }
 
 Test(rules, lost_copy_is_an_error_at_exit_0)
@@ -131,7 +127,7 @@ Test(rules, lost_copy_is_an_error_at_exit_0)
 
 Test(rules, late_cleanup_matters_only_if_it_aborts)
 {
-    expect_verdict("cleans_up_late abort", "warning[failed-call]");
+    expect_verdict("cleans_up_late abort", "error[call-after-unload]");
     expect_verdict("cleans_up_late 1", "");
 }
 
@@ -178,8 +174,8 @@ Test(rules, any_other_failure_to_start)
 
 Test(rules, worker_that_is_dismissed_has_not_failed)
 {
-    expect_verdict("dismisses_worker", "note[failed-call]");
-    expect_verdict("dismisses_worker 1", "error[failed-call]");
+    expect_verdict("dismisses_worker", "note[out-of-memory]");
+    expect_verdict("dismisses_worker 1", "error[out-of-memory]");
 }
 
 Test(rules, same_finding_in_two_processes_is_one)

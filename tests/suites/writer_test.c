@@ -117,7 +117,7 @@ Test(writer, live_and_killed_processes_lose_nothing)
           "cudatrace report >live; kill -KILL $!; wait");
     EXPECT_CONTAINS(shell("cat live").out, "is still running\n");
     EXPECT_CONTAINS(shell("cat live").out, "\nerror[launch-config]");
-    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
+    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config] note[hang]");
     EXPECT_CONTAINS(dump(""),
                     "cuCtxSynchronize(...) <unfinished>\n+++ ended without calling exit +++\n");
 }

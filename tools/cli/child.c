@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "descendants.h"
 
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
@@ -20,6 +21,10 @@ int child_start(struct child *child, char **command, char **environment)
     sigprocmask(SIG_BLOCK, &child->awaited, &child->previous_mask);
     /* With SIGCHLD ignored, the kernel would throw the child's status away. */
     void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
+
+    /* A launcher that dies must not take its workers out of the limit's reach. */
+    if (child->time_limit > 0)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     int errors[2];
     if (pipe2(errors, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) {
@@ -43,12 +48,37 @@ int child_start(struct child *child, char **command, char **environment)
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
+/* Returns 0 once the deadline has passed. */
+static int await_signal(const struct child *child, gint64 deadline, siginfo_t *info)
+{
+    if (child->time_limit <= 0 || child->killed->len)
+        return sigwaitinfo(&child->awaited, info);
+    gint64 left = deadline - g_get_monotonic_time();
+    struct timespec patience = {left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000};
+    return left > 0 ? sigtimedwait(&child->awaited, info, &patience) : 0;
+}
+
+/* With a time limit, orphans become this process's children too. */
+static bool has_ended(const struct child *child, int *status)
+{
+    pid_t ended = 0;
+    while ((ended = waitpid(child->time_limit > 0 ? -1 : child->pid, status, WNOHANG)) > 0 &&
+           ended != child->pid)
+        continue;
+    return ended != 0;
+}
+
 int child_wait(struct child *child)
 {
     int status = 0;
-    while (waitpid(child->pid, &status, WNOHANG) == 0) {
-        siginfo_t info;
-        int number = sigwaitinfo(&child->awaited, &info);
+    gint64 deadline = g_get_monotonic_time() + (gint64)(child->time_limit * G_USEC_PER_SEC);
+    while (!has_ended(child, &status)) {
+        siginfo_t info = {0};
+        int number = await_signal(child, deadline, &info);
+        if (number == 0) {
+            child->killed_at = g_get_monotonic_time();
+            descendants_kill(child->killed);
+        }
         /* A terminal sends its keys to the whole group, so the child has those already. */
         bool is_from_keyboard =
             info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);

@@ -1,17 +1,22 @@
 /* Runs a command as if it had been run directly. */
 #pragma once
 
+#include <glib.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 enum {
+    EXIT_TIMED_OUT = 124,
     EXIT_OWN_FAILURE = 125,
     EXIT_NOT_EXECUTABLE = 126,
     EXIT_NOT_FOUND = 127,
 };
 
 struct child {
+    double time_limit; /* seconds, or 0 for none; set by the caller */
+    GArray *killed;    /* the caller's; receives the ids of the processes that the limit ended */
+    gint64 killed_at;
     pid_t pid;
     sigset_t awaited;
     sigset_t previous_mask;

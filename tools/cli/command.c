@@ -1,9 +1,13 @@
 #include "command.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "support/text.h"
 #include "trace/reader.h"
+
+#define FEWEST_TRACES_FOR_A_BAR 64
+#define BAR_WIDTH 30
 
 char *chosen_run;
 
@@ -45,12 +49,23 @@ char **parse_options(const struct usage *usage, int count, char **arguments)
     return arguments + (count > 1 && g_str_equal(arguments[1], "--") ? 2 : 1);
 }
 
+static void show_progress(unsigned done, unsigned total)
+{
+    if (total < FEWEST_TRACES_FOR_A_BAR || !isatty(STDERR_FILENO))
+        return;
+    g_autofree char *bar = g_strnfill((gsize)BAR_WIDTH * done / total, '#');
+    if (done < total)
+        fprintf(stderr, "\rreading traces [%-*s] %u/%u", BAR_WIDTH, bar, done, total);
+    else
+        fputs("\r\033[K", stderr);
+}
+
 struct run *load_traces(char **operands, const char *run_name)
 {
     g_autoptr(GError) error = NULL;
     struct selection selection;
     struct run *run = selection_init(&selection, operands, run_name, &error)
-                          ? run_load(&selection, &error)
+                          ? run_load(&selection, show_progress, &error)
                           : NULL;
     selection_deinit(&selection);
     if (!run)

@@ -20,6 +20,7 @@ int command_report(int count, char **arguments);
 int command_dump(int count, char **arguments);
 int command_deps(int count, char **arguments);
 int command_doctor(int count, char **arguments);
+int command_explain(int count, char **arguments);
 
 /* Prints "cudatrace: " and the message on standard error. Returns EXIT_TROUBLE. */
 int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);

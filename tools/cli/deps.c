@@ -1,8 +1,28 @@
 #include "libraries/problems.h"
 #include "report_output.h"
 #include "rules/file_findings.h"
+#include "support/text.h"
 #include "system/root.h"
 #include "target.h"
+
+#define PROBE_SECONDS 10
+
+static char *given_gpu;
+static struct driver_probe probe;
+
+static bool take_given_gpu(void)
+{
+    g_autofree char *major = text_match(given_gpu, "^(?:sm_)?(\\d\\d?)\\.?\\d$");
+    if (!major) {
+        complain("--gpu must be a compute capability such as 8.6 or sm_86, not \"%s\"", given_gpu);
+        return false;
+    }
+    int capability = (int)g_ascii_strtoll(major, NULL, 10) * 10 +
+                     g_ascii_digit_value(given_gpu[strlen(given_gpu) - 1]);
+    probe = (struct driver_probe){
+        .ending = PROBE_ANSWERED, .gpu_count = 1, .gpus = {{"the GPU", capability, 0}}};
+    return true;
+}
 
 /* The file's path on the examined machine. With --root, it may be given from inside or from
  * outside. */
@@ -35,6 +55,9 @@ static bool examine(const struct target *target, const struct inventory *invento
             problems_of_symbols(&resolver, inventory, NULL, problems);
         section_add_tree(section, &resolver, inventory->libraries);
         diagnose_file(&resolver, inventory->libraries, problems, findings);
+        if (probe.ending == PROBE_NOT_RUN && !*target->root && has_own_device_code(&resolver))
+            driver_probe_run(&probe, "libcuda.so.1", PROBE_SECONDS);
+        diagnose_device_code(&resolver, &probe, findings);
     } else {
         complain("%s%s %s", target->root, path, elf_status_phrase(elf_status_name(status)));
     }
@@ -66,16 +89,21 @@ static int examine_all(const struct target *target, char **operands, struct repo
 
 int command_deps(int count, char **arguments)
 {
+    const GOptionEntry entries[] = {
+        {"gpu", 0, 0, G_OPTION_ARG_FILENAME, &given_gpu,
+         "Hold device code against this compute capability, not this machine's GPUs", "X.Y"},
+        {0},
+    };
     const struct usage usage = {
         .operands = "FILE...",
         .summary =
             "Says whether programs and libraries will load, and against which CUDA. It runs none "
             "of them.\n"
             "Exits 0 with no error finding, 1 with one, and 2 on bad usage or unreadable input.",
-        .entries = {target_option_entries, report_option_entries},
+        .entries = {target_option_entries, entries, report_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
-    if (!operands)
+    if (!operands || (given_gpu && !take_given_gpu()))
         return EXIT_TROUBLE;
     if (!*operands)
         return complain("deps needs a program or a library, as in: cudatrace deps ./app");

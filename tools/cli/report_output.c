@@ -77,6 +77,7 @@ int report_output_run(struct report_output *output, const struct run *run,
     coverage_init(&coverage, run);
     section_init(&section);
     section_add_libraries(&section, run, &survey);
+    section_add_unfinished(&section, run);
     g_autoptr(GPtrArray) findings = diagnose_run(run, &survey);
     int status = report_output_print(output, &(struct report){findings, &section, run, &coverage});
     if (file) {

@@ -8,6 +8,8 @@
 #include "trace/launcher_file.h"
 #include "trace/variables.h"
 
+#define MAX_TIME_LIMIT 1e9
+
 static char *name_run(void)
 {
     const char *given = g_getenv(VARIABLE_RUN);
@@ -89,6 +91,16 @@ static void record_command(struct launcher_file *file, pid_t pid, char **command
     record_program(file, record, command);
 }
 
+static void record_timeout(struct launcher_file *file, const struct child *child)
+{
+    struct record_builder *record = launcher_file_begin(file, CUDATRACE_RECORD_TIMEOUT);
+    fields_add(record, "seconds=%g", child->time_limit);
+    fields_add(record, "killed_ticks=%" PRId64, (child->killed_at - file->start_us) * 1000);
+    for (guint i = 0; i < child->killed->len; i++)
+        fields_add(record, "killed=%d", g_array_index(child->killed, pid_t, i));
+    launcher_file_end(file);
+}
+
 static void report(struct launcher_file *file, char *folder, struct report_output *output)
 {
     struct run *run = load_traces((char *[]){folder, NULL}, file->header.run);
@@ -99,22 +111,20 @@ static void report(struct launcher_file *file, char *folder, struct report_outpu
 }
 
 /* Returns the status to exit with, or 0 and the command's own in `status`. */
-static int run_untraced(char **command, const GError *reason, int *status)
+static int run_untraced(char **command, const GError *reason, struct child *child, int *status)
 {
-    struct child child;
     complain("%s; the command runs untraced", reason->message);
-    int failure = child_start(&child, command, environ);
+    int failure = child_start(child, command, environ);
     if (!failure)
-        *status = child_wait(&child);
+        *status = child_wait(child);
     return failure;
 }
 
 static int run_traced(char **command, const struct recording *recording, struct launcher_file *file,
-                      struct report_output *output, int *status)
+                      struct report_output *output, struct child *child, int *status)
 {
-    struct child child;
     g_auto(GStrv) environment = traced_environment(recording, file);
-    int failure = child_start(&child, command, environment);
+    int failure = child_start(child, command, environment);
     if (failure) {
         unlink(file->path);
         return failure;
@@ -122,14 +132,16 @@ static int run_traced(char **command, const struct recording *recording, struct 
     /* From here on, trouble with the trace or the report must not change the exit status. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    record_command(file, child.pid, command);
-    *status = child_wait(&child);
+    record_command(file, child->pid, command);
+    *status = child_wait(child);
+    if (child->killed->len)
+        record_timeout(file, child);
     launcher_file_note_ending(file, *status);
     report(file, recording->folder, output);
     return 0;
 }
 
-static int record_and_report(char **command, const struct recording *recording,
+static int record_and_report(char **command, const struct recording *recording, double time_limit,
                              struct report_output *output)
 {
     g_autofree char *name = name_run();
@@ -139,8 +151,12 @@ static int record_and_report(char **command, const struct recording *recording,
     signal(SIGXFSZ, inherited);
 
     int status = 0;
-    int failure = file ? run_traced(command, recording, file, output, &status)
-                       : run_untraced(command, error, &status);
+    g_autoptr(GArray) killed = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    struct child child = {.time_limit = time_limit, .killed = killed};
+    int failure = file ? run_traced(command, recording, file, output, &child, &status)
+                       : run_untraced(command, error, &child, &status);
+    if (killed->len)
+        failure = EXIT_TIMED_OUT;
     if (file)
         launcher_file_destroy(file);
     return failure ? failure : child_imitate_ending(status);
@@ -148,13 +164,20 @@ static int record_and_report(char **command, const struct recording *recording,
 
 int command_run(int count, char **arguments)
 {
+    char *timeout = NULL;
+    const GOptionEntry entries[] = {
+        {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
+         "Kill the command and its children after this long, and say what they were waiting for",
+         "SECONDS"},
+        {0},
+    };
     const struct usage usage = {
         .operands = "-- COMMAND [ARGUMENT...]",
-        .summary =
-            "Records a command and its children, then reports on standard error.\n"
-            "Exits as the command did; or 125 on its own failure, 126 if the command cannot be\n"
-            "executed, and 127 if it is not found.",
-        .entries = {recording_option_entries, report_option_entries},
+        .summary = "Records a command and its children, then reports on standard error.\n"
+                   "Exits as the command did; or 124 at the time limit, 125 on its own failure, "
+                   "126 if the\n"
+                   "command cannot be executed, and 127 if it is not found.",
+        .entries = {recording_option_entries, entries, report_option_entries},
         .stops_at_operand = true,
     };
     char **command = parse_options(&usage, count, arguments);
@@ -162,11 +185,17 @@ int command_run(int count, char **arguments)
         complain("run needs a command, as in: cudatrace run -- ./app");
     if (!command || !*command)
         return EXIT_OWN_FAILURE;
+    char *rest = NULL;
+    double time_limit = timeout ? g_ascii_strtod(timeout, &rest) : 0;
+    if (timeout && (*rest || !(time_limit > 0 && time_limit <= MAX_TIME_LIMIT))) {
+        complain("--timeout must be a number of seconds above 0, not \"%s\"", timeout);
+        return EXIT_OWN_FAILURE;
+    }
     struct recording recording;
     struct report_output output;
     int status = EXIT_OWN_FAILURE;
     if (recording_init(&recording) && report_output_init(&output, stderr))
-        status = record_and_report(command, &recording, &output);
+        status = record_and_report(command, &recording, time_limit, &output);
     recording_deinit(&recording);
     return status;
 }

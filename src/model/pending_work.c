@@ -1,0 +1,197 @@
+/* Each piece of work is a node that follows at most two others. Nodes are made in order, so one
+ * pass backwards spreads what is done, and one forwards what cannot have started. */
+#include "model/pending_work.h"
+
+#include "cuda/abi.h"
+#include "model/stream_events.h"
+
+struct node {
+    guint before[2];            /* 0 for none */
+    struct stream_event *event; /* NULL where streams only join */
+    bool is_done;
+    uint64_t held_since; /* when a mark before it was asked for that never came; or 0 */
+};
+
+struct stream {
+    uint64_t key;
+    guint tail;
+    guint joined; /* the tail that the legacy stream last waited for */
+    uint16_t context;
+    bool is_blocking;
+};
+
+struct order {
+    GArray *nodes;
+    GPtrArray *streams;
+    GPtrArray *blocking_streams;
+    GHashTable *by_key;
+    GHashTable *events; /* handle -> node */
+};
+
+static struct node *node_at(const struct order *order, guint index)
+{
+    return &g_array_index(order->nodes, struct node, index);
+}
+
+static void append(struct order *order, struct stream *stream, guint other,
+                   struct stream_event *event)
+{
+    struct node node = {.before = {stream->tail, other}, .event = event};
+    stream->tail = order->nodes->len;
+    g_array_append_val(order->nodes, node);
+}
+
+static struct stream *add_stream(struct order *order, uint64_t key, uint16_t context,
+                                 bool is_blocking)
+{
+    struct stream *stream = g_new(struct stream, 1);
+    *stream = (struct stream){.key = key, .context = context, .is_blocking = is_blocking};
+    g_ptr_array_add(order->streams, stream);
+    if (is_blocking)
+        g_ptr_array_add(order->blocking_streams, stream);
+    g_hash_table_replace(order->by_key, &stream->key, stream);
+    return stream;
+}
+
+/* A stream whose making has left the ring is taken to wait for no other. */
+static struct stream *find_stream(struct order *order, const struct work *work, uint64_t handle)
+{
+    uint64_t key = handle;
+    if (handle <= STREAM_PER_THREAD)
+        key = 1ULL << 63 | (uint64_t)work->context << 32 |
+              (handle == STREAM_LEGACY ? 0 : work->thread);
+    struct stream *stream = g_hash_table_lookup(order->by_key, &key);
+    return stream ? stream : add_stream(order, key, work->context, handle == STREAM_PER_THREAD);
+}
+
+/* The legacy stream and the blocking ones wait for each other. */
+static struct stream *enter_stream(struct order *order, const struct work *work)
+{
+    struct stream *stream = find_stream(order, work, work->stream);
+    if (stream->is_blocking)
+        append(order, stream, find_stream(order, work, STREAM_LEGACY)->tail, NULL);
+    if (work->stream != STREAM_LEGACY)
+        return stream;
+    FOR_EACH(struct stream *, other, order->blocking_streams) {
+        if (other->context == stream->context && other->joined != other->tail)
+            append(order, stream, other->joined = other->tail, NULL);
+    }
+    return stream;
+}
+
+static void apply(struct order *order, struct stream_event *event)
+{
+    const struct work *work = &event->work;
+    void *handle = GSIZE_TO_POINTER(work->handle);
+    guint recorded = GPOINTER_TO_UINT(g_hash_table_lookup(order->events, handle));
+    struct stream *stream = NULL;
+    switch (event->kind) {
+    case EVENT_WORK:
+        stream = enter_stream(order, work);
+        append(order, stream, 0, event);
+        node_at(order, stream->tail)->is_done = event->is_blocking;
+        break;
+    case EVENT_STREAM_MADE:
+        add_stream(order, work->stream, work->context, event->is_blocking);
+        break;
+    case EVENT_STREAM_DONE:
+        node_at(order, find_stream(order, work, work->stream)->tail)->is_done = true;
+        break;
+    case EVENT_CONTEXT_DONE:
+        FOR_EACH(const struct stream *, each, order->streams)
+            node_at(order, each->tail)->is_done |= each->context == work->context;
+        break;
+    case EVENT_RECORDED:
+        g_hash_table_insert(order->events, handle,
+                            GUINT_TO_POINTER(enter_stream(order, work)->tail));
+        break;
+    case EVENT_AWAITED:
+        append(order, enter_stream(order, work), recorded, NULL);
+        break;
+    case EVENT_REACHED:
+        node_at(order, recorded)->is_done = true;
+        break;
+    }
+}
+
+static const struct cudatrace_progress *progress_of(const struct process *process,
+                                                    const struct stream_event *event)
+{
+    return event && event->value
+               ? g_hash_table_lookup(process->progress, GUINT_TO_POINTER(event->counter))
+               : NULL;
+}
+
+static void spread_done(const struct order *order, const struct process *process)
+{
+    for (guint i = order->nodes->len; i-- > 1;) {
+        struct node *node = node_at(order, i);
+        const struct cudatrace_progress *progress = progress_of(process, node->event);
+        if (progress && (int32_t)(progress->reached - node->event->value) >= 0)
+            node->is_done = true;
+        for (size_t side = 0; side < 2 && node->is_done; side++)
+            node_at(order, node->before[side])->is_done = true;
+    }
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+    return a && b ? MIN(a, b) : a | b;
+}
+
+static void collect(struct pending_work *pending, const struct order *order,
+                    const struct process *process)
+{
+    for (guint i = 1; i < order->nodes->len; i++) {
+        struct node *node = node_at(order, i);
+        if (node->is_done)
+            continue;
+        node->held_since = earlier(node_at(order, node->before[0])->held_since,
+                                   node_at(order, node->before[1])->held_since);
+        if (!node->event)
+            continue;
+        struct work *work = &node->event->work;
+        const struct cudatrace_progress *progress = progress_of(process, node->event);
+        /* Another thread's launch can slip in between a launch and its mark. */
+        bool may_have_started = !node->held_since || node->held_since > work->start;
+        /* A count that was last read before the mark was asked for says nothing about it. */
+        if (progress && progress->checked >= node->event->marked_at) {
+            node->held_since = earlier(node->held_since, node->event->marked_at);
+            work->running_since = MAX(work->start, progress->changed);
+            work->checked = progress->checked;
+        }
+        if (may_have_started)
+            g_array_append_val(pending->items, *work);
+    }
+}
+
+void pending_work_init(struct pending_work *pending, const struct process *process,
+                       const struct call *noticed)
+{
+    *pending = (struct pending_work){g_array_new(FALSE, FALSE, sizeof(struct work)), true,
+                                     g_string_chunk_new(1024)};
+    g_autoptr(GArray) events = stream_events_read(process, noticed, pending->texts);
+    g_autoptr(GArray) nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct node)), 1);
+    g_autoptr(GPtrArray) streams = LIST_OWNING(g_free);
+    g_autoptr(GPtrArray) blocking_streams = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
+    struct order order = {nodes, streams, blocking_streams, by_key, recorded};
+    bool has_seen_all_done = false;
+    for (guint i = 0; i < events->len; i++) {
+        struct stream_event *event = &g_array_index(events, struct stream_event, i);
+        apply(&order, event);
+        has_seen_all_done |= event->kind == EVENT_CONTEXT_DONE;
+    }
+    spread_done(&order, process);
+    collect(pending, &order, process);
+    pending->is_whole = !process_has_lost_records(process) && !process->header.dropped_records &&
+                        (!process->header.overwritten_chunks || has_seen_all_done ||
+                         process->header.keeps_calls_before_fault);
+}
+
+void pending_work_deinit(struct pending_work *pending)
+{
+    g_array_unref(pending->items);
+    g_string_chunk_free(pending->texts);
+}

@@ -1,0 +1,60 @@
+#include "model/places.h"
+
+#include <inttypes.h>
+
+#include "model/python_stack.h"
+#include "support/text.h"
+
+char *place_describe(const struct process *process, const struct field_list *record)
+{
+    g_autoptr(GPtrArray) python = python_frames(process, record);
+    if (python->len)
+        return python_describe(python, 1);
+    g_autoptr(GPtrArray) frames = stack_own_frames(process, record);
+    return frames->len ? frame_describe(frames->pdata[stack_first_own(frames)])
+                       : g_strdup("an unknown caller");
+}
+
+struct moment moment_of(const struct process *process, const struct field_list *record,
+                        const char *name)
+{
+    g_autofree char *ticks = g_strconcat(name, "_ticks", NULL);
+    g_autofree char *thread = g_strconcat(name, "_thread", NULL);
+    return (struct moment){
+        process_record(process, CUDATRACE_RECORD_ORIGIN, field_number(record, name, 0)),
+        field_number(record, ticks, 0), (uint32_t)field_number(record, thread, 0)};
+}
+
+char *origin_describe(const struct process *process, const struct field_list *origin)
+{
+    if (!origin)
+        return g_strdup("a call whose stack was not kept");
+    g_autofree char *place = place_describe(process, origin);
+    return g_strdup_printf("%s in %s", field_text(origin, "function", "a call"), place);
+}
+
+char *moment_describe(const struct process *process, struct moment moment,
+                      const struct cudatrace_call *call)
+{
+    g_autofree char *origin = origin_describe(process, moment.origin);
+    g_autofree char *delay = text_duration(process_seconds(process, moment.ticks, call->end));
+    if (moment.thread == call->thread)
+        return g_strdup_printf("%s, %s earlier", origin, delay);
+    return g_strdup_printf("%s, %s earlier, on thread %" PRIu32, origin, delay, moment.thread);
+}
+
+char *context_describe(const struct process *process, uint64_t number)
+{
+    const struct field_list *context = process_record(process, CUDATRACE_RECORD_CONTEXT, number);
+    const char *device = field_text(context, "device", "?");
+    struct moment made = moment_of(process, context, "made");
+    if (!context)
+        return g_strdup("no context");
+    if (field_number(context, "primary", 0))
+        return g_strdup_printf("the primary context of device %s", device);
+    if (!made.origin)
+        return g_strdup_printf("context %s of device %s", field_text(context, "handle", "?"),
+                               device);
+    g_autofree char *origin = origin_describe(process, made.origin);
+    return g_strdup_printf("the context made by %s", origin);
+}

@@ -1,0 +1,27 @@
+/* Where in the program something was done, for a sentence. The caller frees every text. */
+#pragma once
+
+#include "model/process.h"
+
+/* The user's innermost frame among the stacks of `record`: Python's, if it has any. */
+char *place_describe(const struct process *process, const struct field_list *record);
+
+/* What a record says of one moment: its NAME, NAME_ticks and NAME_thread fields. */
+struct moment {
+    const struct field_list *origin; /* NULL if the writer had no room for it */
+    uint64_t ticks;                  /* 0 if it never happened */
+    uint32_t thread;
+};
+
+struct moment moment_of(const struct process *process, const struct field_list *record,
+                        const char *name);
+
+/* "cudaMalloc in load at model.py:12" */
+char *origin_describe(const struct process *process, const struct field_list *origin);
+
+/* The same, with how long before `call` that was, and the thread if it was another. */
+char *moment_describe(const struct process *process, struct moment moment,
+                      const struct cudatrace_call *call);
+
+/* "the primary context of device 0", or "the context that cuCtxCreate in ... made" */
+char *context_describe(const struct process *process, uint64_t number);

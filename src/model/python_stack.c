@@ -1,0 +1,83 @@
+#include "model/python_stack.h"
+
+#include "support/text.h"
+
+GPtrArray *python_frames(const struct process *process, const struct field_list *record)
+{
+    const struct field_list *stack =
+        process_record(process, CUDATRACE_RECORD_PYTHON, field_number(record, "python", 0));
+    g_autoptr(GPtrArray) functions = field_texts(stack, "function");
+    g_autoptr(GPtrArray) files = field_texts(stack, "file");
+    g_autoptr(GPtrArray) lines = field_texts(stack, "line");
+    GPtrArray *frames = LIST_OWNING(g_free);
+    for (guint i = 0; i < functions->len && i < files->len && i < lines->len; i++) {
+        struct frame frame = {.function = functions->pdata[i],
+                              .file = files->pdata[i],
+                              .line = (int)g_ascii_strtoll(lines->pdata[i], NULL, 10)};
+        g_ptr_array_add(frames, g_memdup2(&frame, sizeof frame));
+    }
+    return frames;
+}
+
+/* NULL for the user's own code. */
+static char *package_of(const struct frame *frame)
+{
+    char *installed = text_match(frame->file, "/(?:site|dist)-packages/([^/.]+)");
+    if (installed)
+        return installed;
+    if (strstr(frame->file, "/torchinductor_") || g_str_has_prefix(frame->file, "<eval_with_key>"))
+        return g_strdup("torch");
+    bool is_standard =
+        g_regex_match_simple("^<frozen |/lib(64)?/python3\\.\\d+t?/", frame->file, 0, 0);
+    return is_standard ? g_strdup("Python") : NULL;
+}
+
+/* Where the application is itself an installed package, only the innermost one is folded. */
+static GPtrArray *own_frames(const GPtrArray *frames)
+{
+    GPtrArray *own = g_ptr_array_new();
+    g_autofree char *innermost = frames->len ? package_of(frames->pdata[0]) : NULL;
+    for (int leniency = 0; leniency < 3 && own->len == 0; leniency++) {
+        FOR_EACH(struct frame *, frame, frames) {
+            g_autofree char *package = package_of(frame);
+            /* A package's start script is outside it. */
+            bool is_own = !package && !(frame == list_last(frames) && strstr(frame->file, "/bin/"));
+            bool is_other_package =
+                package && g_strcmp0(package, innermost) != 0 && !g_str_equal(package, "Python");
+            if (is_own || (leniency == 1 && is_other_package) || leniency == 2)
+                g_ptr_array_add(own, frame);
+        }
+    }
+    return own;
+}
+
+static void append_folded(GString *text, const GPtrArray *frames, const struct frame *first_own)
+{
+    g_autoptr(GPtrArray) packages = LIST_OWNING(g_free);
+    guint count = 0;
+    for (; frames->pdata[count] != first_own; count++) {
+        g_autofree char *package = package_of(frames->pdata[count]);
+        if (package && !g_ptr_array_find_with_equal_func(packages, package, g_str_equal, NULL))
+            g_ptr_array_add(packages, g_steal_pointer(&package));
+    }
+    if (count == 0)
+        return;
+    g_ptr_array_add(packages, NULL);
+    g_autofree char *names = g_strjoinv(", ", (char **)packages->pdata);
+    g_string_append_printf(text, "; through %u frame%s of %s", count, text_plural(count), names);
+}
+
+char *python_describe(const GPtrArray *frames, guint limit)
+{
+    GString *text = g_string_new(NULL);
+    g_autoptr(GPtrArray) own = own_frames(frames);
+    for (guint i = 0; i < MIN(own->len, limit); i++) {
+        g_autofree char *frame = frame_describe(own->pdata[i]);
+        text_append_item(text, ", ", "%s", frame);
+    }
+    if (limit > 1 && own->len > limit)
+        g_string_append_printf(text, ", and %u more", own->len - limit);
+    if (limit > 1 && own->len > 0)
+        append_folded(text, frames, own->pdata[0]);
+    return g_string_free(text, FALSE);
+}

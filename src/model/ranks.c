@@ -1,0 +1,80 @@
+#include "model/ranks.h"
+
+#include <inttypes.h>
+
+#define MAX_SPANS_NAMED 12
+
+/* One launcher starts another, as srun does torchrun. The innermost comes first here. */
+void ranks_settle(struct run *run)
+{
+    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                                            "SLURM_PROCID"};
+    bool has_ranks = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(variables) && !has_ranks; i++) {
+        FOR_EACH(struct process *, process, run->processes) {
+            uint64_t rank = field_number(process->environment, variables[i], UINT64_MAX);
+            process->rank = rank <= G_MAXINT ? (int)rank : -1;
+            has_ranks |= process->rank > 0;
+        }
+    }
+    FOR_EACH(struct process *, process, run->processes) {
+        const struct cudatrace_communicator *first =
+            process->communicators->len ? process->communicators->pdata[0] : NULL;
+        if (!has_ranks)
+            process->rank = first && first->size > 1 ? MAX(first->rank, -1) : -1;
+    }
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return (*(const int *)left > *(const int *)right) - (*(const int *)left < *(const int *)right);
+}
+
+char *ranks_describe(const GPtrArray *processes)
+{
+    g_autoptr(GArray) ranks = g_array_new(FALSE, FALSE, sizeof(int));
+    FOR_EACH(const struct process *, process, processes) {
+        if (process->rank >= 0)
+            g_array_append_val(ranks, process->rank);
+    }
+    if (ranks->len == 0)
+        return NULL;
+    g_array_sort(ranks, compare_numbers);
+    const int *sorted = &g_array_index(ranks, int, 0);
+    GString *text = g_string_new(sorted[0] == sorted[ranks->len - 1] ? "rank" : "ranks");
+    for (guint i = 0, spans = 0; i < ranks->len; i++) {
+        if (spans++ == MAX_SPANS_NAMED) {
+            g_string_append_printf(text, " and %u more", ranks->len - i);
+            break;
+        }
+        int first = sorted[i];
+        while (i + 1 < ranks->len && sorted[i + 1] - sorted[i] <= 1)
+            i++;
+        g_string_append_printf(text, "%s %d", spans > 1 ? "," : "", first);
+        if (sorted[i] != first)
+            g_string_append_printf(text, "-%d", sorted[i]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+const struct field_list *process_gpu(const struct process *process)
+{
+    return process_record(process, CUDATRACE_RECORD_CONTEXT, 1) ? process_context_device(process, 1)
+                                                                : NULL;
+}
+
+char *rank_describe(const struct process *process)
+{
+    const struct field_list *gpu = process_gpu(process);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "rank %d (%s[%" PRIu64 "] on %s", process->rank,
+                    field_text(process->identity, "title", "?"), process_id(process),
+                    field_text(process->identity, "host", "?"));
+    /* CUDA_VISIBLE_DEVICES can give every rank a device 0, so the bus says which it is. */
+    if (gpu)
+        g_string_append_printf(text, ", GPU %s at %04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".0",
+                               field_text(gpu, "ordinal", "?"), field_number(gpu, "pci_domain", 0),
+                               field_number(gpu, "pci_bus", 0), field_number(gpu, "pci_device", 0));
+    g_string_append_c(text, ')');
+    return g_string_free(text, FALSE);
+}

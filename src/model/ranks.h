@@ -1,0 +1,16 @@
+/* The ranks of a job. The caller frees every text. */
+#pragma once
+
+#include "model/run.h"
+
+/* Gives each process its rank, from a launcher's variable or else from NCCL. */
+void ranks_settle(struct run *run);
+
+/* "rank 3", "ranks 0-2, 5". NULL if none of the processes has a rank. */
+char *ranks_describe(const GPtrArray *processes);
+
+/* "rank 3 (python[812] on node7, GPU 3)" */
+char *rank_describe(const struct process *process);
+
+/* The device of the process's first context, or NULL. */
+const struct field_list *process_gpu(const struct process *process);

@@ -1,0 +1,205 @@
+#include "model/stream_events.h"
+
+#include "cuda/abi.h"
+
+struct reader {
+    const struct process *process;
+    const struct call *noticed;
+    bool launches_block;
+    GArray *events;
+    GStringChunk *texts;
+    GHashTable *unclaimed; /* thread -> GArray of its work whose outermost call has not returned */
+    GHashTable *latest;    /* thread -> index of its latest work, plus one */
+};
+
+static uint64_t stream_of(const struct call *call)
+{
+    uint64_t stream = call_typed(call, "stream", 0);
+    if (stream)
+        return stream;
+    return strstr(call->function->name, "_pt") ? STREAM_PER_THREAD : STREAM_LEGACY;
+}
+
+static uint16_t context_of(const struct process *process, const struct call *call)
+{
+    uint64_t handle = call_typed(call, "context", 0);
+    if (!handle ||
+        field_number(process_record(process, CUDATRACE_RECORD_CONTEXT, call->record.context),
+                     "handle", 0) == handle)
+        return call->record.context;
+    uint16_t number = 0;
+    const struct field_list *context = NULL;
+    for (uint16_t next = 1; (context = process_record(process, CUDATRACE_RECORD_CONTEXT, next));
+         next++) {
+        if (field_number(context, "handle", 0) == handle && context->ticks <= call->record.start)
+            number = next;
+    }
+    return number;
+}
+
+static void describe_work(const struct reader *reader, const struct call *call,
+                          struct stream_event *event)
+{
+    static const char *const grid[] = {"gridDim.x", "gridDim.y", "gridDim.z"};
+    static const char *const block[] = {"blockDim.x", "blockDim.y", "blockDim.z"};
+    const struct function *function = call->function;
+    for (size_t axis = 0; axis < 3 && function->class == CLASS_LAUNCH; axis++) {
+        event->work.grid[axis] = (uint32_t)call_named(call, grid[axis], 0);
+        event->work.block[axis] = (uint32_t)call_named(call, block[axis], 0);
+    }
+    event->work.handle = call_typed(call, "kernel", call_named(call, "hGraph", 0));
+    /* Of the copies, only one to the host is sure to have ended when it returns. */
+    bool waits = function->class == CLASS_LAUNCH ? reader->launches_block
+                                                 : function_is(function, "cuMemcpyDtoH");
+    event->is_blocking = waits && !(call->record.flags & CUDATRACE_CALL_FAILED);
+}
+
+/* What a wait proves is about the work before its start. False for a call that says nothing. */
+static bool classify(const struct reader *reader, const struct call *call,
+                     struct stream_event *event)
+{
+    const struct function *function = call->function;
+    bool waits = function->class == CLASS_SYNC || function->class == CLASS_POLL;
+    if (class_is_gpu_work(function->class)) {
+        describe_work(reader, call, event);
+        event->kind = EVENT_WORK;
+        event->ticks = event->is_blocking ? call->record.start : call->record.end;
+    } else if (waits && g_str_has_prefix(function->name, "cuCtx")) {
+        event->kind = EVENT_CONTEXT_DONE;
+        event->work.context = context_of(reader->process, call);
+    } else if (waits) {
+        event->kind =
+            g_str_has_prefix(function->name, "cuEvent") ? EVENT_REACHED : EVENT_STREAM_DONE;
+    } else if (g_str_has_prefix(function->name, "cuEventRecord")) {
+        event->kind = EVENT_RECORDED;
+    } else if (function_is(function, "cuStreamWaitEvent")) {
+        event->kind = EVENT_AWAITED;
+        event->ticks = call->record.end;
+    } else if (g_str_has_prefix(function->name, "cuStreamCreate")) {
+        event->kind = EVENT_STREAM_MADE;
+        event->work.stream = call_typed(call, ">stream", 0);
+        event->is_blocking = !(call_typed(call, "u32", 0) & STREAM_FLAG_NON_BLOCKING);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* With CUDA_LAUNCH_BLOCKING, a launch that faults is the very call that fails. */
+static bool took_effect(const struct reader *reader, const struct call *call)
+{
+    const struct cudatrace_call *record = &call->record;
+    const struct call *noticed = reader->noticed;
+    if (record->flags & CUDATRACE_CALL_CAPTURED || (noticed && record->start > noticed->record.end))
+        return false;
+    return !(record->flags & CUDATRACE_CALL_FAILED) ||
+           (noticed && reader->launches_block && call->function->class == CLASS_LAUNCH &&
+            record->thread == noticed->record.thread && record->start == noticed->record.start);
+}
+
+static GArray *unclaimed_of(struct reader *reader, uint32_t thread)
+{
+    GArray *indexes = g_hash_table_lookup(reader->unclaimed, GUINT_TO_POINTER(thread));
+    if (!indexes) {
+        indexes = g_array_new(FALSE, FALSE, sizeof(guint));
+        g_hash_table_insert(reader->unclaimed, GUINT_TO_POINTER(thread), indexes);
+    }
+    return indexes;
+}
+
+static void claim(struct reader *reader, const struct call *outermost)
+{
+    GArray *indexes = unclaimed_of(reader, outermost->record.thread);
+    for (guint i = 0; i < indexes->len; i++) {
+        struct work *work =
+            &g_array_index(reader->events, struct stream_event, g_array_index(indexes, guint, i))
+                 .work;
+        work->outermost = outermost->function;
+        work->caller = outermost->record.caller;
+    }
+    g_array_set_size(indexes, 0);
+}
+
+static void add_call(struct reader *reader, const struct call *call)
+{
+    const struct cudatrace_call *record = &call->record;
+    struct stream_event event = {.ticks = record->start};
+    void *thread = GUINT_TO_POINTER(record->thread);
+    g_hash_table_remove(reader->latest, thread);
+    if (call->function->library == CUDA_LIBRARY_DRIVER && took_effect(reader, call)) {
+        event.work = (struct work){.function = call->function,
+                                   .outermost = call->function,
+                                   .start = record->start,
+                                   .handle = call_typed(call, "event", 0),
+                                   .stream = stream_of(call),
+                                   .thread = record->thread,
+                                   .context = record->context};
+        if (classify(reader, call, &event)) {
+            if (event.kind == EVENT_WORK) {
+                g_array_append_val(unclaimed_of(reader, record->thread), reader->events->len);
+                g_hash_table_insert(reader->latest, thread,
+                                    GUINT_TO_POINTER(reader->events->len + 1));
+            }
+            g_array_append_val(reader->events, event);
+        }
+    }
+    if (record->depth == 0)
+        claim(reader, call);
+}
+
+static void add_mark(struct reader *reader, struct cursor cursor)
+{
+    struct cudatrace_mark mark;
+    if (!CURSOR_READ(&cursor, &mark))
+        return;
+    guint index =
+        GPOINTER_TO_UINT(g_hash_table_lookup(reader->latest, GUINT_TO_POINTER(mark.thread)));
+    if (!index)
+        return;
+    struct stream_event *event = &g_array_index(reader->events, struct stream_event, index - 1);
+    const char *ranges = cursor_string(&cursor);
+    event->counter = mark.counter;
+    event->value = mark.value;
+    event->marked_at = mark.ticks;
+    event->work.is_marked = true;
+    event->work.origin = mark.origin;
+    event->work.ranges =
+        ranges && *ranges ? g_string_chunk_insert_const(reader->texts, ranges) : NULL;
+}
+
+static void add_record(const struct record *record, void *data)
+{
+    struct reader *reader = data;
+    struct call call;
+    if (record->kind == CUDATRACE_RECORD_MARK)
+        add_mark(reader, record->bytes);
+    else if (record->kind == CUDATRACE_RECORD_CALL &&
+             call_init(&call, record, reader->process->functions))
+        add_call(reader, &call);
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    const struct stream_event *a = left;
+    const struct stream_event *b = right;
+    return (a->ticks > b->ticks) - (a->ticks < b->ticks);
+}
+
+GArray *stream_events_read(const struct process *process, const struct call *noticed,
+                           GStringChunk *texts)
+{
+    g_autoptr(GHashTable) unclaimed =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    struct reader reader = {process,
+                            noticed,
+                            field_number(process->environment, "CUDA_LAUNCH_BLOCKING", 0) == 1,
+                            g_array_new(FALSE, FALSE, sizeof(struct stream_event)),
+                            texts,
+                            unclaimed,
+                            latest};
+    struct trace_damage damage;
+    trace_read_records(process->path, add_record, &reader, &damage, NULL);
+    g_array_sort(reader.events, compare_events);
+    return reader.events;
+}

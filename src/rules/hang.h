@@ -1,0 +1,14 @@
+/* How long is too long to wait. */
+#pragma once
+
+#include "rules/diagnosis.h"
+
+#define SECONDS_WORTH_A_FINDING 1
+#define SECONDS_OF_PATIENCE 10 /* a healthy program may wait so long, or take so long to die */
+
+/* For a process that has waited so long, and has ended or still runs. */
+enum severity severity_of_wait(const struct process *process, double seconds);
+
+/* Whether the process is running, or was ended from outside or by an abort, in a run that did not
+ * end well. */
+bool process_may_be_stuck(const struct run *run, const struct process *process);

@@ -1,0 +1,29 @@
+#include <stdlib.h>
+
+#include "simulated.h"
+
+#define INVALID_ARGUMENT 4
+#define REMOTE_ERROR 6
+
+int ncclCommInitRank(void **communicator, int size, struct nccl_id id, int rank)
+{
+    *communicator = malloc(1);
+    /* As a communicator that does not block answers. */
+    return rank < size && id.bytes[NCCL_ID_BYTES - 1] ? NCCL_IN_PROGRESS : INVALID_ARGUMENT;
+}
+
+int ncclAllReduce(const void *source, void *target, size_t count, int type, int operation,
+                  void *communicator, struct handle *stream)
+{
+    if (count == 0)
+        return REMOTE_ERROR;
+    if (target || type || operation || !communicator)
+        return INVALID_ARGUMENT;
+    /* The test says, in place of the data, whether the other ranks come. */
+    return cuLaunchKernel((void *)source, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+}
+
+const char *ncclGetLastError(void *communicator)
+{
+    return communicator ? "" : "remote process exited";
+}

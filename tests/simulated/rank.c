@@ -1,0 +1,83 @@
+/* rank FATE NUMBER: one of four ranks. It joins a communicator, makes one collective with the
+ * others, and then meets its fate. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "program.h"
+
+static void *communicator;
+static const char *library;
+
+static int reduce(const char *kernel_name, size_t count)
+{
+    return CALL(library, ncclAllReduce)(kernel(kernel_name), NULL, count, 0, 0, communicator, NULL);
+}
+
+static int succeeds(void)
+{
+    return reduce("reduce", 1) || cuCtxSynchronize();
+}
+
+static int faults(void)
+{
+    LAUNCH("fault", 1, NULL);
+    return cuCtxSynchronize() != 0;
+}
+
+static int runs_out(void)
+{
+    uint64_t memory = 0;
+    return cuMemAlloc_v2(&memory, 2 * DEVICE_BYTES) != 0;
+}
+
+static int throws(void)
+{
+    return 1;
+}
+
+static int loses_peer(void)
+{
+    return reduce("reduce", 0) != 0;
+}
+
+static int is_terminated(void)
+{
+    reduce("reduce", 1);
+    return raise(SIGTERM);
+}
+
+static int waits(void)
+{
+    return reduce("spin", 1) || cuCtxSynchronize();
+}
+
+static int stays_out(void)
+{
+    return pause();
+}
+
+static int trains(void)
+{
+    int result = 0;
+    for (int step = 0; step < 2500 && !result; step++)
+        result = succeeds();
+    return result;
+}
+
+int main(int count, char **arguments)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(succeeds), SCENARIO(faults),     SCENARIO(runs_out),
+        SCENARIO(throws),   SCENARIO(loses_peer), SCENARIO(is_terminated),
+        SCENARIO(waits),    SCENARIO(stays_out),  SCENARIO(trains),
+    };
+    if (count != 3)
+        return 99;
+    int rank = (int)strtol(arguments[2], NULL, 10);
+    struct nccl_id id;
+    memset(&id, 7, sizeof id);
+    library = getenv("NCCL") ?: "libnccl.so.2";
+    use_device(0);
+    CALL(library, ncclCommInitRank)(&communicator, rank < 4 ? 4 : rank + 1, id, rank);
+    return succeeds() ?: run_scenario(scenarios, LENGTH(scenarios), arguments);
+}

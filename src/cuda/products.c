@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#define HASH_DIGITS 8 /* that a wheel adds to the name of a library that it bundles */
+
 static const struct product products[] = {
     {"driver", "the NVIDIA driver", "libcuda", NULL, NULL, false, false, false},
     {"cudart", "the CUDA runtime", "libcudart", "nvidia-cuda-runtime", "cuda-cudart", true, true,
@@ -34,20 +36,25 @@ static const struct product products[] = {
      false, true},
 };
 
+static size_t stem_length(const char *file_name)
+{
+    size_t length = strcspn(file_name, ".");
+    bool has_hash = length > HASH_DIGITS && file_name[length - HASH_DIGITS - 1] == '-' &&
+                    strspn(file_name + length - HASH_DIGITS, "0123456789abcdef") == HASH_DIGITS;
+    return has_hash ? length - HASH_DIGITS - 1 : length;
+}
+
 char *soname_stem(const char *name)
 {
-    char *stem = g_strndup(path_file_name(name), strcspn(path_file_name(name), "."));
-    char *dash = strrchr(stem, '-');
-    if (dash && strlen(dash + 1) == 8 && strspn(dash + 1, "0123456789abcdef") == 8)
-        *dash = '\0';
-    return stem;
+    return g_strndup(path_file_name(name), stem_length(path_file_name(name)));
 }
 
 bool sonames_share_stem(const char *a, const char *b)
 {
-    g_autofree char *stem_a = soname_stem(a);
-    g_autofree char *stem_b = soname_stem(b);
-    return g_str_equal(stem_a, stem_b);
+    a = path_file_name(a);
+    b = path_file_name(b);
+    size_t length = stem_length(a);
+    return strncmp(a, b, length) == 0 && stem_length(b) == length;
 }
 
 const char *soname_version(const char *name)
@@ -56,19 +63,28 @@ const char *soname_version(const char *name)
     return suffix ? suffix + strlen(".so.") : "";
 }
 
-const struct product *product_of(const char *name)
+static const struct product *match_stem(const char *stem)
 {
-    static GRegex *patterns[G_N_ELEMENTS(products)];
-    if (cuda_library_identify(name).library == CUDA_LIBRARY_NONE)
-        return NULL;
-    g_autofree char *stem = soname_stem(name);
     for (size_t i = 0; i < G_N_ELEMENTS(products); i++) {
-        if (!patterns[i]) {
-            g_autofree char *whole = g_strconcat("^", products[i].pattern, "$", NULL);
-            patterns[i] = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
-        }
-        if (g_regex_match(patterns[i], stem, 0, NULL))
+        g_autofree char *whole = g_strconcat("^", products[i].pattern, "$", NULL);
+        if (g_regex_match_simple(whole, stem, G_REGEX_RAW, 0))
             return &products[i];
     }
     return NULL;
+}
+
+const struct product *product_of(const char *name)
+{
+    static GHashTable *by_stem;
+    if (cuda_library_identify(name).library == CUDA_LIBRARY_NONE)
+        return NULL;
+    if (!by_stem)
+        by_stem = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *stem = soname_stem(name);
+    void *product = NULL;
+    if (!g_hash_table_lookup_extended(by_stem, stem, NULL, &product)) {
+        product = (void *)match_stem(stem);
+        g_hash_table_insert(by_stem, g_steal_pointer(&stem), product);
+    }
+    return product;
 }

@@ -25,12 +25,30 @@ struct moment moment_of(const struct process *process, const struct field_list *
         field_number(record, ticks, 0), (uint32_t)field_number(record, thread, 0)};
 }
 
+/* A static runtime's first call starts CUPTI, and so is itself seen only on the stack. */
+char *origin_function(const struct process *process, const struct field_list *origin)
+{
+    const char *recorded = field_text(origin, "function", "a call");
+    g_autoptr(GPtrArray) all = stack_frames(process, origin);
+    g_autoptr(GPtrArray) own = stack_own_frames(process, origin);
+    const char *name = recorded;
+    FOR_EACH(const struct frame *, frame, all) {
+        if (!g_str_equal(recorded, "cuInit") || !own->len ||
+            frame->address == ((const struct frame *)own->pdata[0])->address)
+            break;
+        if (frame->function && g_regex_match_simple("^cuda[A-Z]\\w+$", frame->function, 0, 0))
+            name = frame->function;
+    }
+    return g_strdup(name);
+}
+
 char *origin_describe(const struct process *process, const struct field_list *origin)
 {
     if (!origin)
         return g_strdup("a call whose stack was not kept");
     g_autofree char *place = place_describe(process, origin);
-    return g_strdup_printf("%s in %s", field_text(origin, "function", "a call"), place);
+    g_autofree char *function = origin_function(process, origin);
+    return g_strdup_printf("%s in %s", function, place);
 }
 
 char *moment_describe(const struct process *process, struct moment moment,

@@ -16,6 +16,9 @@ struct moment {
 struct moment moment_of(const struct process *process, const struct field_list *record,
                         const char *name);
 
+/* The function that the program called there. */
+char *origin_function(const struct process *process, const struct field_list *origin);
+
 /* "cudaMalloc in load at model.py:12" */
 char *origin_describe(const struct process *process, const struct field_list *origin);
 

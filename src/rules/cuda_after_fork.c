@@ -50,11 +50,12 @@ static void report(struct diagnosis *diagnosis, const struct chain *chain, enum 
         starts->len ? process_record(parent, CUDATRACE_RECORD_ORIGIN,
                                      field_number(starts->pdata[0], "origin", 0))
                     : NULL;
+    g_autofree char *function = origin ? origin_function(parent, origin) : g_strdup("");
     g_autofree char *subject = chain_subject(diagnosis->process, chain);
     struct finding *finding =
         finding_create("cuda-after-fork", severity,
                        "%s was called in a forked child, whose parent had already started CUDA%s%s",
-                       subject, origin ? " with " : "", field_text(origin, "function", ""));
+                       subject, origin ? " with " : "", function);
     chain_add_evidence(diagnosis, finding, chain);
     if (origin) {
         g_autofree char *place = origin_describe(parent, origin);

@@ -107,7 +107,8 @@ static void add_consequences(struct diagnosis *diagnosis, struct finding *findin
         if (site_first(site)->call.record.end < sign->call.record.end && site != seen->site)
             continue;
         diagnosis_explain(diagnosis, site);
-        if (!site_is_outermost(site) || site_result(site) == STATUS_UNLOADING)
+        if (!site_is_outermost(site) || site_result(site) == STATUS_UNLOADING ||
+            (site != seen->site && site_reads_known_error(process, site)))
             continue;
         count += site->count - (site == seen->site);
         g_autofree char *status =

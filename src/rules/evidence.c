@@ -32,6 +32,13 @@ void finding_set_stacks(struct finding *finding, const struct process *process,
     finding->python_stack = python_frames(process, record);
 }
 
+/* Under Python, neither an offset in a library nor a binding's glue tells anybody anything. */
+static bool is_telling(const struct frame *frame)
+{
+    return frame->function && !strstr(frame->function, "pybind11::") &&
+           !g_str_has_prefix(frame->function, "ffi_");
+}
+
 void evidence_stack(const struct process *process, struct finding *finding,
                     const struct field_list *record)
 {
@@ -40,10 +47,7 @@ void evidence_stack(const struct process *process, struct finding *finding,
     g_autofree char *native = stack_describe(finding->stack, *python ? 1 : FRAMES_ON_A_LINE);
     if (*python)
         finding_add_evidence(finding, "from", "%s", python);
-    /* Under Python, an offset in a framework's library would tell nobody anything. */
-    if (*native &&
-        (!*python ||
-         ((const struct frame *)finding->stack->pdata[stack_first_own(finding->stack)])->function))
+    if (*native && (!*python || is_telling(finding->stack->pdata[stack_first_own(finding->stack)])))
         finding_add_evidence(finding, *python ? "native" : "from", "%s", native);
 }
 

@@ -10,9 +10,9 @@
 static bool was_made_good(const struct process *process, const struct load *load, bool has_got_by)
 {
     const char *name = field_text(load->request, "name", "");
+    unsigned major = cuda_library_identify(name).major;
     FOR_EACH(const struct object *, object, process->objects) {
-        bool is_same_version = object->name.major == cuda_library_identify(name).major &&
-                               process->outcome == OUTCOME_SUCCEEDED;
+        bool is_same_version = object->name.major == major && process->outcome == OUTCOME_SUCCEEDED;
         if ((has_got_by || is_same_version || object->loaded > load->request->ticks) &&
             sonames_share_stem(object->path, name))
             return true;

@@ -15,6 +15,9 @@ static const struct {
     {"tensorrt-engine-version", "Version tag does not match(?:\\. Note: ([^)]*))?",
      "the engine was built by another version of TensorRT",
      "build the engine again with this TensorRT, and delete cached engines after each upgrade"},
+    {"tensorrt-engine-version", "engine created with incompatible serialization version",
+     "the engine was built by another version of TensorRT, or the file is no engine",
+     "build the engine again with this TensorRT, and delete cached engines after each upgrade"},
     {"tensorrt-engine-gpu", "generated on an incompatible device, ([^,]*)",
      "the engine was built for another GPU",
      "build the engine again on this GPU, or with a hardware compatibility level"},
@@ -87,7 +90,8 @@ static void examine_versions(struct diagnosis *diagnosis, const struct field_lis
 static void report_message(struct diagnosis *diagnosis, struct finding *finding,
                            const struct field_list *line)
 {
-    finding_add_evidence(finding, "tensorrt", "%s", field_text(line, "text", ""));
+    g_autofree char *text = g_strdelimit(g_strdup(field_bytes(line, "text") ?: ""), "\n", ' ');
+    finding_add_evidence(finding, "tensorrt", "%s", g_strchomp(text));
     evidence_stack(diagnosis->process, finding, line);
     evidence_ranges(finding, field_bytes(line, "ranges"));
     diagnosis_report(diagnosis, finding, line->ticks);

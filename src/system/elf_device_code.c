@@ -1,5 +1,8 @@
 #include "system/elf_device_code.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "trace/cursor.h"
 
 #define FATBIN_ALIGNMENT 8
@@ -14,6 +17,9 @@ static bool read_section(void *data, void *target, uint64_t address, size_t size
 
 static void add_fatbins(struct device_code *code, struct cursor section)
 {
+    /* The headers are a few pages in a gigabyte, all of which the kernel would read ahead. */
+    size_t lead = (uintptr_t)section.at % (size_t)getpagesize();
+    madvise((char *)section.at - lead, section.left + lead, MADV_RANDOM);
     uint64_t word = 0;
     for (uint64_t at = 0, padding = 0;
          padding < MAX_PADDING && read_section(&section, &word, at, sizeof word);) {

@@ -3,6 +3,32 @@
 #include "support/lists.h"
 #include "support/text.h"
 
+static bool is_plain(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return *text == '\0';
+}
+
+static void own(struct field_list *fields, char *text)
+{
+    fields->owned = g_slist_prepend(fields->owned, text);
+}
+
+/* Nearly every field is safe as it is, and a large job has millions. So the two lists are one
+ * until a field needs cleaning. */
+static void add(struct field_list *fields, char *field)
+{
+    bool needs_cleaning = !is_plain(field);
+    if (needs_cleaning && fields->clean == fields->raw)
+        fields->clean = g_ptr_array_copy(fields->raw, NULL, NULL);
+    g_ptr_array_add(fields->raw, field);
+    if (needs_cleaning)
+        own(fields, field = text_clean(field, -1));
+    if (fields->clean != fields->raw)
+        g_ptr_array_add(fields->clean, field);
+}
+
 struct field_list *field_list_create(const struct record *record)
 {
     struct cursor cursor = record->bytes;
@@ -12,16 +38,19 @@ struct field_list *field_list_create(const struct record *record)
     struct field_list *fields = field_list_new(record->kind);
     fields->thread = header.thread;
     fields->ticks = header.ticks;
-    for (const char *field = NULL; (field = cursor_string(&cursor)) && *field;)
-        field_list_add(fields, "%s", field);
+    char *copy = g_memdup2(cursor.at, cursor.left);
+    own(fields, copy);
+    cursor.at = copy;
+    for (const char *field = NULL; cursor.left && (field = cursor_string(&cursor)) && *field;)
+        add(fields, (char *)field);
     return fields;
 }
 
 struct field_list *field_list_new(enum cudatrace_record_kind kind)
 {
-    struct field_list *fields = g_new(struct field_list, 1);
-    *fields =
-        (struct field_list){.kind = kind, .raw = LIST_OWNING(g_free), .clean = LIST_OWNING(g_free)};
+    struct field_list *fields = g_new0(struct field_list, 1);
+    fields->kind = kind;
+    fields->clean = fields->raw = g_ptr_array_new();
     return fields;
 }
 
@@ -31,16 +60,18 @@ void field_list_add(struct field_list *fields, const char *format, ...)
     va_start(arguments, format);
     char *field = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(fields->raw, field);
-    g_ptr_array_add(fields->clean, text_clean(field, -1));
+    own(fields, field);
+    add(fields, field);
 }
 
 void field_list_destroy(struct field_list *fields)
 {
     if (!fields)
         return;
+    if (fields->clean != fields->raw)
+        g_ptr_array_unref(fields->clean);
     g_ptr_array_unref(fields->raw);
-    g_ptr_array_unref(fields->clean);
+    g_slist_free_full(fields->owned, g_free);
     g_free(fields);
 }
 

@@ -9,6 +9,7 @@ struct field_list {
     uint64_t ticks;
     GPtrArray *raw;   /* "key=value", as written */
     GPtrArray *clean; /* the same, safe to print */
+    GSList *owned;    /* the texts that those point into */
 };
 
 /* Never NULL: a record that is too short has no fields. */

@@ -1,5 +1,6 @@
 """job.py gloo|mpi: a job whose rank 1 runs a bad index, while the others wait for it."""
 
+import os
 import sys
 
 import torch
@@ -8,6 +9,7 @@ if sys.argv[1] == "mpi":
     from mpi4py import MPI
 
     rank, barrier = MPI.COMM_WORLD.rank, MPI.COMM_WORLD.Barrier
+    sys.excepthook = lambda *_: os._exit(1)  # MPI_Finalize would wait for the others
 else:
     torch.distributed.init_process_group("gloo")
     rank, barrier = torch.distributed.get_rank(), torch.distributed.barrier

@@ -5,7 +5,7 @@ It needs only TensorRT's own wheels: the full ones of 8.5 or later, or for `load
 
 import array
 import ctypes
-import struct
+import re
 import sys
 import threading
 from pathlib import Path
@@ -23,7 +23,7 @@ plan = Path(sys.argv[2])
 def build(plugin=None):
     builder = trt.Builder(logger)
     network = builder.create_network(1)
-    image = network.add_input("image", trt.float32, (-1, 3, 16, 16))
+    image = network.add_input("image", trt.float32, (4 if plugin else -1, 3, 16, 16))
     pool = network.add_pooling_nd(image, trt.PoolingType.MAX, (2, 2))
     pool.name = "shrink"
     last = network.add_plugin_v2([pool.get_output(0)], plugin) if plugin else pool
@@ -33,7 +33,8 @@ def build(plugin=None):
     profile = builder.create_optimization_profile()
     profile.set_shape("image", (1, 3, 16, 16), (2, 3, 16, 16), (4, 3, 16, 16))
     config = builder.create_builder_config()
-    config.add_optimization_profile(profile)
+    if not plugin:
+        config.add_optimization_profile(profile)
     config.set_tactic_sources(0)
     return plan.write_bytes(bytes(builder.build_serialized_network(network, config)))
 
@@ -51,18 +52,20 @@ def load(data=None):
     return runtime.deserialize_cuda_engine(data or plan.read_bytes())
 
 
+def edit_plan(old, new):
+    """With one GPU and one builder at hand, the plan is made to name others. This is 8.5's form."""
+    return load(plan.read_bytes().replace(old, new, 1))
+
+
 def other_gpu():
-    """With one kind of GPU at hand, the plan is made to name another."""
-    capability = [ctypes.c_int(), ctypes.c_int()]
+    major = ctypes.c_int()
     driver.cuInit(0)
-    driver.cuDeviceComputeCapability(*map(ctypes.byref, capability), 0)
-    own = struct.pack("ii", *(part.value for part in capability))
-    return load(plan.read_bytes().replace(own, struct.pack("ii", 7, 5)))
+    driver.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(ctypes.c_int()), 0)
+    return edit_plan(b"\7\x80\1\0" + bytes([major.value]), b"\7\x80\1\0\7")
 
 
-def missing_plugin():
-    trt.Runtime(logger)
-    return trt.get_plugin_registry().get_plugin_creator("Decode_TRT", "1")
+def other_version():
+    return edit_plan(b"\2\x80\1\0\5", b"\2\x80\1\0\4")
 
 
 def prepare(batch):
@@ -100,11 +103,7 @@ def from_camera_thread():
 
 def old_headers():
     """Calls the library as a program does that was built with the major version before."""
-    name = next(
-        w
-        for w in Path("/proc/self/maps").read_text().split()
-        if "/libnvinfer" in w and "plugin" not in w
-    )
+    name = re.search(r"/\S+/libnvinfer(_lean)?\.so\S*", Path("/proc/self/maps").read_text())[0]
     library = ctypes.CDLL(name)
     version = library.getInferLibVersion()
     log = ctypes.CFUNCTYPE(None)(lambda: None)

@@ -1,16 +1,16 @@
 /* rank FATE NUMBER: one of four ranks. It joins a communicator, makes one collective with the
- * others, and then meets its fate. */
+ * others, or STEPS of them, and then meets its fate. */
 #include <signal.h>
 #include <unistd.h>
 
 #include "program.h"
 
 static void *communicator;
-static const char *library;
+static __typeof__(ncclAllReduce) *all_reduce;
 
 static int reduce(const char *kernel_name, size_t count)
 {
-    return CALL(library, ncclAllReduce)(kernel(kernel_name), NULL, count, 0, 0, communicator, NULL);
+    return all_reduce(kernel(kernel_name), NULL, count, 0, 0, communicator, NULL);
 }
 
 static int succeeds(void)
@@ -56,28 +56,22 @@ static int stays_out(void)
     return pause();
 }
 
-static int trains(void)
-{
-    int result = 0;
-    for (int step = 0; step < 2500 && !result; step++)
-        result = succeeds();
-    return result;
-}
-
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(succeeds), SCENARIO(faults),     SCENARIO(runs_out),
-        SCENARIO(throws),   SCENARIO(loses_peer), SCENARIO(is_terminated),
-        SCENARIO(waits),    SCENARIO(stays_out),  SCENARIO(trains),
+        SCENARIO(succeeds),   SCENARIO(faults),        SCENARIO(runs_out), SCENARIO(throws),
+        SCENARIO(loses_peer), SCENARIO(is_terminated), SCENARIO(waits),    SCENARIO(stays_out),
     };
     if (count != 3)
         return 99;
     int rank = (int)strtol(arguments[2], NULL, 10);
     struct nccl_id id;
     memset(&id, 7, sizeof id);
-    library = getenv("NCCL") ?: "libnccl.so.2";
+    const char *library = getenv("NCCL") ?: "libnccl.so.2";
+    all_reduce = CALL(library, ncclAllReduce);
     use_device(0);
     CALL(library, ncclCommInitRank)(&communicator, rank < 4 ? 4 : rank + 1, id, rank);
-    return succeeds() ?: run_scenario(scenarios, LENGTH(scenarios), arguments);
+    for (long step = getenv("STEPS") ? strtol(getenv("STEPS"), NULL, 10) : 1; step > 0; step--)
+        succeeds();
+    return run_scenario(scenarios, LENGTH(scenarios), arguments);
 }

@@ -15,8 +15,10 @@ enum case_flags {
     PAIR = STATIC_12 | SHARED_13,
     ONCE = STATIC_13,
 
-    WRAPS = 16, /* it is run again, with the earlier calls pushed out of the ring */
-    ALONE = 32, /* it fills the GPU, or keeps it busy */
+    WRAPS = 16,    /* it is run again, with the earlier calls pushed out of the ring */
+    ALONE = 32,    /* it fills the GPU, or keeps it busy */
+    UNSTEADY = 64, /* two runs may end differently, so none is made untraced */
+    LINGERS = 128, /* it leaves a process behind for a moment */
 };
 
 struct gpu_case {

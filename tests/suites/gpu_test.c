@@ -105,14 +105,15 @@ static void check_coverage(const struct trial *trial, json_t *report, const char
     }
 }
 
-static void check(const struct trial *trial, const char *folder)
+static void check(const struct trial *trial, const char *folder, const char *output)
 {
     const struct gpu_case *expected = &gpu_cases[trial->index];
     const char *trace = text("%s/%s", folder, name_of(trial));
     json_t *report = report_of(trace);
     check_coverage(trial, report, trace);
     if (expected->verdict && !g_str_equal(verdict(report), expected->verdict)) {
-        cr_expect_fail("%s gave:\n%s", name_of(trial), shell("cudatrace report %s", trace).out);
+        cr_expect_fail("%s gave:\n%s%s", name_of(trial), shell("cudatrace report %s", trace).out,
+                       output);
         return;
     }
     if (!expected->verdict)
@@ -159,16 +160,15 @@ static void run_trial(const struct trial *trial)
     struct result result =
         shell("%s cudatrace run --output /dev/null -o %s/%s %s -- %s%s", prelude, folder,
               name_of(trial), options, strchr(chosen->command, '=') ? "env " : "", chosen->command);
-    if (strstr(chosen->command, "stranger")) {
+    if (chosen->flags & LINGERS) {
         shell("sleep 3");
-    } else if (!trial->wraps && !strstr(options, "--timeout") &&
-               !strstr(chosen->command, "job.py")) {
+    } else if (!trial->wraps && !(chosen->flags & UNSTEADY)) {
         struct result plain = shell("%s %s", prelude, chosen->command);
         cr_expect(result.status == plain.status, "%s exited %d, and %d untraced: %s",
                   name_of(trial), result.status, plain.status, result.err);
         EXPECT_EQUAL(result.out, plain.out);
     }
-    check(trial, folder);
+    check(trial, folder, result.err);
 }
 
 ParameterizedTestParameters(gpu, programs)
@@ -253,5 +253,5 @@ ParameterizedTestParameters(recorded, programs)
 
 ParameterizedTest(struct trial *trial, recorded, programs)
 {
-    check(trial, "$TESTS/recorded/gpu");
+    check(trial, "$TESTS/recorded/gpu", "");
 }

@@ -1,5 +1,5 @@
 // A benchmark worker: for each line read, times a block of empty launches and prints the
-// nanoseconds for one.
+// nanoseconds for one. With an argument, the time includes the wait for the GPU to finish them.
 #include <chrono>
 #include <cstdio>
 
@@ -7,7 +7,7 @@ __global__ void empty()
 {
 }
 
-int main()
+int main(int count, char **)
 {
     // Few enough that the driver's queue never fills, which would time the GPU and not the call.
     const int launches = 500;
@@ -19,6 +19,8 @@ int main()
             auto start = std::chrono::steady_clock::now();
             for (int i = 0; i < launches; i++)
                 empty<<<1, 1>>>();
+            if (count > 1)
+                cudaDeviceSynchronize();
             spent += std::chrono::steady_clock::now() - start;
             if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess)
                 return 1;

@@ -139,10 +139,11 @@ GPtrArray *stack_own_frames(const struct process *process, const struct field_li
 bool frame_is_in_framework(const struct frame *frame)
 {
     const struct object *object = frame->object;
-    return object && (product_of(object->path) ||
-                      g_regex_match_simple("/(site|dist)-packages/|/(lib)?python3[^/]*$|"
-                                           "/lib(torch|c10|onnxruntime|tensorflow|ffi)[^/]*$",
-                                           object->path, 0, 0));
+    return object &&
+           (product_of(object->path) ||
+            g_regex_match_simple("/(site|dist)-packages/|/lib-dynload/|/(lib)?python3[^/]*$|"
+                                 "/lib(torch|c10|onnxruntime|tensorflow|ffi)[^/]*$",
+                                 object->path, 0, 0));
 }
 
 guint stack_first_own(const GPtrArray *frames)

@@ -21,7 +21,8 @@ static const struct {
     {"tensorrt-engine-gpu", "generated on an incompatible device, ([^,]*)",
      "the engine was built for another GPU",
      "build the engine again on this GPU, or with a hardware compatibility level"},
-    {"tensorrt-plugin", "(?:could not|Cannot) find plugin: ([^,\\s]+)",
+    {"tensorrt-plugin",
+     "(?:could not|Cannot) find plugin: ([^,\\s]+)|Cannot deserialize plugin since",
      "TensorRT has no creator for a plugin",
      "load the plugin's library, or call initLibNvInferPlugins for one of NVIDIA's, before the "
      "engine is read"},

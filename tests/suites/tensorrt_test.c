@@ -98,3 +98,28 @@ Test(tensorrt, another_tools_nvtx_is_left_alone)
     EXPECT_EQUAL(gaps(report_of("")), "nvtx-taken");
     EXPECT_LACKS(traced("env").out, "NVTX_INJECTION");
 }
+
+/* What tests/gpu/tensorrt_cases.py left, with TensorRT 8.5.3 and the lean runtime of 11.4. */
+Test(tensorrt, traces_of_the_real_library)
+{
+    static const char *const cases[][3] = {
+        {"build", "", NULL},
+        {"build-with-plugin", "", NULL},
+        {"infer", "", NULL},
+        {"from-camera-thread", "error[wrong-context]", "\nlayer: shrink\n"},
+        {"large-batch", "error[tensorrt-shape]", "from: prepare at tensorrt_cases.py:"},
+        {"load-plugin", "error[tensorrt-plugin]", "IPluginCreator not found"},
+        {"other-gpu", "error[tensorrt-engine-gpu]", "expecting compute 9.0 got compute 7.0\n"},
+        {"other-version", "error[tensorrt-engine-version]", "version 8.5.3.1 got 8.4.3.1\n"},
+        {"lean-load", "error[tensorrt-engine-version]", "incompatible serialization version"},
+        {"old-headers", "error[tensorrt-version]", "7.5.3, but loaded TensorRT 8.5.3\n"},
+        {"lean-old-headers", "error[tensorrt-version]", "10.4.0, but loaded TensorRT 11.4.0\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        json_t *report = report_of(text("$TESTS/recorded/tensorrt/%s", cases[i][0]));
+        EXPECT_EQUAL(text("%s: %s", cases[i][0], verdict(report)),
+                     text("%s: %s", cases[i][0], cases[i][1]));
+        if (cases[i][2])
+            EXPECT_CONTAINS(finding_text(report, 0), cases[i][2]);
+    }
+}

@@ -48,6 +48,7 @@ struct cudatrace_header {
     uint64_t dropped_records;
     uint32_t preload_seen; /* in a launcher's file, set by every process that loads the preload */
     uint32_t keeps_calls_before_fault; /* all of them, whatever was overwritten later */
+    uint64_t overwritten_until;        /* no later call is lost, up to the first device fault */
 };
 
 enum cudatrace_chunk_kind {

@@ -70,6 +70,33 @@ static void observe_physical_memory(struct thread *thread, const struct call *ca
                           .type = RESOURCE_PHYSICAL_MEMORY});
 }
 
+/* Mapped memory outlives its handle, so from here on it goes by its address. */
+static void observe_map(struct thread *thread, const struct call *call)
+{
+    LOCKED;
+    const struct resource *memory =
+        resources_find(RESOURCE_PHYSICAL_MEMORY, call_argument(call, 3));
+    if (!memory || memory->gone.ticks)
+        return;
+    struct resource mapped = *memory;
+    mapped.handle = call_argument(call, 0);
+    resources_end(RESOURCE_PHYSICAL_MEMORY, memory->handle, moment_at(thread, 0));
+    resources_add(&mapped);
+}
+
+static void observe_unmap(struct thread *thread, const struct call *call)
+{
+    uintptr_t start = call_argument(call, 0);
+    const struct resource *memory = NULL;
+    LOCKED;
+    for (uintptr_t at = start; at - start < call_argument(call, 1) &&
+                               (memory = resources_find(RESOURCE_PHYSICAL_MEMORY, at)) &&
+                               memory->size;) {
+        at += memory->size;
+        resources_end(RESOURCE_PHYSICAL_MEMORY, memory->handle, moment_at(thread, 0));
+    }
+}
+
 static void observe_stream(struct thread *thread, const struct call *call)
 {
     add(thread, call, made_by(thread, call, RESOURCE_STREAM));
@@ -83,6 +110,15 @@ static void observe_event(struct thread *thread, const struct call *call)
 static void observe_handle(struct thread *thread, const struct call *call)
 {
     add(thread, call, made_by(thread, call, RESOURCE_HANDLE));
+}
+
+static void observe_communicators(struct thread *thread, const struct call *call)
+{
+    struct resource communicator = made_by(thread, call, RESOURCE_HANDLE);
+    for (int i = 0; i < (int)call_argument(call, 1); i++) {
+        communicator.handle = ((const uintptr_t *)call_argument(call, 0))[i];
+        add(thread, call, communicator);
+    }
 }
 
 static void observe_module(struct thread *thread, const struct call *call)
@@ -150,6 +186,8 @@ const struct observer resource_observers[] = {
     {"cuMemHostAlloc", observe_other_memory, AFTER_SUCCESS},
     {"cuMemFree*", observe_free, AFTER_SUCCESS},
     {"cuMemCreate", observe_physical_memory, AFTER_SUCCESS},
+    {"cuMemMap", observe_map, AFTER_SUCCESS},
+    {"cuMemUnmap", observe_unmap, AFTER_SUCCESS},
     {"cuMemRelease", observe_release, AFTER_SUCCESS},
     {"cuStreamCreate*", observe_stream, AFTER_SUCCESS},
     {"cuGreenCtxStreamCreate", observe_stream, AFTER_SUCCESS},
@@ -174,6 +212,8 @@ const struct observer resource_observers[] = {
     {"cusparseCreate", observe_handle, AFTER_SUCCESS},
     {"cusparseDestroy", observe_destroy, AFTER_SUCCESS},
     {"ncclCommInitRank*", observe_handle, AFTER_SUCCESS},
+    {"ncclCommInitAll", observe_communicators, AFTER_SUCCESS},
+    {"ncclCommGrow", observe_handle, AFTER_SUCCESS},
     {"ncclCommSplit", observe_handle, AFTER_SUCCESS},
     {"ncclCommShrink", observe_handle, AFTER_SUCCESS},
     {"ncclCommAbort", observe_destroy, AFTER_SUCCESS},

@@ -35,7 +35,10 @@ static struct writer {
     uint64_t preserved_until; /* a sequence, or 0 */
 } writer;
 
-static struct cudatrace_chunk *full_chunks[MAX_RING_CHUNKS];
+static struct full_chunk {
+    struct cudatrace_chunk *chunk;
+    uint64_t filled;
+} full_chunks[MAX_RING_CHUNKS];
 
 /* Loads wait here until the process touches CUDA. Most processes never do. */
 static _Alignas(uint64_t) char early_records[256 * 1024];
@@ -65,11 +68,13 @@ static struct cudatrace_chunk *take_oldest_full_chunk(void)
 {
     if (writer.full_count == 0)
         return NULL;
-    struct cudatrace_chunk *chunk = full_chunks[writer.oldest_full];
+    struct full_chunk oldest = full_chunks[writer.oldest_full];
     writer.oldest_full = (writer.oldest_full + 1) % MAX_RING_CHUNKS;
     writer.full_count--;
     writer.header->overwritten_chunks++;
-    return chunk;
+    if (!writer.preserved_until || oldest.chunk->sequence <= writer.preserved_until)
+        writer.header->overwritten_until = oldest.filled;
+    return oldest.chunk;
 }
 
 void writer_preserve_recent_calls(void)
@@ -90,7 +95,8 @@ bool writer_renew_ring(struct chunk_cursor *cursor)
     if (cursor->chunk && cursor->chunk->sequence <= writer.preserved_until)
         writer.ring_chunks--;
     else if (cursor->chunk)
-        full_chunks[(writer.oldest_full + writer.full_count++) % MAX_RING_CHUNKS] = cursor->chunk;
+        full_chunks[(writer.oldest_full + writer.full_count++) % MAX_RING_CHUNKS] =
+            (struct full_chunk){cursor->chunk, arch_ticks()};
     *cursor = (struct chunk_cursor){0};
 
     struct cudatrace_chunk *chunk = NULL;

@@ -165,6 +165,52 @@ static void collect(struct pending_work *pending, const struct order *order,
     }
 }
 
+/* Work that has left the ring is done if each busy context was waited for since. */
+static bool has_outlived_lost_work(const struct process *process, const GArray *events)
+{
+    uint64_t lost_until = process->header.overwritten_until;
+    g_autoptr(GHashTable) idle = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < events->len && lost_until; i++) {
+        const struct stream_event *event = &g_array_index(events, struct stream_event, i);
+        if (event->kind == EVENT_CONTEXT_DONE && event->ticks >= lost_until)
+            g_hash_table_add(idle, GUINT_TO_POINTER(event->work.context));
+    }
+    for (guint i = 0; i < events->len; i++) {
+        const struct stream_event *event = &g_array_index(events, struct stream_event, i);
+        if (event->kind == EVENT_WORK &&
+            !g_hash_table_contains(idle, GUINT_TO_POINTER(event->work.context)))
+            return false;
+    }
+    return g_hash_table_size(idle) > 0;
+}
+
+static bool has_unmarked_work(const struct process *process)
+{
+    g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
+    FOR_EACH(const struct field_list *, gap, gaps) {
+        if (g_str_equal(field_text(gap, "reason", ""), "unmarked-work"))
+            return true;
+    }
+    return g_hash_table_size(process->progress) == 0;
+}
+
+/* Marks say as much, if the work that each busy stream had come to is still in the ring. */
+static bool marks_cover_lost_work(const struct process *process, const GArray *events)
+{
+    guint busy_streams = 0;
+    GHashTableIter iterator;
+    const struct cudatrace_progress *progress = NULL;
+    g_hash_table_iter_init(&iterator, process->progress);
+    while (g_hash_table_iter_next(&iterator, NULL, (void **)&progress))
+        busy_streams += progress->issued != progress->reached;
+    for (guint i = 0; i < events->len; i++) {
+        const struct stream_event *event = &g_array_index(events, struct stream_event, i);
+        progress = progress_of(process, event);
+        busy_streams -= progress && event->value == progress->reached + 1;
+    }
+    return busy_streams == 0 && !has_unmarked_work(process);
+}
+
 void pending_work_init(struct pending_work *pending, const struct process *process,
                        const struct call *noticed)
 {
@@ -177,17 +223,14 @@ void pending_work_init(struct pending_work *pending, const struct process *proce
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
     struct order order = {nodes, streams, blocking_streams, by_key, recorded};
-    bool has_seen_all_done = false;
-    for (guint i = 0; i < events->len; i++) {
-        struct stream_event *event = &g_array_index(events, struct stream_event, i);
-        apply(&order, event);
-        has_seen_all_done |= event->kind == EVENT_CONTEXT_DONE;
-    }
+    for (guint i = 0; i < events->len; i++)
+        apply(&order, &g_array_index(events, struct stream_event, i));
     spread_done(&order, process);
     collect(pending, &order, process);
-    pending->is_whole = !process_has_lost_records(process) && !process->header.dropped_records &&
-                        (!process->header.overwritten_chunks || has_seen_all_done ||
-                         process->header.keeps_calls_before_fault);
+    pending->is_whole =
+        !process_has_lost_records(process) && !process->header.dropped_records &&
+        (!process->header.overwritten_chunks || process->header.keeps_calls_before_fault ||
+         has_outlived_lost_work(process, events) || marks_cover_lost_work(process, events));
 }
 
 void pending_work_deinit(struct pending_work *pending)

@@ -39,6 +39,18 @@ bool process_may_have_failed(const struct process *process)
     return process->outcome == OUTCOME_FAILED || process->outcome == OUTCOME_VANISHED;
 }
 
+bool process_worked_after(const struct process *process, uint64_t ticks)
+{
+    GHashTableIter iterator;
+    const struct thread_activity *activity = NULL;
+    g_hash_table_iter_init(&iterator, process->activities);
+    while (g_hash_table_iter_next(&iterator, NULL, (void **)&activity)) {
+        if (activity->last_work > ticks)
+            return true;
+    }
+    return false;
+}
+
 bool process_has_crashed(const struct process *process)
 {
     int signal = process->header.ending == CUDATRACE_ENDING_SIGNAL ? process->header.status : 0;

@@ -183,5 +183,8 @@ bool process_has_crashed(const struct process *process);
 /* It failed, or vanished without saying how it ended. */
 bool process_may_have_failed(const struct process *process);
 
+/* Whether any thread launched, copied or allocated after that time. */
+bool process_worked_after(const struct process *process, uint64_t ticks);
+
 /* The object's path with links followed, where the trace has that. */
 const char *object_file(const struct object *object);

@@ -85,7 +85,7 @@ static bool classify(const struct reader *reader, const struct call *call,
     return true;
 }
 
-/* With CUDA_LAUNCH_BLOCKING, a launch that faults is the very call that fails. */
+/* With CUDA_LAUNCH_BLOCKING, a launch that faults fails itself, though not always first. */
 static bool took_effect(const struct reader *reader, const struct call *call)
 {
     const struct cudatrace_call *record = &call->record;
@@ -94,7 +94,7 @@ static bool took_effect(const struct reader *reader, const struct call *call)
         return false;
     return !(record->flags & CUDATRACE_CALL_FAILED) ||
            (noticed && reader->launches_block && call->function->class == CLASS_LAUNCH &&
-            record->thread == noticed->record.thread && record->start == noticed->record.start);
+            status_is_fatal(record->result));
 }
 
 static GArray *unclaimed_of(struct reader *reader, uint32_t thread)
@@ -178,6 +178,25 @@ static void add_record(const struct record *record, void *data)
         add_call(reader, &call);
 }
 
+/* The thread that noticed may end the process before the guilty launch returns. */
+static void add_unreturned_launches(struct reader *reader)
+{
+    FOR_EACH(const struct unfinished_call *, call, reader->process->unfinished) {
+        if (call->function->class != CLASS_LAUNCH || call->depth > 0 ||
+            call->start > reader->noticed->record.end)
+            continue;
+        struct stream_event event = {.kind = EVENT_WORK,
+                                     .ticks = UINT64_MAX,
+                                     .work = {.function = call->function,
+                                              .outermost = call->function,
+                                              .start = call->start,
+                                              .caller = call->caller,
+                                              .stream = STREAM_PER_THREAD,
+                                              .thread = call->thread}};
+        g_array_append_val(reader->events, event);
+    }
+}
+
 static int compare_events(const void *left, const void *right)
 {
     const struct stream_event *a = left;
@@ -200,6 +219,8 @@ GArray *stream_events_read(const struct process *process, const struct call *not
                             latest};
     struct trace_damage damage;
     trace_read_records(process->path, add_record, &reader, &damage, NULL);
+    if (noticed && reader.launches_block)
+        add_unreturned_launches(&reader);
     g_array_sort(reader.events, compare_events);
     return reader.events;
 }

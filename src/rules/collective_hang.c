@@ -18,10 +18,22 @@ static double seconds_waited(const struct member *member)
     return process_seconds(member->process, member->state->entered, member->process->last_seen);
 }
 
+/* A job that recovers from a failure leaves its communicator as it was, and makes another. */
+static bool has_moved_on(const struct member *member)
+{
+    double patience = MIN(seconds_waited(member) / 2, SECONDS_OF_PATIENCE);
+    FOR_EACH(const struct cudatrace_communicator *, other, member->process->communicators) {
+        if (process_seconds(member->process, member->state->entered, other->entered) > patience)
+            return true;
+    }
+    return false;
+}
+
 static bool is_waiting(const struct run *run, const struct member *member)
 {
     const struct process *process = member->process;
-    if (process->outcome == OUTCOME_SUCCEEDED || run_leader(run)->outcome == OUTCOME_SUCCEEDED)
+    if (process->outcome == OUTCOME_SUCCEEDED || run_leader(run)->outcome == OUTCOME_SUCCEEDED ||
+        has_moved_on(member))
         return false;
     return seconds_waited(member) >=
            (process->timeout ? SECONDS_WORTH_A_FINDING : SECONDS_OF_PATIENCE);

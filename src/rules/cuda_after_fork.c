@@ -23,6 +23,15 @@ static const struct process *find_initialiser(const struct diagnosis *diagnosis)
     return found;
 }
 
+/* A parent that worked on, and was stopped one day, has vanished too. */
+static bool may_have_ended_run(const struct diagnosis *diagnosis, const struct site *site)
+{
+    const struct process *leader = run_leader(diagnosis->run);
+    return leader->outcome == OUTCOME_FAILED ||
+           (process_may_have_failed(leader) &&
+            !process_worked_after(find_initialiser(diagnosis) ?: leader, site->last));
+}
+
 /* A worker often hands its exception to its parent, and ends well itself. False for silence. */
 static bool judge(const struct diagnosis *diagnosis, const struct site *site,
                   enum severity *severity)
@@ -35,8 +44,8 @@ static bool judge(const struct diagnosis *diagnosis, const struct site *site,
         return process->header.ending != CUDATRACE_ENDING_EXIT && site_was_last_call(process, site);
     if (process->outcome == OUTCOME_FAILED)
         return true;
-    if (is_question || (function->class <= CLASS_PEEK_ERROR &&
-                        !process_may_have_failed(run_leader(diagnosis->run))))
+    if (is_question ||
+        (function->class <= CLASS_PEEK_ERROR && !may_have_ended_run(diagnosis, site)))
         *severity = SEVERITY_NOTE;
     return true;
 }

@@ -33,7 +33,7 @@ void rule_died_in_call(struct diagnosis *diagnosis)
 {
     const struct process *process = diagnosis->process;
     bool was_signalled = process->header.ending == CUDATRACE_ENDING_SIGNAL;
-    if (!was_signalled && process->outcome != OUTCOME_VANISHED)
+    if (process->timeout || (!was_signalled && process->outcome != OUTCOME_VANISHED))
         return;
     FOR_EACH(const struct unfinished_call *, call, process->unfinished) {
         if (call->depth > 0 || diagnosis_is_explained(diagnosis, call) ||

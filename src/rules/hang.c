@@ -14,7 +14,9 @@
 
 enum severity severity_of_wait(const struct process *process, double seconds)
 {
-    if (process->timeout)
+    /* A job that is only slow is nearly always inside a short wait. */
+    if (process->timeout &&
+        seconds >= g_ascii_strtod(field_text(process->timeout, "seconds", "0"), NULL) / 4)
         return SEVERITY_ERROR;
     if (process->outcome == OUTCOME_RUNNING)
         return seconds >= SECONDS_OF_A_HANG ? SEVERITY_WARNING : SEVERITY_NOTE;
@@ -171,16 +173,21 @@ static struct finding *create_for_call(const struct process *process,
         process->outcome == OUTCOME_RUNNING ? "has been waiting" : "was waiting", wait);
     finding->identity = g_strdup(call->function->name);
     suspects_add_list(process, finding, "pending", pending);
+    if (!process->is_end_known && finding->severity == SEVERITY_NOTE)
+        finding_add_evidence(
+            finding, "doubt",
+            "nothing says for how long, and a healthy program is often killed in such a call");
     return finding;
 }
 
 /* Without a launcher or marks, nothing says when a process was killed. */
 static bool is_worth_reporting(const struct process *process, const struct unfinished_call *call)
 {
-    return call &&
-           (process->timeout || unfinished_seconds(process, call) >= SECONDS_WORTH_A_FINDING ||
-            (!process->is_end_known &&
-             (call->function->class == CLASS_SYNC || is_compiling(process, call))));
+    double seconds = call ? unfinished_seconds(process, call) : 0;
+    return call && (seconds >= SECONDS_WORTH_A_FINDING ||
+                    severity_of_wait(process, seconds) == SEVERITY_ERROR ||
+                    (!process->is_end_known &&
+                     (call->function->class == CLASS_SYNC || is_compiling(process, call))));
 }
 
 void rule_hang(struct diagnosis *diagnosis)
@@ -224,7 +231,7 @@ void rule_timeout(struct diagnosis *diagnosis)
         return;
     struct finding *finding = finding_create(
         "timeout", SEVERITY_ERROR,
-        "the command did not end within %s s, and no thread was inside a CUDA call then",
+        "the command did not end within %s s, and no long wait in a CUDA call explains that",
         field_text(launcher->timeout, "seconds", "?"));
     finding_add_fix(finding,
                     "raise the limit if it was only slow; cudatrace dump shows its last calls");

@@ -51,6 +51,25 @@ static bool has_finding(const GPtrArray *findings, const struct process *process
     return false;
 }
 
+/* A rank that began or worked after another's error did not cause it. Its end alone says nothing,
+ * since it may close its connections long before it is gone. */
+static bool outlived_an_error(const GPtrArray *findings, const struct process *process)
+{
+    FOR_EACH(const struct finding *, finding, findings) {
+        if (!finding->may_follow_other_rank || !g_str_equal(finding->rule, "failed-call") ||
+            !is_from_a_rank(finding) || !share_a_clock(first_process(finding), process))
+            continue;
+        double seconds =
+            finding->first_time - process_unix_time(process, process->header.start_ticks);
+        if (seconds < 0 ||
+            process_worked_after(
+                process, process->header.start_ticks +
+                             (uint64_t)MIN(seconds / process_seconds(process, 0, 1), 0x1p62)))
+            return true;
+    }
+    return false;
+}
+
 /* The first rank to fail by itself, for a reason that is not CUDA's. */
 static const struct process *first_to_fail(const struct diagnosis *diagnosis)
 {
@@ -58,6 +77,7 @@ static const struct process *first_to_fail(const struct diagnosis *diagnosis)
     FOR_EACH(const struct process *, process, diagnosis->run->processes) {
         if (process->rank >= 0 && process->outcome == OUTCOME_FAILED &&
             !has_finding(diagnosis->findings, process) &&
+            !outlived_an_error(diagnosis->findings, process) &&
             (!first || process_unix_time(process, process->last_seen) <
                            process_unix_time(first, first->last_seen)))
             first = process;

@@ -29,16 +29,7 @@ static bool was_made_good(const struct process *process, const struct load *load
 /* Whether the process failed, having given the GPU no work since the request. */
 static bool stopped_after(const struct process *process, const struct load *load)
 {
-    if (!process_may_have_failed(process))
-        return false;
-    GHashTableIter iterator;
-    const struct thread_activity *activity = NULL;
-    g_hash_table_iter_init(&iterator, process->activities);
-    while (g_hash_table_iter_next(&iterator, NULL, (void **)&activity)) {
-        if (activity->last_work > load->request->ticks)
-            return false;
-    }
-    return true;
+    return process_may_have_failed(process) && !process_worked_after(process, load->request->ticks);
 }
 
 /* A program that goes on loading has got over it. Printing a traceback can take a module or two. */

@@ -46,9 +46,11 @@ static uint64_t major_of(uint64_t version)
     return version / (version >= 100000 ? 10000 : 1000);
 }
 
-static bool has_failed_unexplained(const struct diagnosis *diagnosis)
+/* A server that worked on, and was stopped one day, has vanished too. */
+static bool may_have_ended(const struct process *process, const struct field_list *record)
 {
-    return process_may_have_failed(diagnosis->process) && !diagnosis_has_error(diagnosis);
+    return process->outcome == OUTCOME_FAILED ||
+           (process_may_have_failed(process) && !process_worked_after(process, record->ticks));
 }
 
 /* A library runs programs that were built with its own or an earlier minor version's headers. */
@@ -62,7 +64,7 @@ static void examine_versions(struct diagnosis *diagnosis, const struct field_lis
         return;
     enum severity severity = is_other_major ? SEVERITY_WARNING : SEVERITY_NOTE;
     bool was_refused = !field_number(record, "created", 1);
-    if (has_failed_unexplained(diagnosis) || (was_refused && !diagnosis_has_error(diagnosis)))
+    if ((was_refused || may_have_ended(process, record)) && !diagnosis_has_error(diagnosis))
         severity = SEVERITY_ERROR;
     g_autofree char *built = describe_version(header);
     g_autofree char *loaded = describe_version(library);
@@ -102,7 +104,7 @@ static void report_message(struct diagnosis *diagnosis, struct finding *finding,
 static void examine_message(struct diagnosis *diagnosis, const struct field_list *line)
 {
     const char *text = field_text(line, "text", "");
-    bool has_ended = process_may_have_failed(diagnosis->process);
+    bool has_ended = may_have_ended(diagnosis->process, line);
     for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
         if (!g_regex_match_simple(messages[i].pattern, text, 0, 0))
             continue;
@@ -123,7 +125,8 @@ static void examine_message(struct diagnosis *diagnosis, const struct field_list
 static void report_unknown(struct diagnosis *diagnosis, const GPtrArray *lines)
 {
     FOR_EACH(const struct field_list *, line, lines) {
-        if (line->ticks < process_activity(diagnosis->process, line->thread)->last_work)
+        if (!may_have_ended(diagnosis->process, line) ||
+            line->ticks < process_activity(diagnosis->process, line->thread)->last_work)
             continue;
         struct finding *finding = finding_create(
             "tensorrt-error", SEVERITY_ERROR, "TensorRT logged an error, and the process failed");
@@ -155,7 +158,7 @@ void rule_tensorrt(struct diagnosis *diagnosis)
         if (g_hash_table_add(headers, (void *)field_text(record, "header", "")))
             examine_versions(diagnosis, record);
     }
-    if (!has_failed_unexplained(diagnosis))
+    if (!process_may_have_failed(diagnosis->process) || diagnosis_has_error(diagnosis))
         return;
     report_unknown(diagnosis, lines);
     if (creations->len && !field_number(creations->pdata[0], "heard", 1) &&

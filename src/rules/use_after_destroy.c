@@ -23,6 +23,11 @@ static bool went_with_context(const struct process *process, const struct field_
     return strstr(function, "Reset") || strstr(function, "Ctx");
 }
 
+static bool was_pinned(const struct process *process, const struct field_list *resource)
+{
+    return strstr(field_text(moment_of(process, resource, "made").origin, "function", ""), "Host");
+}
+
 static struct finding *create_late_use(const struct process *process, const char *subject,
                                        const struct field_list *resource, enum severity severity)
 {
@@ -97,8 +102,11 @@ static struct finding *create(const struct diagnosis *diagnosis, const struct ch
     if (is_gone && !with_context && call->function->class == CLASS_FREE &&
         (matters || !site_is_internal(process, chain->site)))
         return create_double_free(subject, resource, MAX(severity, SEVERITY_WARNING));
+    /* The address of pinned memory may since have become ordinary memory's. */
     if (matters && is_gone)
-        return create_late_use(process, subject, resource, severity);
+        return was_pinned(process, resource)
+                   ? NULL
+                   : create_late_use(process, subject, resource, severity);
     return matters && is_memory(resource) && call->function->class == CLASS_COPY
                ? create_overrun(subject, call, resource, severity)
                : NULL;

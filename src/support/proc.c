@@ -26,6 +26,7 @@ bool proc_status(pid_t pid, struct proc_status *status)
     enum {
         STATE_FIELD = 3,
         PARENT_FIELD = 4,
+        THREADS_FIELD = 20,
         START_FIELD = 22
     };
     char path[32];
@@ -41,6 +42,9 @@ bool proc_status(pid_t pid, struct proc_status *status)
             status->is_zombie = *at == 'Z';
         if (field == PARENT_FIELD)
             status->parent = (pid_t)strtol(at, NULL, 10);
+        /* The state is the main thread's, which others may outlive. */
+        if (field == THREADS_FIELD && strtol(at, NULL, 10) > 1)
+            status->is_zombie = false;
         if (field == START_FIELD) {
             status->start = strtoull(at, NULL, 10);
             return true;

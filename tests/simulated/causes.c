@@ -1,5 +1,6 @@
 /* Failures whose cause lies in an earlier call. The operand chooses a variant or a near miss. */
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -65,6 +66,22 @@ static int copies_to_nothing(void)
     make_buffer(2 * DEVICE_BYTES);
     cuMemcpyHtoD_v2(memory, "data", 4);
     return LAUNCH("step", 1, NULL);
+}
+
+/* Three pieces are mapped and released at once. One call then unmaps the first two. */
+static int maps_memory(void)
+{
+    const uint64_t base = (uint64_t)1 << 60;
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t piece = 0;
+        cuMemCreate(&piece, 100 * MEBIBYTE,
+                    &(struct allocation_properties){.location_type = LOCATION_DEVICE}, 0);
+        cuMemMap(base + i * 100 * MEBIBYTE, 100 * MEBIBYTE, 0, piece, 0);
+        cuMemRelease(piece);
+    }
+    if (is_given("unmap"))
+        cuMemUnmap(base, 200 * MEBIBYTE);
+    return allocates();
 }
 
 static int pins_too_much(void)
@@ -202,6 +219,35 @@ static int copies_past_end(void)
                            is_given("null") ? 900 : 901);
 }
 
+static int copies_to_former_pinned_memory(void)
+{
+    make_buffer(1000);
+    cuMemHostAlloc(&handle, 4096, 0);
+    cuMemFreeHost(handle);
+    return cuMemcpyDtoH_v2(handle, memory, 4000);
+}
+
+static int remakes_communicators(void)
+{
+    void *communicators[2];
+    CALL("libnccl.so.2", ncclCommInitAll)(communicators, 2, NULL);
+    CALL("libnccl.so.2", ncclCommDestroy)(communicators[1]);
+    if (!is_given("not"))
+        CALL("libnccl.so.2", ncclCommInitAll)(communicators, 2, NULL);
+    return CALL("libnccl.so.2", ncclAllReduce)(NULL, NULL, 1, 99, 0, communicators[1], NULL);
+}
+
+static int outlives_probing_child(void)
+{
+    struct context *context = NULL;
+    if (fork() == 0)
+        return cuCtxGetCurrent(&context) == 0;
+    wait(NULL);
+    if (is_given("work"))
+        allocates();
+    return raise(SIGTERM);
+}
+
 static int forks(void)
 {
     int status = 0;
@@ -239,16 +285,29 @@ static int frees_at_exit(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(runs_out),          SCENARIO(runs_out_in_library),
-        SCENARIO(allocates),         SCENARIO(waits_for_sibling),
-        SCENARIO(copies_to_nothing), SCENARIO(pins_too_much),
-        SCENARIO(tries_tactics),     SCENARIO(bad_product),
-        SCENARIO(later_library),     SCENARIO(loads_code),
-        SCENARIO(in_thread),         SCENARIO(captures),
-        SCENARIO(changes_context),   SCENARIO(uses_destroyed_stream),
-        SCENARIO(outlives_context),  SCENARIO(frees_twice),
-        SCENARIO(copies_past_end),   SCENARIO(forks),
+        SCENARIO(runs_out),
+        SCENARIO(runs_out_in_library),
+        SCENARIO(allocates),
+        SCENARIO(waits_for_sibling),
+        SCENARIO(copies_to_nothing),
+        SCENARIO(pins_too_much),
+        SCENARIO(tries_tactics),
+        SCENARIO(bad_product),
+        SCENARIO(later_library),
+        SCENARIO(loads_code),
+        SCENARIO(in_thread),
+        SCENARIO(captures),
+        SCENARIO(changes_context),
+        SCENARIO(uses_destroyed_stream),
+        SCENARIO(outlives_context),
+        SCENARIO(frees_twice),
+        SCENARIO(copies_past_end),
+        SCENARIO(forks),
         SCENARIO(frees_at_exit),
+        SCENARIO(maps_memory),
+        SCENARIO(copies_to_former_pinned_memory),
+        SCENARIO(remakes_communicators),
+        SCENARIO(outlives_probing_child),
     };
     use_device(0);
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;

@@ -179,6 +179,47 @@ int cuMemcpyHtoD_v2(uint64_t target, const void *source, size_t size)
     return simulated_enter(false) ?: source && size <= room_at(target) ? 0 : STATUS_INVALID_VALUE;
 }
 
+int cuMemcpyDtoH_v2(void *target, uint64_t source, size_t size)
+{
+    return cuMemcpyHtoD_v2(source, target, size);
+}
+
+int cuMemHostAlloc(void **address, size_t size, unsigned flags)
+{
+    static char pinned[4096];
+    *address = pinned;
+    return size > sizeof pinned || flags;
+}
+
+int cuMemFreeHost(void *address)
+{
+    return address == NULL;
+}
+
+/* Such memory is only pretended: it takes nothing from the device. */
+int cuMemCreate(uint64_t *handle, size_t size, const struct allocation_properties *properties,
+                uint64_t flags)
+{
+    static uint64_t count;
+    *handle = ++count;
+    return !size || !properties || flags;
+}
+
+int cuMemMap(uint64_t address, size_t size, size_t offset, uint64_t handle, uint64_t flags)
+{
+    return !address || !size || offset || !handle || flags;
+}
+
+int cuMemUnmap(uint64_t address, size_t size)
+{
+    return !address || !size;
+}
+
+int cuMemRelease(uint64_t handle)
+{
+    return !handle;
+}
+
 int simulated_make(struct handle **handle)
 {
     *handle = calloc(1, sizeof **handle);

@@ -6,9 +6,15 @@
 
 #include "simulated.h"
 
+static void (*before_return)(void);
 static struct handle default_streams[2];
 static bool has_faulted;
 static bool is_spinning;
+
+void simulated_call_before_return(void (*function)(void))
+{
+    before_return = function;
+}
 
 static struct handle *resolve(struct handle *stream)
 {
@@ -58,7 +64,10 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
     has_faulted |= faults;
     is_spinning |= strcmp(function, "spin") == 0;
     stream->is_halted = faults || strcmp(function, "spin") == 0;
-    return getenv("CUDA_LAUNCH_BLOCKING") ? wait_for(stream->is_halted) : 0;
+    result = getenv("CUDA_LAUNCH_BLOCKING") ? wait_for(stream->is_halted) : 0;
+    if (before_return && faults)
+        before_return();
+    return result;
 }
 
 int cuEventRecord(struct handle *event, struct handle *stream)
@@ -86,6 +95,8 @@ int cuStreamSynchronize(struct handle *stream)
 
 int cuCtxSynchronize(void)
 {
+    if (getenv("SLOW"))
+        usleep(2000);
     return wait_for((has_faulted || is_spinning) && resolve(NULL)->context->device == 0);
 }
 

@@ -1,6 +1,8 @@
 /* inference HEADER_VERSION STATUS [MESSAGE...]: uses TensorRT, which logs those errors. The word
- * "layer" runs one that is out of memory instead, and "work" one that is not. */
+ * "layer" runs one that is out of memory instead, and "work" one that is not. A negative status
+ * is a signal. */
 #include <nvtx3/nvToolsExt.h>
+#include <signal.h>
 
 #include "program.h"
 
@@ -32,5 +34,6 @@ int main(int count, char **arguments)
         else
             simulated_log(runtime, 1, arguments[i]);
     }
-    return (int)strtol(arguments[2], NULL, 10);
+    int status = (int)strtol(arguments[2], NULL, 10);
+    return status < 0 ? raise(-status) : status;
 }

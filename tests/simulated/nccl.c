@@ -12,6 +12,20 @@ int ncclCommInitRank(void **communicator, int size, struct nccl_id id, int rank)
     return rank < size && id.bytes[NCCL_ID_BYTES - 1] ? NCCL_IN_PROGRESS : INVALID_ARGUMENT;
 }
 
+/* It gives out the same handles each time. */
+int ncclCommInitAll(void **communicators, int count, const int *devices)
+{
+    static char handles[2];
+    for (int i = 0; i < count; i++)
+        communicators[i] = &handles[i];
+    return devices != NULL;
+}
+
+int ncclCommDestroy(void *communicator)
+{
+    return communicator == NULL;
+}
+
 int ncclAllReduce(const void *source, void *target, size_t count, int type, int operation,
                   void *communicator, struct handle *stream)
 {

@@ -56,21 +56,41 @@ static int stays_out(void)
     return pause();
 }
 
+static void join(char id_byte)
+{
+    int rank = (int)strtol(operand, NULL, 10);
+    struct nccl_id id;
+    memset(&id, id_byte, sizeof id);
+    CALL(getenv("NCCL") ?: "libnccl.so.2", ncclCommInitRank)
+    (&communicator, rank < 4 ? 4 : rank + 1, id, rank);
+}
+
+/* Rank 1 makes a collective more than the others, and then all start afresh. */
+static int recovers(void)
+{
+    if (is_given("1"))
+        succeeds();
+    join(8);
+    for (int step = 0; step < 18; step++) {
+        succeeds();
+        usleep(100000);
+    }
+    return pause();
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(succeeds),   SCENARIO(faults),        SCENARIO(runs_out), SCENARIO(throws),
-        SCENARIO(loses_peer), SCENARIO(is_terminated), SCENARIO(waits),    SCENARIO(stays_out),
+        SCENARIO(succeeds), SCENARIO(faults),     SCENARIO(runs_out),
+        SCENARIO(throws),   SCENARIO(loses_peer), SCENARIO(is_terminated),
+        SCENARIO(waits),    SCENARIO(stays_out),  SCENARIO(recovers),
     };
     if (count != 3)
         return 99;
-    int rank = (int)strtol(arguments[2], NULL, 10);
-    struct nccl_id id;
-    memset(&id, 7, sizeof id);
-    const char *library = getenv("NCCL") ?: "libnccl.so.2";
-    all_reduce = CALL(library, ncclAllReduce);
+    operand = arguments[2];
+    all_reduce = CALL(getenv("NCCL") ?: "libnccl.so.2", ncclAllReduce);
     use_device(0);
-    CALL(library, ncclCommInitRank)(&communicator, rank < 4 ? 4 : rank + 1, id, rank);
+    join(7);
     for (long step = getenv("STEPS") ? strtol(getenv("STEPS"), NULL, 10) : 1; step > 0; step--)
         succeeds();
     return run_scenario(scenarios, LENGTH(scenarios), arguments);

@@ -36,6 +36,14 @@ int cuMemAlloc_v2(uint64_t *address, size_t size);
 int cuMemAllocHost_v2(void **address, size_t size); /* always runs out */
 int cuMemFree_v2(uint64_t address);
 int cuMemcpyHtoD_v2(uint64_t target, const void *source, size_t size);
+int cuMemcpyDtoH_v2(void *target, uint64_t source, size_t size);
+int cuMemHostAlloc(void **address, size_t size, unsigned flags); /* always the same memory */
+int cuMemFreeHost(void *address);
+int cuMemCreate(uint64_t *handle, size_t size, const struct allocation_properties *properties,
+                uint64_t flags);
+int cuMemMap(uint64_t address, size_t size, size_t offset, uint64_t handle, uint64_t flags);
+int cuMemUnmap(uint64_t address, size_t size);
+int cuMemRelease(uint64_t handle);
 int cuStreamCreate(struct handle **stream, unsigned flags);
 int cuStreamDestroy_v2(struct handle *stream);
 int cuEventCreate(struct handle **event, unsigned flags);
@@ -54,6 +62,9 @@ int cuStreamSynchronize(struct handle *stream);
 int cuCtxSynchronize(void);
 int cuStreamBeginCapture_v2(struct handle *stream, int mode);
 int cuStreamEndCapture(struct handle *stream, void **graph);
+
+/* The function will be called inside the launch of "fault". */
+void simulated_call_before_return(void (*function)(void));
 
 /* What the driver's two files share. `is_unsafe` calls break a capture. */
 int simulated_enter(bool is_unsafe);
@@ -75,6 +86,8 @@ struct nccl_id {
     char bytes[NCCL_ID_BYTES];
 };
 int ncclCommInitRank(void **communicator, int size, struct nccl_id id, int rank);
+int ncclCommInitAll(void **communicators, int count, const int *devices);
+int ncclCommDestroy(void *communicator);
 int ncclAllReduce(const void *source, void *target, size_t count, int type, int operation,
                   void *communicator, struct handle *stream);
 

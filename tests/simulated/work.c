@@ -1,5 +1,6 @@
 /* Kernels that fault or spin, and the ways in which others are known to have finished. */
 #include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include "program.h"
@@ -107,10 +108,76 @@ static int after_capture(void)
 
 static int long_ago(void)
 {
-    LAUNCH("earlier", 1, make_stream(STREAM_FLAG_NON_BLOCKING));
+    LAUNCH(is_given("spin") ? "spin" : "earlier", 1, make_stream(STREAM_FLAG_NON_BLOCKING));
     pass_time();
+    if (is_given("wait"))
+        cuCtxSynchronize();
     launch_fault();
     return cuCtxSynchronize() != 0;
+}
+
+static void in_thread(void *(*function)(void *))
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, function, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void *work_for_long(void *result)
+{
+    use_device(0);
+    long_ago();
+    return result;
+}
+
+/* An idle thread's calls stay in the ring, however old they are. */
+static int after_an_idle_thread(void)
+{
+    cuCtxSynchronize();
+    in_thread(work_for_long);
+    return 1;
+}
+
+static void *launch_innocent(void *result)
+{
+    use_device(0);
+    if (LAUNCH("innocent", 1, NULL) && is_given("exit"))
+        exit(1);
+    return result;
+}
+
+static void let_another_thread_notice(void)
+{
+    in_thread(launch_innocent);
+}
+
+static int noticed_by_another_thread(void)
+{
+    simulated_call_before_return(let_another_thread_notice);
+    launch_fault();
+    return 1;
+}
+
+static int plods(void)
+{
+    while (cuCtxSynchronize() == 0)
+        launch_step(1);
+    return 1;
+}
+
+static void *wait_for_spinning(void *result)
+{
+    use_device(0);
+    LAUNCH("spin", 1, NULL);
+    cuCtxSynchronize();
+    return result;
+}
+
+static int outlived_by_a_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, wait_for_spinning, NULL);
+    pthread_exit(NULL);
 }
 
 static int on_two_devices(void)
@@ -147,9 +214,19 @@ static int idles(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(after_earlier_work), SCENARIO(among_many),    SCENARIO(from_two_places),
-        SCENARIO(then_library),       SCENARIO(after_capture), SCENARIO(long_ago),
-        SCENARIO(on_two_devices),     SCENARIO(spins),         SCENARIO(idles),
+        SCENARIO(after_earlier_work),
+        SCENARIO(among_many),
+        SCENARIO(from_two_places),
+        SCENARIO(then_library),
+        SCENARIO(after_capture),
+        SCENARIO(long_ago),
+        SCENARIO(on_two_devices),
+        SCENARIO(spins),
+        SCENARIO(idles),
+        SCENARIO(after_an_idle_thread),
+        SCENARIO(noticed_by_another_thread),
+        SCENARIO(plods),
+        SCENARIO(outlived_by_a_thread),
     };
     use_device(0);
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;

@@ -67,6 +67,15 @@ Test(causes, out_of_memory_in_other_guises)
                     "1.00 GiB of pinned host memory\n");
 }
 
+Test(causes, mapped_memory_is_held_until_it_is_unmapped)
+{
+    EXPECT_CONTAINS(expect_run("", "OTHERS_MIB=900 causes maps_memory", "error[out-of-memory]"),
+                    "this process had allocated 300 MiB");
+    EXPECT_CONTAINS(
+        expect_run("", "OTHERS_MIB=900 causes maps_memory unmap", "error[out-of-memory]"),
+        "this process had allocated 100 MiB");
+}
+
 Test(causes, dropped_tactics_are_no_findings)
 {
     expect_verdict("tries_tactics", "");
@@ -90,6 +99,16 @@ Test(causes, unknown_version_of_a_library_is_left_alone)
     expect_verdict("later_library", "");
     EXPECT_EQUAL(gaps(report_of("")), "unsupported-library");
     cr_expect(call_count("cublasCreate_v2") == 0 && call_count("cuMemAlloc_v2") == 1);
+}
+
+Test(causes, nvjitlink_12_under_its_versioned_names)
+{
+    make_files("echo 'int __nvJitLinkCreate_12_4() { return 1; }' | cc -shared -x c - -o "
+               "libnvJitLink.so.12");
+    traced("python3 -c 'import ctypes; "
+           "ctypes.CDLL(\"./libnvJitLink.so.12\")[\"__nvJitLinkCreate_12_4\"](0, 0, 0)'");
+    EXPECT_CONTAINS(dump("-Z"), "nvJitLinkCreate(handle=NULL, numOptions=0, options=NULL) = "
+                                "NVJITLINK_ERROR_UNRECOGNIZED_OPTION (1)");
 }
 
 Test(causes, device_code_that_does_not_fit)
@@ -148,6 +167,13 @@ Test(causes, use_after_destroy)
     expect_verdict("uses_destroyed_stream other", "error[died-in-call]");
 }
 
+Test(causes, an_address_in_new_hands_is_not_destroyed)
+{
+    expect_verdict("copies_to_former_pinned_memory", "error[copy-overrun]");
+    expect_verdict("remakes_communicators", "error[failed-call]");
+    expect_verdict("remakes_communicators not", "error[use-after-destroy]");
+}
+
 Test(causes, double_free)
 {
     const char *finding = expect_after_wrap("frees_twice", "error[double-free]");
@@ -171,6 +197,10 @@ Test(causes, cuda_after_fork)
     expect_verdict("forks ask", "note[cuda-after-fork]");
     expect_verdict("forks free", "");
     expect_verdict("forks exec", "");
+    traced("causes outlives_probing_child work");
+    EXPECT_EQUAL(verdict(report_of("")), "note[cuda-after-fork]");
+    traced("causes outlives_probing_child");
+    EXPECT_EQUAL(verdict(report_of("")), "error[cuda-after-fork]");
 }
 
 Test(causes, call_after_unload)

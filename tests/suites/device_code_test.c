@@ -19,8 +19,12 @@ Test(device_code, deps_lists_it_and_holds_it_against_a_gpu)
     EXPECT_CONTAINS(finding_text(report, 0),
                     "fix: rebuild libold_engine.so with -gencode arch=compute_90,code=sm_90");
     EXPECT_EQUAL(verdict(findings_of(text("cudatrace deps --gpu sm_86 %s", old_engine()))), "");
-    EXPECT_CONTAINS(shell("cudatrace deps --gpu hopper %s", old_engine()).err,
-                    "--gpu must be a compute capability");
+    EXPECT_CONTAINS(shell("cudatrace deps --gpu sm_90a %s", old_engine()).out, "(sm_90)");
+    EXPECT_CONTAINS(shell("cudatrace deps --gpu 12.0 %s", old_engine()).out, "(sm_120)");
+    static const char *const bad[] = {"hopper", "12", "9"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+        EXPECT_CONTAINS(shell("cudatrace deps --gpu %s %s", bad[i], old_engine()).err,
+                        "--gpu must be a compute capability");
 }
 
 Test(device_code, deps_asks_the_driver)

@@ -58,6 +58,10 @@ Test(faults, blocking_launches_name_it_too)
 {
     EXPECT_CONTAINS(expect_run("", "CUDA_LAUNCH_BLOCKING=1 work among_many", FAULT),
                     "launch: fault, grid (120,1,1), ");
+    expect_run("", "CUDA_LAUNCH_BLOCKING=1 work noticed_by_another_thread", FAULT);
+    EXPECT_EQUAL(suspects(), "innocent fault");
+    expect_run("", "CUDA_LAUNCH_BLOCKING=1 work noticed_by_another_thread exit", FAULT);
+    EXPECT_EQUAL(suspects(), "innocent a kernel");
 }
 
 Test(faults, a_mark_has_its_own_caller)
@@ -111,9 +115,25 @@ Test(faults, every_later_error_is_a_consequence)
 
 Test(faults, lost_calls_are_not_taken_to_be_done)
 {
-    const char *finding = expect_run("--ring-mb 1", "WRAP=1 work long_ago", FAULT);
-    EXPECT_CONTAINS(finding, "a kernel read or wrote");
-    EXPECT_CONTAINS(finding, "missing: the trace has lost its oldest calls");
+    static const char *const runs[][2] = {
+        {"--ring-mb 1", "work long_ago"},
+        {"--ring-mb 1", "work after_an_idle_thread"},
+        {"--ring-mb 1 --pinpoint", "work long_ago spin"},
+        {"--ring-mb 1 --pinpoint", "NO_REGISTERING=1 work long_ago"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        const char *finding = expect_run(runs[i][0], text("WRAP=1 %s", runs[i][1]), FAULT);
+        EXPECT_CONTAINS(finding, "a kernel read or wrote");
+        EXPECT_CONTAINS(finding, "missing: the trace has lost its oldest calls");
+    }
+}
+
+Test(faults, a_later_wait_or_the_marks_make_up_for_lost_calls)
+{
+    EXPECT_CONTAINS(expect_run("--ring-mb 1", "WRAP=1 work long_ago wait", FAULT),
+                    "fault read or wrote");
+    EXPECT_CONTAINS(expect_run("--ring-mb 1 --pinpoint", "WRAP=1 work long_ago", FAULT),
+                    "fault read or wrote");
 }
 
 Test(faults, pinpoint_takes_one_value)
@@ -142,6 +162,7 @@ Test(hangs, a_running_process_shows_its_wait)
     EXPECT_CONTAINS(report, "pending  spin, from spins at work.c:");
     /* Once it is killed, nothing says for how long. */
     EXPECT_CONTAINS(finding_text(report_of(""), 0), "a thread was waiting in cuCtxSynchronize\n");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "doubt: nothing says for how long");
 }
 
 Test(hangs, marks_name_the_kernel_after_sigkill)
@@ -168,12 +189,31 @@ Test(hangs, timeout_kills_the_whole_command)
     cr_expect(shell("grep -s '^State:.[^Z]' /proc/$(cat pid)/status").status != 0);
 }
 
+Test(hangs, timeout_spares_what_is_not_the_command)
+{
+    shell(
+        "sleep 100 >/dev/null 2>&1 & echo $! >pid; exec cudatrace run --timeout 0.2 -- work idles");
+    cr_expect(shell("grep -q '^State:.S' /proc/$(cat pid)/status && kill $(cat pid)").status == 0);
+}
+
+Test(hangs, a_process_outlives_its_main_thread)
+{
+    expect_run("--timeout 1.5", "work outlived_by_a_thread", "error[hang]");
+    EXPECT_CONTAINS(while_stuck("", "outlived_by_a_thread", "cudatrace report").out,
+                    "has been waiting");
+}
+
+Test(hangs, a_slow_program_is_not_stuck)
+{
+    expect_run("--timeout 2", "SLOW=1 work plods", "error[timeout]");
+}
+
 Test(hangs, timeout_of_a_program_that_polls)
 {
     EXPECT_CONTAINS(expect_run("--timeout 2 --pinpoint", "work spins poll", "error[hang]"),
                     "spin had not finished");
     EXPECT_CONTAINS(expect_run("--timeout 0.5", "work spins poll", "error[timeout]"),
-                    "no thread was inside a CUDA call");
+                    "no long wait in a CUDA call");
 }
 
 Test(hangs, timeout_that_is_not_reached_or_not_a_number)

@@ -86,6 +86,8 @@ Test(jobs, a_rank_that_fails_outside_cuda)
     EXPECT_CONTAINS(finding_text(report, 0),
                     "rank 1 was the first to fail: it exited with status 1");
     EXPECT_EQUAL(verdict(run_job("RANK", "1:throws 0:is_terminated")), "note[rank-failed]");
+    /* A rank that began afterwards is no cause. */
+    EXPECT_EQUAL(verdict(run_job("RANK", "0:loses_peer 1:throws")), "error[failed-call]");
     /* With no rank to blame, NCCL's own error stands. */
     report = run_job("RANK", "0:loses_peer 1:loses_peer");
     EXPECT_EQUAL(verdict(report), "error[failed-call]");
@@ -118,6 +120,11 @@ Test(jobs, the_rank_that_never_entered_the_collective)
     EXPECT_CONTAINS(
         expect_run("--timeout 2.5", "sh -c 'rank waits 0 & rank waits 1'", "error[hang]"),
         "try NCCL_P2P_DISABLE=1 as a test");
+}
+
+Test(jobs, a_communicator_that_was_given_up_does_not_hang)
+{
+    expect_run("--timeout 3", "sh -c 'rank recovers 0 & rank recovers 1'", "error[timeout]");
 }
 
 Test(jobs, torchrun_nodes_with_no_job_id_are_joined)

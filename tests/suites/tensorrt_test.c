@@ -68,6 +68,15 @@ Test(tensorrt, other_errors_matter_only_if_the_program_stops_there)
     expect_logged(1, "layer 'Cuda Runtime (out of memory)'", "error[out-of-memory]");
 }
 
+Test(tensorrt, a_server_that_is_stopped_has_not_failed)
+{
+    g_setenv("CUDATRACE_TENSORRT_LOG", "1", TRUE);
+    traced("inference 100400 -15 'Version tag does not match' work");
+    EXPECT_EQUAL(verdict(report_of("")), "warning[tensorrt-engine-version] note[tensorrt-version]");
+    traced("inference 100300 -15 'Version tag does not match'");
+    EXPECT_EQUAL(verdict(report_of("")), "error[tensorrt-engine-version]");
+}
+
 Test(tensorrt, the_log_is_opt_in_and_changes_nothing)
 {
     EXPECT_CONTAINS(

@@ -23,8 +23,10 @@ int child_start(struct child *child, char **command, char **environment)
     void (*inherited)(int) = signal(SIGCHLD, SIG_DFL);
 
     /* A launcher that dies must not take its workers out of the limit's reach. */
-    if (child->time_limit > 0)
+    if (child->time_limit > 0) {
         prctl(PR_SET_CHILD_SUBREAPER, 1);
+        child->bystanders = descendants_list();
+    }
 
     int errors[2];
     if (pipe2(errors, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) {
@@ -51,7 +53,7 @@ int child_start(struct child *child, char **command, char **environment)
 /* Returns 0 once the deadline has passed. */
 static int await_signal(const struct child *child, gint64 deadline, siginfo_t *info)
 {
-    if (child->time_limit <= 0 || child->killed->len)
+    if (child->time_limit <= 0 || child->killed_at)
         return sigwaitinfo(&child->awaited, info);
     gint64 left = deadline - g_get_monotonic_time();
     struct timespec patience = {left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000};
@@ -77,7 +79,7 @@ int child_wait(struct child *child)
         int number = await_signal(child, deadline, &info);
         if (number == 0) {
             child->killed_at = g_get_monotonic_time();
-            descendants_kill(child->killed);
+            descendants_kill(child->bystanders, child->killed);
         }
         /* A terminal sends its keys to the whole group, so the child has those already. */
         bool is_from_keyboard =

@@ -17,6 +17,7 @@ struct child {
     double time_limit; /* seconds, or 0 for none; set by the caller */
     GArray *killed;    /* the caller's; receives the ids of the processes that the limit ended */
     gint64 killed_at;
+    GHashTable *bystanders; /* with a limit, what was below this process before the command */
     pid_t pid;
     sigset_t awaited;
     sigset_t previous_mask;

@@ -6,19 +6,22 @@
 #include "target.h"
 
 #define PROBE_SECONDS 10
+#define OLDEST_CAPABILITY 30
 
 static char *given_gpu;
 static struct driver_probe probe;
 
 static bool take_given_gpu(void)
 {
-    g_autofree char *major = text_match(given_gpu, "^(?:sm_)?(\\d\\d?)\\.?\\d$");
-    if (!major) {
-        complain("--gpu must be a compute capability such as 8.6 or sm_86, not \"%s\"", given_gpu);
+    g_autofree char *number = text_match(given_gpu, "^(?:sm_)?(\\d\\d?\\.?\\d)[af]?$");
+    int capability = 0;
+    for (const char *at = number; at && *at; at++)
+        capability = *at == '.' ? capability : capability * 10 + g_ascii_digit_value(*at);
+    /* Whoever says 12 means 12.0, not 1.2. */
+    if (capability < OLDEST_CAPABILITY) {
+        complain("--gpu must be a compute capability such as 12.0 or sm_86, not \"%s\"", given_gpu);
         return false;
     }
-    int capability = (int)g_ascii_strtoll(major, NULL, 10) * 10 +
-                     g_ascii_digit_value(given_gpu[strlen(given_gpu) - 1]);
     probe = (struct driver_probe){
         .ending = PROBE_ANSWERED, .gpu_count = 1, .gpus = {{"the GPU", capability, 0}}};
     return true;

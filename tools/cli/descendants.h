@@ -2,5 +2,8 @@
 
 #include <glib.h>
 
-/* Kills every process below this one, and adds their ids to `killed`. */
-void descendants_kill(GArray *killed);
+/* The set of the ids of this process and of those below it. The caller frees it. */
+GHashTable *descendants_list(void);
+
+/* Kills every process below this one but those spared and theirs. Adds their ids to `killed`. */
+void descendants_kill(GHashTable *spared, GArray *killed);

@@ -155,6 +155,7 @@ static int record_and_report(char **command, const struct recording *recording, 
     struct child child = {.time_limit = time_limit, .killed = killed};
     int failure = file ? run_traced(command, recording, file, output, &child, &status)
                        : run_untraced(command, error, &child, &status);
+    g_clear_pointer(&child.bystanders, g_hash_table_unref);
     if (killed->len)
         failure = EXIT_TIMED_OUT;
     if (file)

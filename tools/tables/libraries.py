@@ -63,7 +63,9 @@ def _parse(library: Library, folders: list[Path]) -> Headers:
 def _function_rows(library: Library, releases: dict[int, Headers]) -> list[str]:
     variants: dict[str, dict[int, list[Signature]]] = defaultdict(lambda: defaultdict(list))
     for release, headers in releases.items():
-        for name, signature in headers.functions(f"(?i){library.label}").items():
+        for symbol, signature in headers.functions(f"(?i)(__)?{library.label}").items():
+            # CUDA 12 declares nvJitLinkCreate only as __nvJitLinkCreate_12_9.
+            name = re.sub(r"^__(\w+)_\d+_\d+$", r"\1", symbol)
             if signature.returns_status or name in _ASKED_BY_THE_PRELOAD:
                 variants[name][library.sonames[release]].append(_without_outputs(signature))
     rows = []

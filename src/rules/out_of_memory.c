@@ -206,6 +206,10 @@ static bool add_others(const struct diagnosis *diagnosis, struct finding *findin
            (is_for_context(shortage) && !known);
 }
 
+#define LOOK_FOR_OTHERS \
+    "see with nvidia-smi what else runs on this GPU, and end it or choose another GPU with " \
+    "CUDA_VISIBLE_DEVICES"
+
 static void add_fixes(const struct process *process, struct finding *finding,
                       const struct shortage *shortage, bool is_shared)
 {
@@ -216,9 +220,9 @@ static void add_fixes(const struct process *process, struct finding *finding,
                                  "worked out, or split the work");
         return;
     }
-    if (is_shared)
-        finding_add_fix(finding, "see with nvidia-smi what else runs on this GPU, and end it or "
-                                 "choose another GPU with CUDA_VISIBLE_DEVICES");
+    /* Whoever holds the most comes first. */
+    if (is_shared && held <= total / 2)
+        finding_add_fix(finding, LOOK_FOR_OTHERS);
     if (is_shared && held < total / 4)
         return;
     if (process_has_object(process, "libtensorflow"))
@@ -235,6 +239,8 @@ static void add_fixes(const struct process *process, struct finding *finding,
                         "torch.cuda.empty_cache() first, or use it once before the GPU fills");
     finding_add_fix(finding, "use a smaller batch or model, or free what is no longer needed%s",
                     chain_is_disguised(&shortage->chain) ? "; the install is not at fault" : "");
+    if (is_shared && held > total / 2)
+        finding_add_fix(finding, LOOK_FOR_OTHERS);
 }
 
 static bool uses_null_pointer(const struct call *call)

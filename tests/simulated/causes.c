@@ -61,6 +61,12 @@ static int waits_for_sibling(void)
     return system("OTHERS_MIB=700 causes allocates") != 0; /* NOLINT(cert-env33-c) */
 }
 
+static int fills_large_gpu(void)
+{
+    make_buffer(12 * DEVICE_BYTES);
+    return allocates();
+}
+
 static int copies_to_nothing(void)
 {
     make_buffer(2 * DEVICE_BYTES);
@@ -304,6 +310,7 @@ int main(int count, char **arguments)
         SCENARIO(copies_past_end),
         SCENARIO(forks),
         SCENARIO(frees_at_exit),
+        SCENARIO(fills_large_gpu),
         SCENARIO(maps_memory),
         SCENARIO(copies_to_former_pinned_memory),
         SCENARIO(remakes_communicators),

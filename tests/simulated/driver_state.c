@@ -77,7 +77,7 @@ int cuDeviceGetUuid_v2(unsigned char *uuid, int device)
 
 int cuDeviceTotalMem_v2(size_t *bytes, int device)
 {
-    *bytes = DEVICE_BYTES;
+    *bytes = getenv("LARGE_GPU") ? 16 * DEVICE_BYTES : DEVICE_BYTES;
     return device > 1;
 }
 
@@ -133,9 +133,9 @@ int cuCtxGetDevice(int *device)
 int cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
 {
     const char *others = getenv("OTHERS_MIB");
-    *total_bytes = DEVICE_BYTES;
+    cuDeviceTotalMem_v2(total_bytes, 0);
     *free_bytes =
-        DEVICE_BYTES - current->used - (others ? strtoul(others, NULL, 10) * MEBIBYTE : 0);
+        *total_bytes - current->used - (others ? strtoul(others, NULL, 10) * MEBIBYTE : 0);
     return 0;
 }
 

@@ -52,6 +52,10 @@ Test(causes, out_of_memory_because_of_another_process)
     EXPECT_CONTAINS(finding, "] of this run allocated up to 700 MiB");
     EXPECT_CONTAINS(finding, "fix: see with nvidia-smi");
     EXPECT_LACKS(finding, "smaller batch");
+    /* Where it holds most of a larger GPU itself, that comes first. */
+    EXPECT_CONTAINS(expect_run("", "OTHERS_MIB=4096 LARGE_GPU=1 causes fills_large_gpu",
+                               "error[out-of-memory]"),
+                    "no longer needed\nfix: see with nvidia-smi");
     /* A process that had ended before holds nothing. */
     EXPECT_LACKS(expect_run("", "sh -c 'causes allocates; OTHERS_MIB=700 causes allocates'",
                             "error[out-of-memory]"),

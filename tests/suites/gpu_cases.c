@@ -430,7 +430,8 @@ const struct gpu_case gpu_cases[] = {
      {"failed an assert", "job.py:21", "then: rank"},
      SMALL},
     {"mpirun",
-     "mpirun --allow-run-as-root --oversubscribe -n 3 python3 ../job.py mpi",
+     "mpirun --allow-run-as-root --oversubscribe --mca plm_rsh_agent false -n 3 python3 ../job.py "
+     "mpi",
      ONCE | UNSTEADY,
      FAULT,
      {"failed an assert", "job.py:21", "then: ranks 0, 2 "},

@@ -13,7 +13,7 @@
 uintptr_t call_stream(const struct call *call)
 {
     const struct function *function = call->function;
-    int source = function->stream_source;
+    int8_t source = function->stream_source;
     uintptr_t stream = source >= 0 ? call_argument(call, (unsigned)source) : 0;
     if (stream && function->sources[source].kind != SOURCE_PLAIN)
         stream = ((const struct launch_config *)stream)->stream;

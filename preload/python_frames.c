@@ -142,7 +142,7 @@ static int line_by_pairs(struct line_table *table, intptr_t offset, int line)
     bool changes_after = table->walk->layout->minor == 9;
     while (table->at < table->end && offset >= 0) {
         offset -= take_byte(table);
-        int change = (int8_t)take_byte(table);
+        int8_t change = (int8_t)take_byte(table);
         if (changes_after ? offset >= 0 : change != INT8_MIN)
             line += change;
     }

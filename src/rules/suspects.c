@@ -87,6 +87,8 @@ static void add_graph(const struct process *process, struct finding *finding,
                                          ? process_find_record(process, CUDATRACE_RECORD_GRAPH,
                                                                "handle", work->handle, work->start)
                                          : NULL;
+    if (!graph)
+        return;
     g_autoptr(GPtrArray) kernels = field_texts(graph, "kernel");
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < MIN(kernels->len, MAX_GRAPH_KERNELS); i++) {
@@ -97,9 +99,8 @@ static void add_graph(const struct process *process, struct finding *finding,
     if (kernels->len > MAX_GRAPH_KERNELS)
         g_string_append_printf(text, ", and %u more", kernels->len - MAX_GRAPH_KERNELS);
     uint64_t nodes = field_number(graph, "nodes", 0);
-    if (graph)
-        finding_add_evidence(finding, "graph", "%" PRIu64 " kernel node%s: %s", nodes,
-                             text_plural(nodes), text->str);
+    finding_add_evidence(finding, "graph", "%" PRIu64 " kernel node%s: %s", nodes,
+                         text_plural(nodes), text->str);
 }
 
 void suspects_add_one(const struct process *process, struct finding *finding, const char *label,

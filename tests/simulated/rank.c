@@ -91,7 +91,7 @@ int main(int count, char **arguments)
     all_reduce = CALL(getenv("NCCL") ?: "libnccl.so.2", ncclAllReduce);
     use_device(0);
     join(7);
-    for (long step = getenv("STEPS") ? strtol(getenv("STEPS"), NULL, 10) : 1; step > 0; step--)
+    for (long step = strtol(getenv("STEPS") ?: "1", NULL, 10); step > 0; step--)
         succeeds();
     return run_scenario(scenarios, LENGTH(scenarios), arguments);
 }

@@ -165,7 +165,7 @@ static int record_and_report(char **command, const struct recording *recording, 
 
 int command_run(int count, char **arguments)
 {
-    char *timeout = NULL;
+    g_autofree char *timeout = NULL;
     const GOptionEntry entries[] = {
         {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
          "Kill the command and its children after this long, and say what they were waiting for",

@@ -16,6 +16,26 @@ double process_unix_time(const struct process *process, uint64_t ticks)
            process_seconds(process, process->header.start_ticks, ticks);
 }
 
+uint64_t process_ticks_in(const struct process *process, double seconds)
+{
+    return (uint64_t)MIN(seconds / process_seconds(process, 0, 1), 0x1p62);
+}
+
+bool processes_share_boot(const struct process *a, const struct process *b)
+{
+    return g_str_equal(field_text(a->identity, "boot", ""), field_text(b->identity, "boot", "?"));
+}
+
+struct function *process_function(const struct process *process, uint64_t id)
+{
+    return id < process->functions->len ? process->functions->pdata[id] : NULL;
+}
+
+bool process_has_blocking_launches(const struct process *process)
+{
+    return field_number(process->environment, "CUDA_LAUNCH_BLOCKING", 0) == 1;
+}
+
 uint64_t process_id(const struct process *process)
 {
     return field_number(process->identity, "pid", 0);
@@ -49,6 +69,11 @@ bool process_worked_after(const struct process *process, uint64_t ticks)
             return true;
     }
     return false;
+}
+
+bool process_has_aborted(const struct process *process)
+{
+    return process->header.ending == CUDATRACE_ENDING_SIGNAL && process->header.status == SIGABRT;
 }
 
 bool process_has_crashed(const struct process *process)
@@ -126,6 +151,11 @@ bool process_has_object(const struct process *process, const char *part)
             return true;
     }
     return false;
+}
+
+bool process_uses_pytorch(const struct process *process)
+{
+    return process_has_object(process, "libc10_cuda");
 }
 
 GPtrArray *process_log(const struct process *process, const char *source)

@@ -97,7 +97,18 @@ void process_destroy(struct process *process);
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks);
 double process_unix_time(const struct process *process, uint64_t ticks);
+/* The ticks in a duration that is not negative. */
+uint64_t process_ticks_in(const struct process *process, double seconds);
 uint64_t process_id(const struct process *process);
+
+/* Whether they ran under one kernel, and so have the same clock and process ids. */
+bool processes_share_boot(const struct process *a, const struct process *b);
+
+/* NULL if the trace does not describe it. */
+struct function *process_function(const struct process *process, uint64_t id);
+
+/* Whether CUDA_LAUNCH_BLOCKING made each launch wait for its kernel. */
+bool process_has_blocking_launches(const struct process *process);
 
 /* The command line, quoted for a shell. The caller frees it. */
 char *process_command(const struct process *process);
@@ -124,6 +135,8 @@ const struct object *process_object(const struct process *process, uint64_t id);
 
 /* Whether it loaded a file with this in its path. */
 bool process_has_object(const struct process *process, const char *part);
+
+bool process_uses_pytorch(const struct process *process);
 
 /* The LOG records from one source. The caller frees the array. */
 GPtrArray *process_log(const struct process *process, const char *source);
@@ -179,6 +192,9 @@ bool load_mentions_cuda(const struct load *load);
 
 /* It is known to have died of its own bad instruction or address. */
 bool process_has_crashed(const struct process *process);
+
+/* It is known to have died of SIGABRT. */
+bool process_has_aborted(const struct process *process);
 
 /* It failed, or vanished without saying how it ended. */
 bool process_may_have_failed(const struct process *process);

@@ -146,11 +146,6 @@ static void add_call(struct loader *loader, const struct record *record)
         activity->last_work = MAX(activity->last_work, call.record.end);
 }
 
-static struct function *function_with_id(const struct process *process, uint64_t id)
-{
-    return id < process->functions->len ? process->functions->pdata[id] : NULL;
-}
-
 static void add_totals(struct process *process, struct cursor cursor)
 {
     struct cudatrace_totals header = {0};
@@ -160,7 +155,7 @@ static void add_totals(struct process *process, struct cursor cursor)
     for (uint64_t i = 0; i < header.count && cursor_take(&cursor, header.entry_size, &entry) &&
                          CURSOR_READ(&entry, &total);
          i++) {
-        struct function *function = function_with_id(process, header.first_function + i);
+        struct function *function = process_function(process, header.first_function + i);
         if (function) {
             function->total.calls += total.calls;
             function->total.failures += total.failures;
@@ -180,7 +175,7 @@ static void add_unfinished(struct process *process, struct cursor cursor)
          CURSOR_READ(&entry, &open);
          depth++) {
         struct unfinished_call call = {header.thread, depth, open.start, open.caller,
-                                       function_with_id(process, open.function)};
+                                       process_function(process, open.function)};
         process->last_seen = MAX(process->last_seen, call.start);
         if (call.function)
             g_ptr_array_add(process->unfinished, g_memdup2(&call, sizeof call));

@@ -56,8 +56,7 @@ static void settle_timeout(struct run *run, struct process *launcher)
     FOR_EACH(struct process *, process, run->processes) {
         const char *pid = field_text(process->identity, "pid", "");
         if (!process->was_replaced && process->header.ending != CUDATRACE_ENDING_EXIT &&
-            g_str_equal(field_text(process->identity, "boot", ""),
-                        field_text(launcher->identity, "boot", "?")) &&
+            processes_share_boot(process, launcher) &&
             g_ptr_array_find_with_equal_func(killed, pid, g_str_equal, NULL)) {
             process->timeout = launcher->timeout;
             process->outcome = OUTCOME_INTERRUPTED;
@@ -116,7 +115,7 @@ static void settle_end(struct process *process, const struct run *run)
         process->last_seen = process->header.end_ticks;
     } else if (end > 0 && process->header.ns_per_tick) {
         double seconds = MAX(end - process_unix_time(process, process->last_seen), 0);
-        process->last_seen += (uint64_t)MIN(seconds / process_seconds(process, 0, 1), 0x1p62);
+        process->last_seen += process_ticks_in(process, seconds);
     }
     process->is_end_known |= process->header.end_ticks || end > 0;
 }

@@ -212,7 +212,7 @@ GArray *stream_events_read(const struct process *process, const struct call *not
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
     struct reader reader = {process,
                             noticed,
-                            field_number(process->environment, "CUDA_LAUNCH_BLOCKING", 0) == 1,
+                            process_has_blocking_launches(process),
                             g_array_new(FALSE, FALSE, sizeof(struct stream_event)),
                             texts,
                             unclaimed,

@@ -1,6 +1,4 @@
 /* CUDA shuts down as the process exits, and a destructor that runs later cannot accept that. */
-#include <signal.h>
-
 #include "rules/chain.h"
 #include "rules/verdict.h"
 
@@ -59,10 +57,8 @@ void rule_call_after_unload(struct diagnosis *diagnosis)
 {
     const struct process *process = diagnosis->process;
     g_autoptr(GPtrArray) late_exits = process_records(process, CUDATRACE_RECORD_LATE_EXIT);
-    bool has_aborted = process->header.ending == CUDATRACE_ENDING_SIGNAL
-                           ? process->header.status == SIGABRT
-                           : process->outcome == OUTCOME_VANISHED;
-    if (!has_aborted && late_exits->len == 0)
+    bool may_have_aborted = process_has_aborted(process) || process->outcome == OUTCOME_VANISHED;
+    if (!may_have_aborted && late_exits->len == 0)
         return;
     struct chain last = {0};
     FOR_EACH(const struct site *, site, process->sites) {

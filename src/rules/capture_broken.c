@@ -58,7 +58,7 @@ static void add_fix(const struct process *process, struct finding *finding,
 {
     int status = offence->call.record.result;
     enum function_class class = offence->call.function->class;
-    bool uses_pytorch = process_has_object(process, "libc10_cuda");
+    bool uses_pytorch = process_uses_pytorch(process);
     if (status != STATUS_CAPTURE_UNSUPPORTED)
         finding_add_fix(finding, "%s",
                         status_find(CUDA_LIBRARY_RUNTIME, status)->fix

@@ -41,9 +41,7 @@ static bool is_waiting(const struct run *run, const struct member *member)
 
 static const char *function_of(const struct member *member)
 {
-    const GPtrArray *functions = member->process->functions;
-    const struct function *function =
-        member->state->function < functions->len ? functions->pdata[member->state->function] : NULL;
+    const struct function *function = process_function(member->process, member->state->function);
     return function ? function->name : "a collective";
 }
 

@@ -16,8 +16,7 @@ static const struct process *find_initialiser(const struct diagnosis *diagnosis)
     FOR_EACH(const struct process *, process, diagnosis->run->processes) {
         if (process_id(process) == field_number(child->identity, "initialiser", 0) &&
             process->header.start_unix_ns <= child->header.start_unix_ns &&
-            g_str_equal(field_text(process->identity, "boot", ""),
-                        field_text(child->identity, "boot", "")))
+            processes_share_boot(process, child))
             found = process;
     }
     return found;

@@ -83,7 +83,7 @@ static void add_messenger(const struct diagnosis *diagnosis, struct finding *fin
                                inner);
         finding_add_number(finding, "cuda_code", sign->call.record.result);
     }
-    bool is_blocking = field_number(process->environment, "CUDA_LAUNCH_BLOCKING", 0) == 1;
+    bool is_blocking = process_has_blocking_launches(process);
     finding_add_evidence(
         finding, "noticed", "%s%s", text->str,
         is_blocking ? "" : ". Kernels run in the background, so this call only found out");
@@ -136,7 +136,7 @@ static void add_fixes(const struct process *process, struct finding *finding,
     }
     if (status == STATUS_ASSERT)
         finding_add_fix(finding, "read the assertion, which the kernel printed on standard error%s",
-                        process_has_object(process, "libc10_cuda")
+                        process_uses_pytorch(process)
                             ? "; in PyTorch it is usually an index or a label that is out of range"
                             : "");
     if (pending->items->len != 1 && !suspects_are_marked(pending))

@@ -2,7 +2,6 @@
 #include "rules/hang.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #include "model/stack.h"
 #include "model/unfinished.h"
@@ -25,14 +24,14 @@ enum severity severity_of_wait(const struct process *process, double seconds)
     return seconds >= SECONDS_OF_PATIENCE ? SEVERITY_WARNING : SEVERITY_NOTE;
 }
 
-bool process_may_be_stuck(const struct run *run, const struct process *process)
+/* Whether the process is running, or was ended from outside or by an abort, in a run that did not
+ * end well. */
+static bool may_be_stuck(const struct run *run, const struct process *process)
 {
-    bool has_aborted =
-        process->header.ending == CUDATRACE_ENDING_SIGNAL && process->header.status == SIGABRT;
     if (process->outcome == OUTCOME_RUNNING)
         return true;
     return (process->outcome == OUTCOME_VANISHED || process->outcome == OUTCOME_INTERRUPTED ||
-            has_aborted) &&
+            process_has_aborted(process)) &&
            !process->was_replaced && run_leader(run)->outcome != OUTCOME_SUCCEEDED;
 }
 
@@ -193,7 +192,7 @@ static bool is_worth_reporting(const struct process *process, const struct unfin
 void rule_hang(struct diagnosis *diagnosis)
 {
     const struct process *process = diagnosis->process;
-    if (!process_may_be_stuck(diagnosis->run, process))
+    if (!may_be_stuck(diagnosis->run, process))
         return;
     const struct unfinished_call *call = longest_wait(diagnosis);
     bool has_long_call = is_worth_reporting(process, call);

@@ -8,7 +8,3 @@
 
 /* For a process that has waited so long, and has ended or still runs. */
 enum severity severity_of_wait(const struct process *process, double seconds);
-
-/* Whether the process is running, or was ended from outside or by an abort, in a run that did not
- * end well. */
-bool process_may_be_stuck(const struct run *run, const struct process *process);

@@ -15,11 +15,6 @@ static bool is_from_a_rank(const struct finding *finding)
     return finding->processes->len && first_process(finding)->rank >= 0;
 }
 
-static bool share_a_clock(const struct process *a, const struct process *b)
-{
-    return g_str_equal(field_text(a->identity, "boot", ""), field_text(b->identity, "boot", "?"));
-}
-
 /* The findings are sorted. One that may follow from another is never the cause of the rest, even
  * if its host's clock says that it came first. */
 static struct finding *first_cause(const GPtrArray *findings, const struct finding *after)
@@ -57,14 +52,12 @@ static bool outlived_an_error(const GPtrArray *findings, const struct process *p
 {
     FOR_EACH(const struct finding *, finding, findings) {
         if (!finding->may_follow_other_rank || !g_str_equal(finding->rule, "failed-call") ||
-            !is_from_a_rank(finding) || !share_a_clock(first_process(finding), process))
+            !is_from_a_rank(finding) || !processes_share_boot(first_process(finding), process))
             continue;
         double seconds =
             finding->first_time - process_unix_time(process, process->header.start_ticks);
-        if (seconds < 0 ||
-            process_worked_after(
-                process, process->header.start_ticks +
-                             (uint64_t)MIN(seconds / process_seconds(process, 0, 1), 0x1p62)))
+        if (seconds < 0 || process_worked_after(process, process->header.start_ticks +
+                                                             process_ticks_in(process, seconds)))
             return true;
     }
     return false;
@@ -107,7 +100,7 @@ static bool follows(const struct finding *finding, const struct finding *cause)
     /* A wait begins before what it waits for fails. An error cannot, unless the clocks differ. */
     return !g_str_equal(finding->rule, "failed-call") ||
            g_str_equal(cause->rule, "collective-hang") ||
-           !share_a_clock(first_process(finding), first_process(cause)) ||
+           !processes_share_boot(first_process(finding), first_process(cause)) ||
            finding->first_time >= cause->first_time - SECONDS_OF_SKEW;
 }
 
@@ -163,7 +156,7 @@ static void add_survivors(const struct diagnosis *diagnosis, struct finding *cau
 
 static void add_doubt(struct finding *cause, const struct finding *next)
 {
-    if (!next || share_a_clock(first_process(cause), first_process(next)) ||
+    if (!next || processes_share_boot(first_process(cause), first_process(next)) ||
         next->first_time - cause->first_time > SECONDS_OF_SKEW)
         return;
     finding_add_evidence(cause, "order",

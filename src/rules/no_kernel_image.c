@@ -100,7 +100,7 @@ static void examine(struct diagnosis *diagnosis, const struct chain *chain, enum
         (unsigned)(field_number(device, "capability_major", 0) * 10 +
                    field_number(device, "capability_minor", 0)),
         (unsigned)field_number(process->driver, "version", 0),
-        process_has_object(process, "libc10_cuda"),
+        process_uses_pytorch(process),
         chain->cause->call.record.result};
     struct finding *finding =
         context.capability ? finding_for_device_code(&context, severity) : NULL;

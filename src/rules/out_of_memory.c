@@ -233,7 +233,7 @@ static void add_fixes(const struct process *process, struct finding *finding,
         finding_add_fix(
             finding,
             "JAX takes most of the GPU at its start; set XLA_PYTHON_CLIENT_PREALLOCATE=false");
-    else if (chain_is_disguised(&shortage->chain) && process_has_object(process, "libc10_cuda"))
+    else if (chain_is_disguised(&shortage->chain) && process_uses_pytorch(process))
         finding_add_fix(finding,
                         "this library allocates outside PyTorch's cache; call "
                         "torch.cuda.empty_cache() first, or use it once before the GPU fills");

@@ -34,16 +34,22 @@ static const struct {
      "profile"},
 };
 
-static char *describe_version(uint64_t version)
+/* 8.6.1 is 8601, and 10.3.0 is 100300. */
+static uint64_t major_unit(uint64_t version)
 {
-    unsigned major = (unsigned)(version / (version >= 100000 ? 10000 : 1000));
-    unsigned minor = (unsigned)(version % (version >= 100000 ? 10000 : 1000) / 100);
-    return g_strdup_printf("%u.%u.%u", major, minor, (unsigned)(version % 100));
+    return version >= 100000 ? 10000 : 1000;
 }
 
-static uint64_t major_of(uint64_t version)
+static unsigned major_of(uint64_t version)
 {
-    return version / (version >= 100000 ? 10000 : 1000);
+    return (unsigned)(version / major_unit(version));
+}
+
+static char *describe_version(uint64_t version)
+{
+    return g_strdup_printf("%u.%u.%u", major_of(version),
+                           (unsigned)(version % major_unit(version) / 100),
+                           (unsigned)(version % 100));
 }
 
 /* A server that worked on, and was stopped one day, has vanished too. */
@@ -158,7 +164,7 @@ void rule_tensorrt(struct diagnosis *diagnosis)
         if (g_hash_table_add(headers, (void *)field_text(record, "header", "")))
             examine_versions(diagnosis, record);
     }
-    if (!process_may_have_failed(diagnosis->process) || diagnosis_has_error(diagnosis))
+    if (diagnosis_has_error(diagnosis))
         return;
     report_unknown(diagnosis, lines);
     if (creations->len && !field_number(creations->pdata[0], "heard", 1) &&

@@ -13,15 +13,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from overhead import tracing_variables
+
 RECORDS_PER_STEP = 4
 
 
 def run_rank(options: argparse.Namespace, folder: str, rank: int) -> None:
-    variables = {
-        "LD_PRELOAD": str(options.build.resolve() / "lib/libcudatrace.so"),
-        "CUDATRACE_DIR": folder,
+    variables = tracing_variables(options.build, folder) | {
         "CUDATRACE_RUN": "job",
-        "CUDATRACE_QUIET": "1",
         "RANK": str(rank),
         "STEPS": str(options.records // RECORDS_PER_STEP),
     }

@@ -53,6 +53,11 @@ def ratio_interval(traced: list[float], untraced: list[float]) -> tuple[float, f
     return ratios[RESAMPLES // 40], ratios[-RESAMPLES // 40]
 
 
+def tracing_variables(build: Path, folder: str) -> dict[str, str]:
+    preload = build.resolve() / "lib/libcudatrace.so"
+    return {"LD_PRELOAD": str(preload), "CUDATRACE_DIR": folder, "CUDATRACE_QUIET": "1"}
+
+
 def take_turns(workers: list[Worker], blocks: int) -> None:
     cores = set(sorted(os.sched_getaffinity(0))[-2:])
     for _ in range(WARM_UP_BLOCKS):
@@ -72,8 +77,7 @@ def take_turns(workers: list[Worker], blocks: int) -> None:
 def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[float]]:
     """For each way of running `command`, the median nanoseconds of each of its processes."""
     with tempfile.TemporaryDirectory() as folder:
-        preload = options.build.resolve() / "lib/libcudatrace.so"
-        tracing = {"LD_PRELOAD": str(preload), "CUDATRACE_DIR": folder, "CUDATRACE_QUIET": "1"}
+        tracing = tracing_variables(options.build, folder)
         ways = {"untraced": {}, "traced": tracing}
         ways |= {setting: tracing | dict([setting.split("=", 1)]) for setting in options.also}
         groups = {

@@ -8,13 +8,12 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from overhead import Worker, take_turns
+from overhead import Worker, take_turns, tracing_variables
 
 
 def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[float]]:
     with tempfile.TemporaryDirectory() as folder:
-        preload = options.build.resolve() / "lib/libcudatrace.so"
-        tracing = {"LD_PRELOAD": str(preload), "CUDATRACE_DIR": folder, "CUDATRACE_QUIET": "1"}
+        tracing = tracing_variables(options.build, folder)
         ways = {
             "untraced": (command, {}),
             "traced": (command, tracing),

@@ -123,6 +123,11 @@ int cuCtxGetCurrent(struct context **context)
     return check_process();
 }
 
+int cuCtxEnablePeerAccess(struct context *peer, unsigned flags)
+{
+    return peer == current || flags;
+}
+
 int cuCtxGetDevice(int *device)
 {
     *device = current ? current->device : 0;

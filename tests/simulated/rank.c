@@ -51,6 +51,12 @@ static int waits(void)
     return reduce("spin", 1) || cuCtxSynchronize();
 }
 
+static int waits_with_peer(void)
+{
+    struct context *peer = NULL;
+    return cuDevicePrimaryCtxRetain(&peer, 1) || cuCtxEnablePeerAccess(peer, 0) || waits();
+}
+
 static int stays_out(void)
 {
     return pause();
@@ -81,9 +87,9 @@ static int recovers(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(succeeds), SCENARIO(faults),     SCENARIO(runs_out),
-        SCENARIO(throws),   SCENARIO(loses_peer), SCENARIO(is_terminated),
-        SCENARIO(waits),    SCENARIO(stays_out),  SCENARIO(recovers),
+        SCENARIO(succeeds),   SCENARIO(faults),          SCENARIO(runs_out), SCENARIO(throws),
+        SCENARIO(loses_peer), SCENARIO(is_terminated),   SCENARIO(waits),    SCENARIO(stays_out),
+        SCENARIO(recovers),   SCENARIO(waits_with_peer),
     };
     if (count != 3)
         return 99;

@@ -31,6 +31,7 @@ int cuCtxCreate_v2(struct context **context, unsigned flags, int device);
 int cuCtxDestroy_v2(struct context *context);
 int cuCtxSetCurrent(struct context *context);
 int cuCtxGetCurrent(struct context **context);
+int cuCtxEnablePeerAccess(struct context *peer, unsigned flags);
 int cuDeviceGetCount(int *count);
 int cuMemAlloc_v2(uint64_t *address, size_t size);
 int cuMemAllocHost_v2(void **address, size_t size); /* always runs out */

@@ -122,6 +122,13 @@ Test(jobs, the_rank_that_never_entered_the_collective)
         "try NCCL_P2P_DISABLE=1 as a test");
 }
 
+Test(jobs, a_hang_mentions_peer_access_only_if_it_was_enabled)
+{
+    EXPECT_CONTAINS(expect_run("--timeout 1.5", "rank waits_with_peer 0", "error[hang]"),
+                    "peers: the process had enabled access to another GPU's memory\n");
+    EXPECT_LACKS(expect_run("--timeout 1.5", "rank waits 0", "error[hang]"), "peers: ");
+}
+
 Test(jobs, a_communicator_that_was_given_up_does_not_hang)
 {
     expect_run("--timeout 3", "sh -c 'rank recovers 0 & rank recovers 1'", "error[timeout]");

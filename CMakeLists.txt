@@ -29,8 +29,10 @@ target_compile_options(project_options INTERFACE
 set(GLIBC_ONLY_SOURCES
   ${PROJECT_SOURCE_DIR}/src/cuda/device_code.c
   ${PROJECT_SOURCE_DIR}/src/cuda/function_class.c
+  ${PROJECT_SOURCE_DIR}/src/cuda/function_table.c
   ${PROJECT_SOURCE_DIR}/src/cuda/library_names.c
   ${PROJECT_SOURCE_DIR}/src/support/proc.c
+  ${PROJECT_SOURCE_DIR}/src/trace/injection.c
   ${PROJECT_SOURCE_DIR}/src/trace/record_builder.c)
 
 file(GLOB TABLES CONFIGURE_DEPENDS src/cuda/tables/*.txt)

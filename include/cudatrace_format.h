@@ -49,6 +49,8 @@ struct cudatrace_header {
     uint32_t preload_seen; /* in a launcher's file, set by every process that loads the preload */
     uint32_t keeps_calls_before_fault; /* all of them, whatever was overwritten later */
     uint64_t overwritten_until;        /* no later call is lost, up to the first device fault */
+    uint32_t untraced_errno; /* in a launcher's file, why a process could not write its own */
+    uint32_t reserved;
 };
 
 enum cudatrace_chunk_kind {
@@ -74,6 +76,8 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_MARK = 9,
     CUDATRACE_RECORD_PROGRESS = 10,
     CUDATRACE_RECORD_COMMUNICATOR = 11,
+    CUDATRACE_RECORD_SCOPE = 12,
+    CUDATRACE_RECORD_USAGE = 13,
 
     /* These are all a struct cudatrace_fields. */
     CUDATRACE_RECORD_PROCESS = 256,
@@ -107,6 +111,9 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_FIRST_LAUNCH = 284,
     CUDATRACE_RECORD_GRAPH = 285,
     CUDATRACE_RECORD_TIMEOUT = 286,
+    CUDATRACE_RECORD_NOTE = 287,
+    CUDATRACE_RECORD_EXPECTED = 288,
+    CUDATRACE_RECORD_INJECTION = 289,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 
@@ -128,6 +135,8 @@ enum cudatrace_call_flag {
     CUDATRACE_CALL_FROM_CUPTI = 2,
     CUDATRACE_CALL_UNTIMED = 4,  /* a quiet call, whose start was not read */
     CUDATRACE_CALL_CAPTURED = 8, /* it went into a graph, and did not run */
+    CUDATRACE_CALL_INJECTED = 16,
+    CUDATRACE_CALL_HOLDS_INJECTED = 32, /* it failed, with an injected failure inside it */
 };
 
 /* Followed by `value_count` 64-bit values, then the bytes of those that are strings. */
@@ -231,6 +240,40 @@ struct cudatrace_communicator {
     int32_t size;
     uint64_t collectives;
     uint64_t entered; /* when that call began */
+};
+
+enum cudatrace_scope_flag {
+    CUDATRACE_SCOPE_SHARED = 1,
+    CUDATRACE_SCOPE_INHERITED = 2, /* another process began it */
+    CUDATRACE_SCOPE_FROM_VARIABLE = 4,
+};
+
+/* Followed by its name, which ends with a NUL. */
+struct cudatrace_scope {
+    uint32_t commit;
+    uint32_t id;
+    uint32_t parent; /* 0 for none */
+    uint32_t flags;
+    uint64_t begin;
+    uint64_t end; /* rewritten in place; 0 while it lasts */
+};
+
+enum cudatrace_metric {
+    CUDATRACE_METRIC_LAUNCHES = 0,
+    CUDATRACE_METRIC_SYNCS = 1,
+    CUDATRACE_METRIC_COPIED = 2,
+    CUDATRACE_METRIC_PEAK = 3,
+    CUDATRACE_METRIC_LEAKED = 4,
+};
+
+/* Rewritten in place: the part of a scope's use of the GPU that has one source. */
+struct cudatrace_usage {
+    uint32_t commit;
+    uint32_t scope; /* 0 for the whole process */
+    uint32_t metric;
+    uint32_t count;
+    uint64_t source; /* a kernel for launches, and else an origin; 0 for any other */
+    uint64_t amount;
 };
 
 #endif

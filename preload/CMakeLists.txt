@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c x86_64/*.c x86_64/*.S)
-set_source_files_properties(function_table.c PROPERTIES OBJECT_DEPENDS "${TABLES}")
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/cuda/function_table.c PROPERTIES OBJECT_DEPENDS "${TABLES}")
 
 add_library(preload SHARED ${sources} ${GLIBC_ONLY_SOURCES})
 set_target_properties(preload PROPERTIES

@@ -55,6 +55,17 @@ static bool is_news(struct thread *thread, const struct call *call)
     return !is_repeat;
 }
 
+static unsigned failure_flags(struct thread *thread, const struct call *call, uint64_t start,
+                              uint64_t end)
+{
+    if (call->is_injected) {
+        thread->history.last_injection = end;
+        return CUDATRACE_CALL_FAILED | CUDATRACE_CALL_INJECTED;
+    }
+    bool holds_injected = start && start <= thread->history.last_injection;
+    return CUDATRACE_CALL_FAILED | (holds_injected ? CUDATRACE_CALL_HOLDS_INJECTED : 0);
+}
+
 /* Returns the record's commit word, which the caller stores. */
 static inline uint32_t describe(struct thread *thread, const struct call *call, uint64_t end,
                                 struct cudatrace_call *record)
@@ -69,7 +80,7 @@ static inline uint32_t describe(struct thread *thread, const struct call *call, 
     record->result = call->function->returns_status ? call->result : 0;
     record->function = call->function->id;
     record->depth = (uint8_t)call->depth;
-    record->flags = (call->has_failed ? CUDATRACE_CALL_FAILED : 0) |
+    record->flags = (UNLIKELY(call->has_failed) ? failure_flags(thread, call, start, end) : 0) |
                     (call->origin == ORIGIN_CUPTI ? CUDATRACE_CALL_FROM_CUPTI : 0) |
                     (is_timed ? 0 : CUDATRACE_CALL_UNTIMED) |
                     (call->is_captured ? CUDATRACE_CALL_CAPTURED : 0);

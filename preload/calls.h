@@ -17,6 +17,7 @@ struct call {
     int32_t result;
     bool has_failed;
     bool is_captured;
+    bool is_injected;
     uint32_t provider;
     uintptr_t caller;
     const char *kernel_name; /* from CUPTI, or NULL */
@@ -47,6 +48,12 @@ static inline uintptr_t call_result_address(const struct call *call)
 
 /* The stream of a call that succeeded, with 0 spelled out as the default stream that it means. */
 uintptr_t call_stream(const struct call *call);
+
+/* Whether the call, or one inside it, was made to fail. */
+static inline bool record_is_injected(const struct cudatrace_call *record)
+{
+    return record->flags & (CUDATRACE_CALL_INJECTED | CUDATRACE_CALL_HOLDS_INJECTED);
+}
 
 /* Closes the open calls that can no longer return, as seen from `position` on the stack.
  * `is_runtime_call`: a new call into a runtime is starting. */

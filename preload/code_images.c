@@ -4,6 +4,7 @@
 
 #include "cuda/device_code.h"
 #include "kernels.h"
+#include "objects.h"
 #include "resources.h"
 #include "safe_memory.h"
 
@@ -35,13 +36,8 @@ static bool read_memory(UNUSED void *data, void *target, uint64_t address, size_
     return safe_read(target, (const void *)address, size);
 }
 
-void code_images_describe(const struct call *call, struct occurrence *occurrence)
+static void add_fields(struct record_builder *record, uintptr_t image)
 {
-    uintptr_t image = image_of(call);
-    struct record_builder *record =
-        image ? occurrence_attach(occurrence, CUDATRACE_RECORD_DEVICE_CODE) : NULL;
-    if (!record)
-        return;
     struct device_code code = {0};
     device_code_add(&code, read_memory, NULL, image);
     fields_add(record, "address=%#" PRIxPTR, image);
@@ -50,4 +46,27 @@ void code_images_describe(const struct call *call, struct occurrence *occurrence
         code_target_name(&code.targets[i], name);
         fields_add(record, "target=%s", name);
     }
+}
+
+void code_images_describe(const struct call *call, struct occurrence *occurrence)
+{
+    uintptr_t image = image_of(call);
+    struct record_builder *record =
+        image ? occurrence_attach(occurrence, CUDATRACE_RECORD_DEVICE_CODE) : NULL;
+    if (record)
+        add_fields(record, image);
+}
+
+void code_images_note(uintptr_t image)
+{
+    LOCKED;
+    struct object *object = (struct object *)objects_find(image);
+    if (!object || object->name.library != CUDA_LIBRARY_NONE ||
+        object->code_generation == guard_generation())
+        return;
+    object->code_generation = guard_generation();
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_DEVICE_CODE);
+    fields_add(record, "object=%" PRIu32, object->id);
+    add_fields(record, image);
+    writer_end(BUDGET_OBJECTS);
 }

@@ -1,4 +1,4 @@
-/* Which device code a call was refused for. Called without the lock. */
+/* What device code was built for. Called without the lock. */
 #pragma once
 
 #include "calls.h"
@@ -6,3 +6,6 @@
 
 /* Attaches the code's address and what it was built for, if the call leads to it. */
 void code_images_describe(const struct call *call, struct occurrence *occurrence);
+
+/* The driver has taken this code. Records what it was built for, if it is its object's first. */
+void code_images_note(uintptr_t image);

@@ -29,6 +29,16 @@ int contexts_device(uint16_t context)
     return context ? contexts[context].device : -1;
 }
 
+uintptr_t contexts_next_live(uint16_t *number)
+{
+    LOCKED;
+    while (*number < last_number) {
+        if (!contexts[++*number].is_gone)
+            return contexts[*number].handle;
+    }
+    return 0;
+}
+
 static uint16_t latest_with(uintptr_t handle)
 {
     uint16_t number = handle ? __atomic_load_n(&last_number, __ATOMIC_ACQUIRE) : 0;

@@ -12,6 +12,9 @@ uint16_t contexts_current(struct thread *thread);
 /* -1 if it is not known. */
 int contexts_device(uint16_t context);
 
+/* The handle of the first live context after `number`, which it updates. 0 after the last. */
+uintptr_t contexts_next_live(uint16_t *number);
+
 /* Adds the current context to a failure's details, and who made it so. */
 void contexts_describe(struct thread *thread, int status, struct record_builder *details);
 

@@ -5,9 +5,9 @@
 
 #include "calls.h"
 #include "cuda/abi.h"
+#include "cuda/function_table.h"
 #include "cupti_search.h"
 #include "driver.h"
-#include "function_table.h"
 #include "load_error.h"
 #include "objects.h"
 #include "settings.h"

@@ -11,9 +11,11 @@
 #include "library_reasons.h"
 #include "marks.h"
 #include "nvtx.h"
+#include "objects.h"
 #include "origins.h"
 #include "python_stack.h"
 #include "resources.h"
+#include "scopes.h"
 
 #define SITE_CAPACITY 1024
 #define FIRST_FEW 4
@@ -25,6 +27,8 @@ struct site_key {
     uintptr_t kernel;
     int32_t result;
     uint32_t origin; /* for a read of the last error, the site that left it */
+    uint32_t scope;
+    bool is_injected;
 };
 
 struct site {
@@ -54,7 +58,8 @@ static struct site *find_site(const struct site_key *key)
         const struct site_key *known = &sites[i].key;
         if (known->place == key->place && known->function == key->function &&
             known->kernel == key->kernel && known->result == key->result &&
-            known->origin == key->origin)
+            known->origin == key->origin && known->scope == key->scope &&
+            known->is_injected == key->is_injected)
             return &sites[i];
     }
     return NULL;
@@ -152,6 +157,26 @@ static void describe_state(struct thread *thread, const struct call *call,
     captures_describe(occurrence);
 }
 
+/* The driver's getters say no in every healthy test, and would use up the sites. */
+static uint32_t scope_of(const struct call *call)
+{
+    LOCKED;
+    return is_getter(call) && call->function->library == CUDA_LIBRARY_DRIVER
+               ? 0
+               : scopes[innermost_level].id;
+}
+
+static void count_in_scope(const struct call *call, const struct stack *stack)
+{
+    enum function_class class = call->function->class;
+    if (call->depth > 0 || class < CLASS_POLL || class == CLASS_LOOKUP)
+        return;
+    LOCKED;
+    const struct object *caller = object_of_caller(stack, true);
+    if (!caller || !cuda_library_is_high_level(caller->name.library))
+        scopes_count_failure();
+}
+
 static void react(const struct call *call)
 {
     if (cuda_library_is_high_level(call->function->library))
@@ -168,7 +193,13 @@ static void react(const struct call *call)
 void failures_record(struct thread *thread, const struct call *call, struct cudatrace_call *record)
 {
     struct stack stack = {0};
-    struct site_key key = {call->function, call->caller, call_kernel(call), call->result, 0};
+    struct site_key key = {call->function,
+                           call->caller,
+                           call_kernel(call),
+                           call->result,
+                           0,
+                           scope_of(call),
+                           record_is_injected(record)};
     if (is_getter(call))
         key.place ^= thread->shared->calls[0].caller << 1;
     bool is_worth_describing = !is_getter(call) || !is_familiar(&key) ||
@@ -195,7 +226,9 @@ void failures_record(struct thread *thread, const struct call *call, struct cuda
 
     uint32_t site = store_failure(&key, &occurrence, record->end);
     last_error_note_failure(thread, call, record, site);
-    react(call);
+    count_in_scope(call, &stack);
+    if (!key.is_injected)
+        react(call);
 }
 
 void failures_record_success(struct thread *thread, const struct call *call,

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "arch.h"
-#include "function_table.h"
+#include "cuda/function_table.h"
+#include "injections.h"
 #include "observers.h"
 #include "support/array.h"
 #include "writer.h"
@@ -148,11 +149,7 @@ static void record_function(const struct function *function)
 
 bool function_is_named(const struct function *function, const char *name)
 {
-    size_t length = strlen(name);
-    if (name[length - 1] == '*')
-        return strncmp(function->name, name, length - 1) == 0;
-    return strncmp(function->name, name, length) == 0 &&
-           (function->name[length] == '\0' || function->name[length] == '_');
+    return function_name_matches(function->name, name);
 }
 
 static bool is_stream_work(const struct function *function)
@@ -185,6 +182,7 @@ static struct function *create(enum cuda_library library, const char *row, const
         function->returns_status = strncmp(next_word(class), "status", strlen("status")) == 0;
         function->has_per_thread_stream = strstr(function->name, "_pt") != NULL;
         function->is_stream_work = is_stream_work(function);
+        function->may_be_injected = injections_concern(function);
         place_arguments(function);
         observers_attach(function);
     }

@@ -11,7 +11,7 @@
 #define MAX_SOURCES 24
 #define MAX_VALUES 40
 #define MAX_HANDLE_SOURCES 2
-#define MAX_OBSERVERS 2
+#define MAX_OBSERVERS 3
 
 /* Where a call's arguments are: in the trampoline's frame, or in CUPTI's structure. */
 enum call_origin {
@@ -51,6 +51,7 @@ struct function {
     int8_t handle_sources[MAX_HANDLE_SOURCES]; /* its streams, events and library handles */
     bool is_stream_work;                       /* a capture would take it in */
     bool has_per_thread_stream;                /* which is then what stream 0 means */
+    bool may_be_injected;
     const struct observer *before;
     const struct observer *after[MAX_OBSERVERS];
     uint64_t next_walk;            /* see origins.c */

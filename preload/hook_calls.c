@@ -2,9 +2,11 @@
 #include <unwind.h>
 
 #include "calls.h"
+#include "cuda/function_table.h"
 #include "cupti.h"
-#include "function_table.h"
 #include "hooks.h"
+#include "injections.h"
+#include "last_error.h"
 #include "lifecycle.h"
 #include "observers.h"
 #include "resources.h"
@@ -62,6 +64,18 @@ static inline void look_before(struct thread *thread, const struct hook *hook,
     }
 }
 
+static void do_nothing(void)
+{
+}
+
+/* Returns the function to call. A read of the last error still takes the runtime's own. */
+__attribute__((noinline)) static void *inject(struct thread *thread, const struct hook *hook,
+                                              struct call_frame *frame)
+{
+    frame->injected = injections_decide(thread, hook->function, hook->provider);
+    return frame->injected && !last_error_is_read_by(hook->function) ? do_nothing : hook->real;
+}
+
 struct hook_target hook_enter(struct call_frame *frame)
 {
     struct hook *hook = &hooks[frame->hook];
@@ -87,7 +101,11 @@ struct hook_target hook_enter(struct call_frame *frame)
                                         frame->return_address, (uintptr_t)frame);
         if (LIKELY(frame->depth != NO_DEPTH)) {
             target.stack_words = hook->function->stack_words;
-            look_before(thread, hook, frame);
+            frame->injected = 0;
+            if (UNLIKELY(hook->function->may_be_injected))
+                target.real = inject(thread, hook, frame);
+            if (LIKELY(!frame->injected))
+                look_before(thread, hook, frame);
         }
     }
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -97,6 +115,8 @@ struct hook_target hook_enter(struct call_frame *frame)
 
 void hook_leave(struct call_frame *frame)
 {
+    if (UNLIKELY(frame->injected))
+        frame->result[0] = (uint32_t)frame->injected;
     /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
     if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
@@ -113,7 +133,8 @@ void hook_leave(struct call_frame *frame)
                                     .arguments = (const char *)frame,
                                     .origin = ORIGIN_HOOK,
                                     .depth = frame->depth,
-                                    .result = result});
+                                    .result = result,
+                                    .is_injected = frame->injected != 0});
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     guard_busy = false;
 }

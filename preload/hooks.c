@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "guard.h"
+
 #define BUCKET_COUNT 2048
 
 struct hook hooks[HOOK_CAPACITY];
@@ -65,6 +67,7 @@ const struct hook *hooks_find_export(uint32_t provider, const char *name)
 
 void *hooks_real_address(uint32_t provider, const char *name)
 {
+    LOCKED;
     const struct hook *hook = hooks_find_export(provider, name);
     return hook ? hook->real : NULL;
 }

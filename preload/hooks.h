@@ -45,7 +45,7 @@ struct hook *hooks_find(const void *real, const char *name, size_t length);
 /* The hook for what `provider` exports as `name`, or NULL. */
 const struct hook *hooks_find_export(uint32_t provider, const char *name);
 
-/* Where the function that `provider` exports as `name` really is, or NULL. */
+/* Where the function that `provider` exports as `name` really is, or NULL. Takes the lock. */
 void *hooks_real_address(uint32_t provider, const char *name);
 
 /* The hook of the exported function whose code holds `address`, or NULL. */

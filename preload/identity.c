@@ -7,11 +7,14 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "scopes.h"
 #include "settings.h"
 #include "support/array.h"
 #include "support/proc.h"
 #include "trace/variables.h"
 #include "writer.h"
+
+#define MAX_ANCESTORS 16
 
 /* A name that ends in '=' must match whole; any other is a prefix. */
 static const char allowed_variables[][28] = {
@@ -100,6 +103,16 @@ static void add_file(struct record_builder *record, const char *key, const char 
         fields_add(record, "%s=%s", key, text);
 }
 
+/* The processes between a test and the program that it starts often leave no trace. */
+static void add_ancestors(struct record_builder *record, struct proc_status status)
+{
+    for (int i = 0; i < MAX_ANCESTORS && status.parent > 1; i++) {
+        fields_add(record, "ancestor=%d", status.parent);
+        if (!proc_status(status.parent, &status))
+            return;
+    }
+}
+
 void identity_record_process(void)
 {
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_PROCESS);
@@ -112,6 +125,9 @@ void identity_record_process(void)
 
     fields_add(record, "pid=%d", getpid());
     fields_add(record, "parent=%d", getppid());
+    add_ancestors(record, status);
+    for (unsigned level = 1; level <= innermost_level; level++)
+        fields_add(record, "scope=%s", scopes[level].name);
     fields_add(record, "started=%" PRIu64, status.start);
     fields_add(record, "forked=%d", is_forked);
     if (is_forked && initialiser)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "hooks.h"
+
 /* The provider's own entry, or else the one that has waited longest. */
 static struct pending_error *entry_for(struct thread *thread, uint32_t provider)
 {
@@ -24,8 +26,8 @@ void last_error_note_failure(struct thread *thread, const struct call *call,
         return;
     struct pending_error *entry = entry_for(thread, record->provider);
     if (call->function->class != CLASS_TAKE_ERROR)
-        *entry = (struct pending_error){record->provider, site, call->result, record->end,
-                                        thread->history.successes};
+        *entry = (struct pending_error){record->provider,  site,        call->result,
+                                        call->is_injected, record->end, thread->history.successes};
     else if (entry->provider == record->provider)
         *entry = (struct pending_error){0};
 }
@@ -46,4 +48,23 @@ uint32_t last_error_describe(struct thread *thread, const struct call *call,
         fields_add(details, "launch_caller=%#" PRIxPTR, launch->caller);
     }
     return entry->site;
+}
+
+int32_t last_error_injected(struct thread *thread, uint32_t provider)
+{
+    const struct pending_error *entry = entry_for(thread, provider);
+    return entry->provider == provider && entry->is_injected ? entry->result : 0;
+}
+
+void last_error_clear(struct thread *thread)
+{
+    for (size_t i = 0; i < PENDING_CAPACITY; i++) {
+        struct pending_error *entry = &thread->history.pending[i];
+        int (*take)(void) =
+            entry->ticks ? hooks_real_address(entry->provider, "cudaGetLastError") : NULL;
+        if (take) {
+            take();
+            *entry = (struct pending_error){0};
+        }
+    }
 }

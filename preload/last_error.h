@@ -17,3 +17,9 @@ void last_error_note_failure(struct thread *thread, const struct call *call,
  * left it, or 0 if that was not seen. */
 uint32_t last_error_describe(struct thread *thread, const struct call *call,
                              const struct cudatrace_call *record, struct record_builder *details);
+
+/* The injected error that a runtime would have kept for this thread, had it made the call; or 0. */
+int32_t last_error_injected(struct thread *thread, uint32_t provider);
+
+/* Takes this thread's error from each shared runtime that has one. Called without the lock. */
+void last_error_clear(struct thread *thread);

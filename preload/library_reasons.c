@@ -12,12 +12,6 @@
 
 typedef void cudnn_callback(int severity, void *data, const void *call, const char *lines);
 
-static void *real_function(const struct call *call, const char *name)
-{
-    LOCKED;
-    return hooks_real_address(call->provider, name);
-}
-
 /* Each line has its own terminator, and an empty one ends them. The deepest reason comes first. */
 static void on_cudnn_error(UNUSED int severity, UNUSED void *data, UNUSED const void *call,
                            const char *lines)
@@ -64,9 +58,9 @@ static void listen_to_cudnn(UNUSED struct thread *thread, const struct call *cal
     if (!settle(call) || has_own_logging())
         return;
     int (*get)(unsigned *mask, void **data, cudnn_callback **callback) =
-        real_function(call, "cudnnGetCallback");
+        hooks_real_address(call->provider, "cudnnGetCallback");
     int (*set)(unsigned mask, void *data, cudnn_callback *callback) =
-        real_function(call, "cudnnSetCallback");
+        hooks_real_address(call->provider, "cudnnSetCallback");
     unsigned mask = 0;
     void *data = NULL;
     cudnn_callback *callback = NULL;
@@ -99,7 +93,8 @@ void library_reasons_describe(struct thread *thread, const struct call *call,
         thread->history.reason_ticks >= start)
         reason = thread->reason;
     if (call->function->library == CUDA_LIBRARY_NCCL) {
-        const char *(*get_last_error)(void *communicator) = real_function(call, "ncclGetLastError");
+        const char *(*get_last_error)(void *communicator) =
+            hooks_real_address(call->provider, "ncclGetLastError");
         reason = get_last_error ? get_last_error(NULL) : NULL;
     }
     if (reason && *reason)

@@ -11,6 +11,7 @@
 #include "functions.h"
 #include "holdings.h"
 #include "identity.h"
+#include "injections.h"
 #include "late_exit.h"
 #include "loader.h"
 #include "marks.h"
@@ -21,9 +22,12 @@
 #include "python_stack.h"
 #include "real_functions.h"
 #include "resources.h"
+#include "scopes.h"
 #include "settings.h"
 #include "threads.h"
+#include "trace/variables.h"
 #include "trace_file.h"
+#include "usage.h"
 #include "writer.h"
 
 static bool has_started;
@@ -45,6 +49,9 @@ static void reset_in_child(void)
     captures_reset();
     communicators_reset();
     marks_reset();
+    scopes_reset();
+    usage_reset();
+    injections_reset();
 }
 
 static void note_exit(int status, bool is_handler)
@@ -73,12 +80,13 @@ static void start(void)
     notice_init();
     guard_init(reset_in_child);
     threads_init();
+    scopes_init();
+    injections_init(getenv(VARIABLE_INJECT));
     if (settings.follows_ranges)
         nvtx_offer_injection();
     /* Registered this early, it runs after the program's own handlers and destructors. */
     on_exit(handle_exit, NULL);
-    if (settings.launcher_file)
-        trace_file_greet_launcher(settings.launcher_file);
+    trace_file_greet_launcher(0);
 }
 
 void lifecycle_start(void)
@@ -104,6 +112,8 @@ bool lifecycle_open_trace(void)
     identity_record_environment();
     objects_record_all();
     functions_record_all();
+    scopes_record_all();
+    injections_record_all();
     writer_release_early_records();
     return true;
 }

@@ -68,7 +68,7 @@ static bool open_trace_for_failure(const char *name, const char *error)
 {
     bool touches_cuda =
         (name && cuda_library_is_mentioned(name)) || cuda_library_is_mentioned(error);
-    if (touches_cuda || settings.launcher_file)
+    if (touches_cuda || *settings.launcher_file)
         lifecycle_open_trace();
     return touches_cuda;
 }

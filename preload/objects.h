@@ -20,6 +20,7 @@ struct object {
     size_t texts_capacity;
     uint32_t id; /* never reused; 0 for a free entry */
     uint32_t fingerprint;
+    uint32_t code_generation; /* in which its device code was described */
     uint64_t loaded_at;
     struct cuda_library_name name;
     bool is_present;

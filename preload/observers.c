@@ -2,13 +2,14 @@
 
 #include "settings.h"
 #include "support/array.h"
+#include "usage.h"
 
 static void attach(struct function *function, const struct observer *observer)
 {
-    if (observer->time == BEFORE)
-        function->before = observer;
-    else
-        function->after[function->after[0] != NULL] = observer;
+    const struct observer **place = observer->time == BEFORE ? &function->before : function->after;
+    while (observer->time != BEFORE && *place)
+        place++;
+    *place = observer;
 }
 
 static void attach_matching(struct function *function, const struct observer *list)
@@ -29,6 +30,8 @@ void observers_attach(struct function *function)
         attach_matching(function, lists[i]);
     if (function->class == CLASS_COLLECTIVE)
         attach(function, &collective_observer);
+    if (usage_concerns(function))
+        attach(function, &usage_observer);
     if (!settings.pinpoints)
         return;
     attach_matching(function, graph_observers);

@@ -26,9 +26,10 @@ extern const struct observer resource_observers[];
 extern const struct observer start_observers[];
 extern const struct observer tensorrt_observers[];
 
-/* These two are for a whole class of functions. */
+/* These are for a whole class of functions. */
 extern const struct observer collective_observer;
 extern const struct observer mark_observer;
+extern const struct observer usage_observer;
 
 void observers_attach(struct function *function);
 void observers_run_after(struct thread *thread, const struct call *call, bool has_succeeded);

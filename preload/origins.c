@@ -19,17 +19,23 @@ void origins_reset(void)
     origins = (struct origins){0};
 }
 
-uint32_t object_that_called(const struct stack *stack, bool skips_runtime)
+const struct object *object_of_caller(const struct stack *stack, bool skips_runtime)
 {
-    LOCKED;
     for (unsigned i = 0; i < stack->count; i++) {
         const struct object *object = objects_find(stack->frames[i]);
         enum cuda_library library = object ? object->name.library : CUDA_LIBRARY_DRIVER;
         if (library != CUDA_LIBRARY_CUPTI && library != CUDA_LIBRARY_DRIVER &&
             !(skips_runtime && library == CUDA_LIBRARY_RUNTIME))
-            return object->id;
+            return object;
     }
-    return 0;
+    return NULL;
+}
+
+uint32_t object_that_called(const struct stack *stack, bool skips_runtime)
+{
+    LOCKED;
+    const struct object *object = object_of_caller(stack, skips_runtime);
+    return object ? object->id : 0;
 }
 
 uint32_t origin_object(uint32_t origin)

@@ -23,8 +23,11 @@ void moment_add_fields(struct record_builder *record, const char *name, struct m
 
 void origin_add_fields(struct record_builder *record, const struct stack *stack, uint32_t python);
 
-/* The id of the first object on the stack that is not the driver or CUPTI; or a runtime, if
- * `skips_runtime`. */
+/* The first object on the stack that is not the driver or CUPTI; or a runtime, if `skips_runtime`.
+ * Needs the lock. */
+const struct object *object_of_caller(const struct stack *stack, bool skips_runtime);
+
+/* Its id, or 0. */
 uint32_t object_that_called(const struct stack *stack, bool skips_runtime);
 
 /* That object, for an origin. Needs the lock. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cuda/abi.h"
-#include "function_table.h"
+#include "cuda/function_table.h"
 #include "hooks.h"
 
 enum {

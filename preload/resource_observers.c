@@ -1,10 +1,12 @@
 /* The calls that make and destroy memory and handles. Every runtime gets its own from the driver.
  */
 #include "arguments.h"
+#include "code_images.h"
 #include "contexts.h"
 #include "observers.h"
 #include "origins.h"
 #include "resources.h"
+#include "usage.h"
 
 /* The driver takes far longer over so much than a walk of the stack does. */
 #define LARGE_ALLOCATION ((uint64_t)1 << 20)
@@ -15,6 +17,7 @@ static void add(struct thread *thread, const struct call *call, struct resource 
                    call->function->stream_source < 0;
     resource.made =
         moment_at(thread, is_slow ? origin_here(thread) : origin_here_sparingly(thread, call));
+    resource.levels = resource.device >= 0 ? usage_levels(thread, call) : 0;
     LOCKED;
     resources_add(&resource);
 }
@@ -126,12 +129,14 @@ static void observe_module(struct thread *thread, const struct call *call)
     struct resource module = made_by(thread, call, RESOURCE_MODULE);
     if (call->function->sources[1].kind == SOURCE_PLAIN)
         module.size = call_argument(call, 1);
+    code_images_note(module.size);
     add(thread, call, module);
 }
 
 /* A framework loads thousands, and none belongs to a context: only its code is of interest. */
 static void observe_library(UNUSED struct thread *thread, const struct call *call)
 {
+    code_images_note(call_argument(call, 1));
     LOCKED;
     resources_add(&(struct resource){.handle = arguments_output(call, 0),
                                      .size = call_argument(call, 1),

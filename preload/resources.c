@@ -7,6 +7,7 @@
 #include "kernels.h"
 #include "origins.h"
 #include "safe_memory.h"
+#include "usage.h"
 
 #define RESOURCE_CAPACITY 131072
 #define BUCKET_COUNT 16384
@@ -82,8 +83,9 @@ static void release(uint32_t index)
     table->first_free = index;
 }
 
-static void end(struct resource *entry, struct moment gone)
+static void end(struct resource *entry, struct moment gone, enum memory_change change)
 {
+    usage_change_memory(entry, change);
     entry->gone = gone;
     holdings_change(entry->device, entry->made.origin, -(int64_t)entry->size);
     if (is_crash_prone(entry->type))
@@ -113,7 +115,7 @@ void resources_add(const struct resource *resource)
         return;
     struct resource *replaced = find(resource->type, resource->handle);
     if (replaced && !replaced->gone.ticks)
-        end(replaced, resource->made);
+        end(replaced, resource->made, MEMORY_FREED);
     if (replaced)
         unlink_entry(replaced);
     if (*destroyed_place(resource->handle) == resource->handle)
@@ -125,6 +127,7 @@ void resources_add(const struct resource *resource)
     table->entries[index].next = *bucket_of(resource->handle);
     *bucket_of(resource->handle) = index;
     holdings_change(resource->device, resource->made.origin, (int64_t)resource->size);
+    usage_change_memory(resource, MEMORY_ALLOCATED);
 }
 
 void resources_end(enum resource_type type, uintptr_t handle, struct moment gone)
@@ -132,7 +135,7 @@ void resources_end(enum resource_type type, uintptr_t handle, struct moment gone
     struct resource *entry = find(type, handle);
     /* Another thread may have been given the same address since this call freed it. */
     if (entry && !entry->gone.ticks && entry->made.ticks <= gone.ticks)
-        end(entry, gone);
+        end(entry, gone, MEMORY_FREED);
 }
 
 void resources_end_context(uint16_t context, struct moment gone)
@@ -140,7 +143,7 @@ void resources_end_context(uint16_t context, struct moment gone)
     for (uint32_t index = 1; table && index <= table->last_used; index++) {
         struct resource *entry = &table->entries[index];
         if (entry->handle && entry->context == context && !entry->gone.ticks)
-            end(entry, gone);
+            end(entry, gone, MEMORY_RECLAIMED);
     }
 }
 

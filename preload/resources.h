@@ -22,6 +22,7 @@ struct resource {
     uint16_t context; /* 0 if it belongs to none */
     int8_t device;    /* whose memory it takes, or -1 */
     uint8_t type;
+    uint16_t levels; /* see usage_levels */
     uint32_t next;
 };
 

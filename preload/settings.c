@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "trace/metrics.h"
 #include "trace/variables.h"
 
 struct settings settings;
@@ -90,7 +91,12 @@ void settings_init(void)
         settings.pinpoints && strcmp(variable(VARIABLE_PINPOINT), "stacks") == 0;
     settings.follows_ranges = flag(VARIABLE_NVTX, settings.pinpoints);
     settings.hears_tensorrt = flag(VARIABLE_TENSORRT_LOG, false);
-    settings.launcher_file = variable(VARIABLE_LAUNCHER);
+    if (variable(VARIABLE_LAUNCHER))
+        snprintf(settings.launcher_file, sizeof settings.launcher_file, "%s",
+                 variable(VARIABLE_LAUNCHER));
+    const char *usage = variable(VARIABLE_USAGE);
+    for (int metric = 0; usage && metric < METRIC_COUNT; metric++)
+        settings.metrics |= strstr(usage, metric_name(metric)) ? 1U << metric : 0;
 
     const char *ring = variable(VARIABLE_RING_MB);
     unsigned long megabytes = ring ? strtoul(ring, NULL, 10) : 0;

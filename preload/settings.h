@@ -6,11 +6,12 @@
 #include <stddef.h>
 
 struct settings {
-    char folder[PATH_MAX];     /* absolute, so that a later chdir does not move the trace */
-    char library_path[8192];   /* the loader reads LD_LIBRARY_PATH only once */
-    char run[128];             /* empty if nothing in the environment names the run */
-    char run_prefix[88];       /* see RUN_PART_PREFIX */
-    const char *launcher_file; /* NULL outside `cudatrace run`; the text is only good at start-up */
+    char folder[PATH_MAX];        /* absolute, so that a later chdir does not move the trace */
+    char library_path[8192];      /* the loader reads LD_LIBRARY_PATH only once */
+    char run[128];                /* empty if nothing in the environment names the run */
+    char run_prefix[88];          /* see RUN_PART_PREFIX */
+    char launcher_file[PATH_MAX]; /* empty outside `cudatrace run` */
+    unsigned metrics;             /* those that have a budget, as bits */
     size_t ring_bytes;
     bool is_default_folder;
     bool is_quiet;

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "cuda/function_table.h"
 #include "driver.h"
-#include "function_table.h"
 #include "hooks.h"
 #include "writer.h"
 

@@ -96,11 +96,7 @@ static void listen_to_logger(UNUSED struct thread *thread, const struct call *ca
 
 static int library_version(const struct call *call)
 {
-    int (*get_version)(void) = NULL;
-    {
-        LOCKED;
-        get_version = hooks_real_address(call->provider, "getInferLibVersion");
-    }
+    int (*get_version)(void) = hooks_real_address(call->provider, "getInferLibVersion");
     return get_version ? get_version() : 0;
 }
 

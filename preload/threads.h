@@ -21,6 +21,7 @@ struct pending_error {
     uint32_t provider;
     uint32_t site;
     int32_t result;
+    bool is_injected; /* so the runtime knows nothing of it */
     uint64_t ticks;
     uint64_t successes_before;
 };
@@ -45,6 +46,7 @@ struct thread_history {
     struct moment context_switch;
     unsigned range_count; /* may exceed what `ranges` holds */
     uint64_t reason_ticks;
+    uint64_t last_injection;
 };
 
 struct thread {
@@ -57,6 +59,7 @@ struct thread {
     struct cudatrace_total *totals[FUNCTION_CAPACITY / TOTALS_PER_PAGE];
     struct thread_history history;
     struct thread *next_idle;
+    bool is_settling;
 
     /* Made when they are first needed. */
     struct range *ranges;

@@ -131,6 +131,7 @@ static void report_no_trace(int error)
 {
     notice("cannot write a trace in %s: %s; the program runs on untraced (set " VARIABLE_DIR ")",
            settings.folder, strerror(error));
+    trace_file_greet_launcher(error);
 }
 
 struct cudatrace_header *trace_file_create(const char *run)
@@ -221,9 +222,9 @@ void trace_file_discard(void)
     report_no_trace((int)file.header->write_errno);
 }
 
-void trace_file_greet_launcher(const char *path)
+void trace_file_greet_launcher(int error)
 {
-    int descriptor = open(path, OPEN_FLAGS);
+    int descriptor = *settings.launcher_file ? open(settings.launcher_file, OPEN_FLAGS) : -1;
     if (descriptor < 0)
         return;
     /* Through a mapping, because a write would raise SIGXFSZ under a small RLIMIT_FSIZE. */
@@ -234,7 +235,10 @@ void trace_file_greet_launcher(const char *path)
     close(descriptor);
     if (header == MAP_FAILED)
         return;
-    if (memcmp(header->magic, CUDATRACE_MAGIC, sizeof header->magic) == 0 && !header->preload_seen)
+    bool is_trace = memcmp(header->magic, CUDATRACE_MAGIC, sizeof header->magic) == 0;
+    if (is_trace && !header->preload_seen)
         header->preload_seen = 1;
+    if (is_trace && error)
+        header->untraced_errno = (uint32_t)error;
     munmap(header, sizeof *header);
 }

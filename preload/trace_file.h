@@ -23,5 +23,6 @@ void trace_file_discard(void);
 /* Measures the tick rate again, over all the time since the start. Needs no lock. */
 void trace_file_calibrate(struct cudatrace_header *header);
 
-/* Tells `cudatrace run` that the preload was loaded. Needs no lock. */
-void trace_file_greet_launcher(const char *path);
+/* Tells `cudatrace run` that the preload was loaded, and any error that keeps it from recording.
+ * Needs no lock. */
+void trace_file_greet_launcher(int error);

@@ -18,6 +18,8 @@ static const size_t budget_limits[BUDGET_COUNT] = {
     [BUDGET_KERNELS] = 8 * MEBIBYTE, [BUDGET_FAILURES] = 16 * MEBIBYTE,
     [BUDGET_LOG] = MEBIBYTE,         [BUDGET_TENSORRT_LOG] = 2 * MEBIBYTE,
     [BUDGET_STACKS] = 16 * MEBIBYTE, [BUDGET_GRAPHS] = 2 * MEBIBYTE,
+    [BUDGET_SCOPES] = 16 * MEBIBYTE, [BUDGET_NOTES] = 2 * MEBIBYTE,
+    [BUDGET_USAGE] = 16 * MEBIBYTE,
 };
 
 static struct writer {
@@ -32,6 +34,7 @@ static struct writer {
     size_t full_count;
     size_t early_length;
     uint64_t early_dropped;
+    uint64_t troubles;
     uint64_t preserved_until; /* a sequence, or 0 */
 } writer;
 
@@ -87,6 +90,11 @@ void writer_preserve_recent_calls(void)
     writer.ring_chunks -= count;
     writer.header->keeps_calls_before_fault =
         !writer.header->overwritten_chunks && !writer.full_count;
+}
+
+bool writer_has_seen_fault(void)
+{
+    return writer.preserved_until != 0;
 }
 
 bool writer_renew_ring(struct chunk_cursor *cursor)
@@ -183,6 +191,9 @@ static void hold_until_open(const void *record)
 
 void writer_emit(enum budget budget, const void *record)
 {
+    writer.troubles += budget == BUDGET_NONE || budget == BUDGET_FAILURES ||
+                       budget == BUDGET_FAILED_LOADS || budget == BUDGET_LOG ||
+                       budget == BUDGET_TENSORRT_LOG;
     if (!writer.header) {
         hold_until_open(record);
         return;
@@ -197,6 +208,16 @@ void writer_emit(enum budget budget, const void *record)
 bool writer_has_room(enum budget budget)
 {
     return writer.spent[budget] + sizeof scratch <= budget_limits[budget];
+}
+
+bool writer_is_half_empty(enum budget budget)
+{
+    return writer.spent[budget] <= budget_limits[budget] / 2;
+}
+
+uint64_t writer_trouble_count(void)
+{
+    return writer.troubles;
 }
 
 struct record_builder *writer_begin(enum cudatrace_record_kind kind)

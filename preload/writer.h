@@ -23,6 +23,9 @@ enum budget {
     BUDGET_TENSORRT_LOG,
     BUDGET_STACKS,
     BUDGET_GRAPHS,
+    BUDGET_SCOPES,
+    BUDGET_NOTES,
+    BUDGET_USAGE,
     BUDGET_COUNT,
 };
 
@@ -57,6 +60,10 @@ void writer_fill(void *kept, const void *record);
 /* Keeps a finished record if its budget has room, and else puts it in the ring. */
 void writer_emit(enum budget budget, const void *record);
 bool writer_has_room(enum budget budget);
+bool writer_is_half_empty(enum budget budget);
+
+/* How many failures, failed loads and logged errors have been emitted. */
+uint64_t writer_trouble_count(void);
 
 /* Starts a record of fields in the writer's own buffer, and emits it. */
 struct record_builder *writer_begin(enum cudatrace_record_kind kind);
@@ -67,6 +74,7 @@ void writer_note_gap(const char *reason, const char *detail);
 
 /* Takes the ring's newest chunks out of it, once, so that no flood of errors overwrites them. */
 void writer_preserve_recent_calls(void);
+bool writer_has_seen_fault(void);
 
 /* Gives `cursor` an empty chunk. False, with the record counted as dropped, if there is none. */
 bool writer_renew_ring(struct chunk_cursor *cursor);

@@ -4,6 +4,7 @@ enable_language(CXX)
 set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions to build the GPU tests with")
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
 set(CUDATRACE_PYTHONS "" CACHE STRING "Python interpreters to read stacks from, beside python3")
+set(CUDATRACE_TEST_PYTHON python3 CACHE STRING "A Python with pip, setuptools, pytest and pytest-xdist")
 set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
@@ -26,6 +27,28 @@ add_subdirectory(standins)
 add_subdirectory(scenarios)
 add_subdirectory(simulated)
 add_subdirectory(gpu)
+
+# The example, on the stand-in's libblur.
+set(CUDATRACE_COMMAND $<TARGET_FILE:cudatrace>)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${here}/testing)
+add_subdirectory(../examples/testing testing)
+configure_file(../examples/testing/test_blur.py testing/ COPYONLY)
+configure_file(../include/cudatrace.h include/cudatrace.h COPYONLY)
+configure_file(../cmake/Cudatrace.cmake cmake/Cudatrace.cmake COPYONLY)
+configure_file(recorded/format-1.baseline . COPYONLY)
+
+# The Python package as pip installs it, and a script that runs a Python which has it.
+file(GLOB package CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/cudatrace/*.*)
+list(APPEND package ${PROJECT_SOURCE_DIR}/pyproject.toml)
+add_custom_command(OUTPUT site/cudatrace/__init__.py
+  COMMAND ${CMAKE_COMMAND} -E rm -rf site CMakeFiles/package
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/python CMakeFiles/package/python
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/pyproject.toml CMakeFiles/package
+  COMMAND ${CUDATRACE_TEST_PYTHON} -m pip install --quiet --no-index --no-build-isolation
+    --target site CMakeFiles/package/
+  DEPENDS ${package} VERBATIM)
+add_custom_target(python_package ALL DEPENDS site/cudatrace/__init__.py)
+configure_file(python.in python @ONLY)
 
 file(MAKE_DIRECTORY ${here}/standins/driver-only ${here}/recorded)
 file(CREATE_LINK ../libcuda.so.1 ${here}/standins/driver-only/libcuda.so.1 SYMBOLIC)
@@ -93,4 +116,4 @@ foreach(source ${sources})
     set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
   endforeach()
 endforeach()
-set_tests_properties(gpu gpu_alone PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")
+set_tests_properties(gpu gpu_alone gpu_check PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

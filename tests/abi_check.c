@@ -68,6 +68,12 @@ SAME(CUPTI_DOMAIN_RUNTIME, CUPTI_CB_DOMAIN_RUNTIME_API);
 SAME(CUPTI_SITE_ENTER, CUPTI_API_ENTER);
 SAME(KERNEL_ATTRIBUTE_MAX_DYNAMIC_SHARED, cudaFuncAttributeMaxDynamicSharedMemorySize);
 
+SAME_PLACE(struct copy_2d, width, CUDA_MEMCPY2D, WidthInBytes);
+SAME_PLACE(struct copy_2d, height, CUDA_MEMCPY2D, Height);
+SAME_PLACE(struct copy_3d, width, CUDA_MEMCPY3D, WidthInBytes);
+SAME_PLACE(struct copy_3d, depth, CUDA_MEMCPY3D, Depth);
+SAME_PLACE(struct copy_3d, depth, CUDA_MEMCPY3D_PEER, Depth);
+
 SAME_PLACE(struct cupti_callback_data, site, CUpti_CallbackData, callbackSite);
 SAME_PLACE(struct cupti_callback_data, arguments, CUpti_CallbackData, functionParams);
 SAME_PLACE(struct cupti_callback_data, result, CUpti_CallbackData, functionReturnValue);

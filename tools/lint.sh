@@ -34,7 +34,7 @@ with_clang clang-format check_format
 with_clang clang-tidy check_tidiness
 
 say "ruff, mypy and shellcheck"
-"$deps/python/bin/ruff" format --check --quiet tools tests
-"$deps/python/bin/ruff" check --quiet tools tests
-"$deps/python/bin/mypy" tools
+"$deps/python/bin/ruff" format --check --quiet python tools tests examples
+"$deps/python/bin/ruff" check --quiet python tools tests examples
+"$deps/python/bin/mypy" python tools
 shellcheck -x tools/*.sh tests/suites/*.sh .ci/run

@@ -8,7 +8,7 @@ source "$(dirname "$0")/setup.sh"
 need_build_packages
 # The four after Criterion are what the portable build links statically.
 need_packages libcriterion-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev \
-    lld shellcheck
+    lld shellcheck libgtest-dev
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
 runtimes=("$deps"/runtimes/nvidia/cuda_runtime/lib/libcudart.so.*)
@@ -17,7 +17,7 @@ if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name
 fi
 need_pythons 3.{9..14} 3.1{3,4}t
 need_python
-"$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
+"$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 pytest==9.2.0 pytest-xdist==3.9.0 setuptools==84.2.1
 if apt-cache show clang-tidy-14 >/dev/null 2>&1; then
     need_packages clang-format-14 clang-tidy-14
 else
@@ -32,6 +32,7 @@ fi
 build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$portable \
     -DCUDATRACE_EXTRA_RUNTIMES="$(IFS=';' && echo "${runtimes[*]}")" \
     -DCUDATRACE_PYTHONS="$(IFS=';' && echo "${pythons[*]}")" \
+    -DCUDATRACE_TEST_PYTHON="$deps/python/bin/python3" \
     -DCUDATRACE_CUPTI_HEADERS="$deps/cupti/nvidia/cu13" "$@"
 
 say "Tests"

@@ -25,7 +25,8 @@ struct call_frame {
     uint32_t hook;
     uint32_t depth;
     uint32_t generation;
-    uint32_t padding[3];
+    int32_t injected; /* the result that replaces the function's own, or 0 */
+    uint32_t padding[2];
     uint64_t frame_pointer;
     uint64_t return_address;
     uint64_t stack[];

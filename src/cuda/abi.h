@@ -183,6 +183,19 @@ struct launch_config {
     uint32_t attribute_count;
 };
 
+struct copy_2d {
+    uint64_t ends[14];
+    uint64_t width;
+    uint64_t height;
+};
+
+struct copy_3d {
+    uint64_t ends[22];
+    uint64_t width;
+    uint64_t height;
+    uint64_t depth;
+};
+
 struct cupti_callback_data {
     uint32_t site;
     const char *function_name;

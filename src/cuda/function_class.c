@@ -38,3 +38,12 @@ enum function_class function_class_from_name(const char *name, size_t length)
     }
     return CLASS_CALL;
 }
+
+bool function_name_matches(const char *function, const char *name)
+{
+    size_t length = strlen(name);
+    if (length > 0 && name[length - 1] == '*')
+        return strncmp(function, name, length - 1) == 0;
+    return strncmp(function, name, length) == 0 &&
+           (function[length] == '\0' || function[length] == '_');
+}

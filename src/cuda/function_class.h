@@ -44,3 +44,6 @@ const char *function_class_name(enum function_class class);
 
 /* A name that this version does not know is read as an ordinary call. */
 enum function_class function_class_from_name(const char *name, size_t length);
+
+/* Whether it is `name` or a variant such as name_v2. A final '*' stands for any ending. */
+bool function_name_matches(const char *function, const char *name);

@@ -36,9 +36,12 @@ void function_destroy(struct function *function)
 
 bool function_is(const struct function *function, const char *name)
 {
-    size_t length = strlen(name);
-    return strncmp(function->name, name, length) == 0 &&
-           (function->name[length] == '\0' || function->name[length] == '_');
+    return function_name_matches(function->name, name);
+}
+
+char *call_plain_name(const char *name)
+{
+    return text_match(name, "^(?:__)?(.+?)(?:_v\\d+)?(?:_pt(?:sz|ds))?$");
 }
 
 uint64_t call_value(const struct call *call, guint index)

@@ -22,6 +22,9 @@ void function_destroy(struct function *function);
 /* Whether it is `name`, or a variant such as name_v2 or name_ptsz. */
 bool function_is(const struct function *function, const char *name);
 
+/* Without what tells its variants apart. NULL for "". The caller frees it. */
+char *call_plain_name(const char *name);
+
 struct call {
     struct cudatrace_call record;
     const struct function *function;

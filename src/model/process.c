@@ -56,7 +56,7 @@ char *process_command(const struct process *process)
 
 bool process_may_have_failed(const struct process *process)
 {
-    return process->outcome == OUTCOME_FAILED || process->outcome == OUTCOME_VANISHED;
+    return outcome_may_be_failure(process->outcome);
 }
 
 bool process_worked_after(const struct process *process, uint64_t ticks)
@@ -202,15 +202,30 @@ uint64_t process_call_count(const struct process *process, const char *name)
     return count;
 }
 
-bool process_used_gpu(const struct process *process)
+static bool has_success(const struct process *process, bool (*is_wanted)(enum function_class))
 {
     for (guint id = 0; id < process->functions->len; id++) {
         const struct function *function = process->functions->pdata[id];
-        if (function && class_is_work(function->class) &&
+        if (function && is_wanted(function->class) &&
             function->total.calls > function->total.failures)
             return true;
     }
     return false;
+}
+
+bool process_used_gpu(const struct process *process)
+{
+    return has_success(process, class_is_work);
+}
+
+static bool is_launch(enum function_class class)
+{
+    return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH;
+}
+
+bool process_ran_kernel(const struct process *process)
+{
+    return has_success(process, is_launch);
 }
 
 bool load_mentions_cuda(const struct load *load)

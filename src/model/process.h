@@ -12,6 +12,7 @@ struct object {
     uint64_t end;
     const char *path;
     struct cuda_library_name name;
+    bool asked_for_export_table; /* as every runtime does; known only from the ring */
     const struct field_list *fields;
 };
 
@@ -37,6 +38,7 @@ struct site {
     uint64_t last;
     GPtrArray *failures; /* the first few and the latest, oldest first; never empty */
     struct occurrence *next_success;
+    const struct scope *scope; /* of the first, or NULL */
 };
 
 struct unfinished_call {
@@ -62,6 +64,11 @@ enum outcome {
     OUTCOME_RUNNING,
 };
 
+static inline bool outcome_may_be_failure(enum outcome outcome)
+{
+    return outcome == OUTCOME_FAILED || outcome == OUTCOME_VANISHED;
+}
+
 struct process {
     char *path;
     struct cudatrace_header header;
@@ -78,7 +85,10 @@ struct process {
     GPtrArray *functions;             /* by id, with holes */
     GPtrArray *objects;
     GPtrArray *loads;
-    GPtrArray *sites; /* by first failure */
+    GPtrArray *sites;          /* by first failure */
+    GPtrArray *injected_sites; /* those that were made to fail, and those that passed that on */
+    GPtrArray *scopes;
+    GPtrArray *usage; /* struct cudatrace_usage */
     GPtrArray *unfinished;
     GHashTable *kernels;      /* handle -> GPtrArray of its records, oldest first */
     GHashTable *activities;   /* thread -> struct thread_activity */
@@ -155,6 +165,7 @@ uint64_t process_call_count(const struct process *process, const char *name);
 
 /* Whether a launch, a copy or an allocation ever succeeded. */
 bool process_used_gpu(const struct process *process);
+bool process_ran_kernel(const struct process *process);
 
 /* Whether it loaded a CUDA library, or tried to. */
 bool process_touched_cuda(const struct process *process);

@@ -1,5 +1,6 @@
 /* Builds a struct process from a trace's records. */
 #include "model/process.h"
+#include "model/scopes.h"
 #include "model/sites.h"
 
 #define MAX_FUNCTION_ID G_MAXUINT16
@@ -127,6 +128,17 @@ static struct thread_activity *activity_of(struct loader *loader, uint32_t threa
     return loader->activity;
 }
 
+static void add_lookup(struct process *process, const struct call *call)
+{
+    process->newest_lookup = MAX(process->newest_lookup, call_named(call, "cudaVersion", 0));
+    struct object *caller =
+        function_is(call->function, "cuGetExportTable")
+            ? (struct object *)process_object_at(process, call->record.caller, call->record.end)
+            : NULL;
+    if (caller)
+        caller->asked_for_export_table = true;
+}
+
 /* Routine calls are summed up, not kept, so memory does not grow with them. */
 static void add_call(struct loader *loader, const struct record *record)
 {
@@ -135,7 +147,7 @@ static void add_call(struct loader *loader, const struct record *record)
     if (!call_init(&call, record, process->functions))
         return;
     if (call.function->class == CLASS_LOOKUP)
-        process->newest_lookup = MAX(process->newest_lookup, call_named(&call, "cudaVersion", 0));
+        add_lookup(process, &call);
     process->last_seen = MAX(process->last_seen, call.record.end);
     if (call.record.flags & CUDATRACE_CALL_FAILED)
         return;
@@ -220,6 +232,12 @@ static void add_record(const struct record *record, void *data)
     case CUDATRACE_RECORD_MEMORY:
         add_copy(loader->process->memory, record, sizeof(struct cudatrace_memory));
         break;
+    case CUDATRACE_RECORD_SCOPE:
+        scopes_add(loader->process, record);
+        break;
+    case CUDATRACE_RECORD_USAGE:
+        add_copy(loader->process->usage, record, sizeof(struct cudatrace_usage));
+        break;
     case CUDATRACE_RECORD_COMMUNICATOR:
         add_copy(loader->process->communicators, record, sizeof(struct cudatrace_communicator));
         break;
@@ -260,6 +278,9 @@ static struct process *process_create(const char *path)
     process->objects = LIST_OWNING(g_free);
     process->loads = LIST_OWNING(g_free);
     process->sites = LIST_OWNING(site_destroy);
+    process->injected_sites = LIST_OWNING(site_destroy);
+    process->scopes = LIST_OWNING(scope_destroy);
+    process->usage = LIST_OWNING(g_free);
     process->unfinished = LIST_OWNING(g_free);
     process->kernels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     process->activities = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -296,6 +317,9 @@ void process_destroy(struct process *process)
     g_hash_table_unref(process->activities);
     g_hash_table_unref(process->kernels);
     g_ptr_array_unref(process->unfinished);
+    g_ptr_array_unref(process->usage);
+    g_ptr_array_unref(process->scopes);
+    g_ptr_array_unref(process->injected_sites);
     g_ptr_array_unref(process->sites);
     g_ptr_array_unref(process->loads);
     g_ptr_array_unref(process->objects);

@@ -33,7 +33,7 @@ static char *package_of(const struct frame *frame)
 }
 
 /* Where the application is itself an installed package, only the innermost one is folded. */
-static GPtrArray *own_frames(const GPtrArray *frames)
+GPtrArray *python_own_frames(const GPtrArray *frames)
 {
     GPtrArray *own = g_ptr_array_new();
     g_autofree char *innermost = frames->len ? package_of(frames->pdata[0]) : NULL;
@@ -70,7 +70,7 @@ static void append_folded(GString *text, const GPtrArray *frames, const struct f
 char *python_describe(const GPtrArray *frames, guint limit)
 {
     GString *text = g_string_new(NULL);
-    g_autoptr(GPtrArray) own = own_frames(frames);
+    g_autoptr(GPtrArray) own = python_own_frames(frames);
     for (guint i = 0; i < MIN(own->len, limit); i++) {
         g_autofree char *frame = frame_describe(own->pdata[i]);
         text_append_item(text, ", ", "%s", frame);

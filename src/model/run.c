@@ -181,6 +181,19 @@ bool run_used_gpu(const struct run *run)
     return any_process(run, process_used_gpu);
 }
 
+bool run_ran_kernel(const struct run *run)
+{
+    return any_process(run, process_ran_kernel);
+}
+
+uint64_t run_call_count(const struct run *run)
+{
+    uint64_t count = 0;
+    FOR_EACH(const struct process *, process, run->processes)
+        count += process_call_count(process, NULL);
+    return count;
+}
+
 bool run_touched_cuda(const struct run *run)
 {
     return any_process(run, process_touched_cuda);

@@ -26,6 +26,8 @@ void run_destroy(struct run *run);
 const struct process *run_leader(const struct run *run);
 
 bool run_used_gpu(const struct run *run);
+bool run_ran_kernel(const struct run *run);
+uint64_t run_call_count(const struct run *run);
 bool run_touched_cuda(const struct run *run);
 
 /* Whether it ran under this kernel, since it last started. */

@@ -1,5 +1,9 @@
 #include "model/sites.h"
 
+#include "cuda/abi.h"
+#include "model/scopes.h"
+#include "support/lists.h"
+
 /* Failures that the writer had no site for are grouped here, up to a limit of our own. */
 #define MAX_SITES 4096
 #define MAX_FAILURES_PER_SITE 8
@@ -48,14 +52,19 @@ GHashTable *sites_begin(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
+static char *key_of(const struct process *process, const struct occurrence *occurrence)
+{
+    const struct cudatrace_call *call = &occurrence->call.record;
+    return g_strdup_printf("%s %d %u %p %s", occurrence->call.function->name, call->result,
+                           call->flags, (const void *)process_scope_at(process, call->end),
+                           field_text(occurrence->details, "stack", ""));
+}
+
 /* `occurrence` says which site is meant when `id` is 0. NULL if there are too many. */
 static struct site *site_for(struct process *process, GHashTable *index, uint32_t id,
                              const struct occurrence *occurrence)
 {
-    g_autofree char *key = id ? g_strdup_printf("%u", id)
-                              : g_strdup_printf("%s %d %s", occurrence->call.function->name,
-                                                occurrence->call.record.result,
-                                                field_text(occurrence->details, "stack", ""));
+    g_autofree char *key = id ? g_strdup_printf("%u", id) : key_of(process, occurrence);
     struct site *site = g_hash_table_lookup(index, key);
     if (site)
         return site;
@@ -127,6 +136,25 @@ static int compare_sites(const void *a, const void *b)
                                site_first(*(struct site *const *)b));
 }
 
+static bool follows_from(const struct occurrence *failure, const struct site *injected)
+{
+    const struct call *cause = &site_first(injected)->call;
+    /* A runtime that could not start repeats its answer. */
+    return (injected->id && field_number(failure->details, "origin_site", 0) == injected->id) ||
+           (function_is(cause->function, "cuInit") &&
+            (failure->call.record.result == cause->record.result ||
+             failure->call.record.result == STATUS_NOT_INITIALIZED));
+}
+
+static bool is_injected(const struct process *process, const struct occurrence *failure)
+{
+    FOR_EACH(const struct site *, injected, process->injected_sites) {
+        if (follows_from(failure, injected))
+            return true;
+    }
+    return failure->call.record.flags & (CUDATRACE_CALL_INJECTED | CUDATRACE_CALL_HOLDS_INJECTED);
+}
+
 void sites_finish(struct process *process, GHashTable *index)
 {
     g_hash_table_unref(index);
@@ -137,6 +165,14 @@ void sites_finish(struct process *process, GHashTable *index)
             g_ptr_array_remove_index(process->sites, i);
     }
     g_ptr_array_sort(process->sites, compare_sites);
+    for (guint i = 0; i < process->sites->len;) {
+        struct site *site = process->sites->pdata[i];
+        site->scope = process_scope_at(process, site_first(site)->call.record.end);
+        if (is_injected(process, site_first(site)))
+            g_ptr_array_add(process->injected_sites, g_ptr_array_steal_index(process->sites, i));
+        else
+            i++;
+    }
 }
 
 const struct site *process_site(const struct process *process, uint64_t id)

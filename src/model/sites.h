@@ -7,7 +7,8 @@
 GHashTable *sites_begin(void);
 void sites_add(struct process *process, GHashTable *index, const struct record *record);
 
-/* Orders the sites and their failures, drops any site with none, and frees `index`. */
+/* Orders the sites and their failures, drops any site with none, sets the injected ones apart, and
+ * frees `index`. */
 void sites_finish(struct process *process, GHashTable *index);
 
 void site_destroy(struct site *site);

@@ -7,6 +7,7 @@
 #include "cuda/status.h"
 #include "model/call_text.h"
 #include "model/python_stack.h"
+#include "model/scopes.h"
 #include "support/text.h"
 
 /* One line: a call, a load, or another record of fields. */
@@ -19,6 +20,7 @@ struct event {
     const struct occurrence *failure;
     const struct load *load;
     const struct field_list *record;
+    const struct scope *scope; /* its beginning or its end */
 };
 
 struct dump {
@@ -59,9 +61,9 @@ static void add_ring_call(const struct record *record, void *data)
 }
 
 /* These outlive the ring, and have the stacks. */
-static void add_kept_failures(struct dump *dump)
+static void add_kept_failures(struct dump *dump, const GPtrArray *sites)
 {
-    FOR_EACH(const struct site *, site, dump->process->sites) {
+    FOR_EACH(const struct site *, site, sites) {
         FOR_EACH(const struct occurrence *, failure, site->failures) {
             const struct cudatrace_call *call = &failure->call.record;
             struct event event = {.ticks = call->start,
@@ -71,6 +73,18 @@ static void add_kept_failures(struct dump *dump)
             if (dump_filter_accepts(dump->filter, failure->call.function->name, true))
                 g_array_append_val(dump->events, event);
         }
+    }
+}
+
+static void add_scopes(struct dump *dump)
+{
+    FOR_EACH(const struct scope *, scope, dump->process->scopes) {
+        uint32_t thread = (uint32_t)process_id(dump->process);
+        const struct event ends[] = {
+            {.ticks = scope->record.begin, .thread = thread, .scope = scope},
+            {.ticks = scope->record.end, .thread = thread, .scope = scope}};
+        if (!dump->filter->globs)
+            g_array_append_vals(dump->events, ends, scope->record.end ? 2 : 1);
     }
 }
 
@@ -95,7 +109,7 @@ static void add_other_events(struct dump *dump)
                               .thread = record->thread,
                               .depth = (uint32_t)field_number(record, "depth", 0),
                               .record = record};
-        if (record->kind == CUDATRACE_RECORD_LOG ||
+        if (record->kind == CUDATRACE_RECORD_LOG || record->kind == CUDATRACE_RECORD_NOTE ||
             (record->kind == CUDATRACE_RECORD_OBJECT && !dump->filter->only_failures))
             g_array_append_val(dump->events, event);
     }
@@ -125,6 +139,8 @@ static void append_call(const struct dump *dump, GString *line, const struct cal
         g_string_append_printf(line, " = %s", record->result == 0 && name ? name : failure);
     if (record->flags & CUDATRACE_CALL_CAPTURED)
         g_string_append(line, " (captured)");
+    if (record->flags & CUDATRACE_CALL_INJECTED)
+        g_string_append(line, " (injected)");
     if (dump->style->shows_durations && !(record->flags & CUDATRACE_CALL_UNTIMED))
         g_string_append_printf(line, " <%.6f>",
                                process_seconds(dump->process, record->start, record->end));
@@ -180,8 +196,12 @@ static void print_event(const struct dump *dump, const struct event *event)
     } else if (event->load) {
         append_load(line, event->load);
         stack = event->load->result;
-    } else if (event->record && event->record->kind == CUDATRACE_RECORD_LOG) {
-        g_string_append_printf(line, "--- %s: %s ---", field_text(event->record, "source", "log"),
+    } else if (event->scope) {
+        g_string_append_printf(line, "--- %s %s ---",
+                               event->ticks == event->scope->record.begin ? "begin" : "end",
+                               event->scope->name);
+    } else if (event->record && event->record->kind != CUDATRACE_RECORD_OBJECT) {
+        g_string_append_printf(line, "--- %s: %s ---", field_text(event->record, "source", "note"),
                                field_text(event->record, "text", ""));
     } else if (event->record) {
         g_string_append_printf(line, "--- loaded %s ---", field_text(event->record, "path", "?"));
@@ -242,7 +262,9 @@ bool dump_events(const struct run *run, const struct dump_filter *filter,
         struct trace_damage damage;
         if (!trace_read_records(process->path, add_ring_call, &dump, &damage, error))
             return false;
-        add_kept_failures(&dump);
+        add_kept_failures(&dump, process->sites);
+        add_kept_failures(&dump, process->injected_sites);
+        add_scopes(&dump);
         add_other_events(&dump);
         g_array_sort(events, compare_events);
         print_process(&dump);

@@ -16,8 +16,9 @@ struct report {
 
 struct render_options {
     bool has_color;
-    bool shows_stacks; /* whole stacks, in place of their first frames only */
-    unsigned width;    /* the column to wrap at, or 0 */
+    bool shows_stacks;     /* whole stacks, in place of their first frames only */
+    const char *workspace; /* the absolute folder that annotations are relative to */
+    unsigned width;        /* the column to wrap at, or 0 */
 };
 
 typedef void renderer(const struct report *report, const struct render_options *options,
@@ -25,3 +26,9 @@ typedef void renderer(const struct report *report, const struct render_options *
 
 renderer render_text;
 renderer render_json;
+renderer render_junit;
+renderer render_github;
+
+/* One finding as the text report has it, without colour or wrapping. The caller frees it. */
+char *finding_as_text(const struct report *report, const struct finding *finding,
+                      const struct render_options *options);

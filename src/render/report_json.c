@@ -1,6 +1,7 @@
 #include <jansson.h>
 
 #include "model/ranks.h"
+#include "model/scopes.h"
 #include "model/stack.h"
 #include "render/report.h"
 #include "support/text.h"
@@ -56,6 +57,14 @@ static json_t *suspects_json(const GPtrArray *suspects)
     return list;
 }
 
+static json_t *scopes_json(const struct scope *scope)
+{
+    json_t *names = json_array();
+    for (; scope; scope = scope->parent)
+        json_array_insert_new(names, 0, json_string(scope->name));
+    return names;
+}
+
 static json_t *finding_json(const struct finding *finding)
 {
     json_t *evidence = json_array();
@@ -71,21 +80,22 @@ static json_t *finding_json(const struct finding *finding)
                             fact->text ? json_string(fact->text) : json_integer(fact->number));
     FOR_EACH(const struct process *, process, finding->processes)
         json_array_append_new(processes, process_json(process));
-    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "rule",
-                     finding->rule, "severity", severity_name(finding->severity), "confidence",
-                     confidence_name(finding->confidence), "title", finding->title, "evidence",
-                     evidence, "fix", fixes, "count", (json_int_t)finding->count, "facts", facts,
-                     "stack", stack_json(finding->stack), "python_stack",
+    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:s*}",
+                     "rule", finding->rule, "severity", severity_name(finding->severity),
+                     "confidence", confidence_name(finding->confidence), "title", finding->title,
+                     "evidence", evidence, "fix", fixes, "count", (json_int_t)finding->count,
+                     "facts", facts, "stack", stack_json(finding->stack), "python_stack",
                      stack_json(finding->python_stack), "suspects",
-                     suspects_json(finding->suspects), "processes", processes);
+                     suspects_json(finding->suspects), "processes", processes, "scopes",
+                     scopes_json(finding->scope), "excuse", finding->excuse);
 }
 
 static json_t *coverage_json(const struct coverage *coverage)
 {
     json_t *gaps = json_array();
     FOR_EACH(const struct gap *, gap, coverage->gaps)
-        json_array_append_new(gaps,
-                              json_pack("{s:s, s:s}", "reason", gap->reason, "text", gap->text));
+        json_array_append_new(gaps, json_pack("{s:s, s:s, s:b}", "reason", gap->reason, "text",
+                                              gap->text, "hides_failures", gap->hides_failures));
     return json_pack("{s:I, s:I, s:o}", "calls", (json_int_t)coverage->calls, "failed_calls",
                      (json_int_t)coverage->failed_calls, "gaps", gaps);
 }

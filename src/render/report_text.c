@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "model/ranks.h"
+#include "model/scopes.h"
 #include "model/stack.h"
 #include "render/report.h"
 #include "support/text.h"
@@ -75,9 +76,16 @@ static void print_finding(const struct page *page, const struct report *report,
                           const struct finding *finding)
 {
     static const char *const colors[] = {"\033[1;34m", "\033[1;33m", "\033[1;31m"};
-    fprintf(page->output, "\n%s%s[%s]%s: %s%s\n", color(page, colors[finding->severity]),
+    fprintf(page->output, "%s%s[%s]%s: %s%s\n", color(page, colors[finding->severity]),
             severity_name(finding->severity), finding->rule, color(page, "\033[0;1m"),
             finding->title, color(page, "\033[m"));
+    g_autofree char *scope = scope_path(finding->scope);
+    if (finding->scope)
+        print_row(page, "in", scope);
+    if (finding->excuse) {
+        print_row(page, "excused", ((const struct evidence *)list_last(finding->evidence))->text);
+        return;
+    }
     FOR_EACH(const struct evidence *, evidence, finding->evidence)
         print_row(page, evidence->label, evidence->text);
     print_stack(page, "python", finding->python_stack);
@@ -87,6 +95,18 @@ static void print_finding(const struct page *page, const struct report *report,
         print_row(page, "caution", "this is the likely cause, but it is not proven");
     FOR_EACH(const char *, fix, finding->fixes)
         print_row(page, "fix", fix);
+}
+
+char *finding_as_text(const struct report *report, const struct finding *finding,
+                      const struct render_options *options)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    const struct render_options plain = {.shows_stacks = options->shows_stacks};
+    print_finding(&(struct page){stream, &plain}, report, finding);
+    fclose(stream);
+    return text;
 }
 
 static void print_heading(const struct page *page, const struct run *run)
@@ -155,8 +175,10 @@ void render_text(const struct report *report, const struct render_options *optio
         fputs(section, output);
     else if (*section)
         fprintf(output, "\n%s", section);
-    FOR_EACH(const struct finding *, finding, report->findings)
+    FOR_EACH(const struct finding *, finding, report->findings) {
+        fputc('\n', output);
         print_finding(&page, report, finding);
+    }
     if (*section || report->findings->len)
         fputc('\n', output);
     if (report->run) {

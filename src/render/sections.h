@@ -28,6 +28,10 @@ void section_add_libraries(struct section *section, const struct run *run,
 /* The calls that a run's threads are inside, or were when they were killed. */
 void section_add_unfinished(struct section *section, const struct run *run);
 
+/* Two runs, and a list of struct difference. */
+void section_add_differences(struct section *section, const struct run *good, const struct run *bad,
+                             const GPtrArray *differences);
+
 /* One file's dependency tree. */
 void section_add_tree(struct section *section, const struct resolver *resolver,
                       const GPtrArray *installed);

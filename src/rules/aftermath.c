@@ -1,6 +1,7 @@
 #include "rules/aftermath.h"
 
 #include "cuda/products.h"
+#include "model/scopes.h"
 #include "model/sites.h"
 #include "model/stack.h"
 
@@ -58,18 +59,25 @@ static bool asks_for_same_bytes(const struct call *a, const struct call *b)
     return a->function->class == CLASS_ALLOCATION && bytes && bytes == call_typed(b, "u64", 0);
 }
 
+bool site_preceded_failing(const struct process *process, const struct site *site)
+{
+    return process_outcome_after(process, site->last) == OUTCOME_FAILED;
+}
+
 bool site_was_retried(const struct process *process, const struct site *site)
 {
     const struct occurrence *failure = site_latest(site);
     const struct occurrence *success = site->next_success;
     if (!success || success->call.record.end < site->last ||
         success->call.record.thread != failure->call.record.thread ||
+        scope_outermost(process_scope_at(process, success->call.record.end)) !=
+            scope_outermost(site->scope) ||
         call_typed(&success->call, "kernel", 0) != call_typed(&failure->call, "kernel", 0))
         return false;
     if (asks_for_same_bytes(&failure->call, &success->call))
         return true;
     /* Every allocation may pass through one helper, so a process that failed must show more. */
-    if (process->outcome == OUTCOME_FAILED &&
+    if (site_preceded_failing(process, site) &&
         process_activity(process, success->call.record.thread)->last_work <=
             success->call.record.end &&
         failure->call.function->class == CLASS_ALLOCATION)
@@ -80,8 +88,8 @@ bool site_was_retried(const struct process *process, const struct site *site)
 bool site_ended_process(const struct process *process, const struct site *site)
 {
     /* The calls that would show the thread carrying on may be among the lost ones. */
-    if (!process_may_have_failed(process) || process->damage.is_truncated ||
-        process->header.dropped_records)
+    if (!outcome_may_be_failure(process_outcome_after(process, site->last)) ||
+        process->damage.is_truncated || process->header.dropped_records)
         return false;
     return process_activity(process, site_latest(site)->call.record.thread)->last_work < site->last;
 }

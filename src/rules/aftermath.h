@@ -44,6 +44,9 @@ const struct object *occurrence_caller(const struct process *process,
 /* Whether one of NVIDIA's libraries made the call. They try things, and report for themselves. */
 bool site_is_internal(const struct process *process, const struct site *site);
 
+/* Whether the process is known to have failed, in a way that this failure may explain. */
+bool site_preceded_failing(const struct process *process, const struct site *site);
+
 /* Whether the same code tried again and succeeded. */
 bool site_was_retried(const struct process *process, const struct site *site);
 

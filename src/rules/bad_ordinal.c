@@ -22,7 +22,7 @@ static void report(struct diagnosis *diagnosis, const struct site *site, int64_t
     const struct occurrence *failure = site_first(site);
     /* A program that ignores the error works on, but on a GPU that it did not ask for. */
     bool has_carried_on =
-        process->outcome != OUTCOME_FAILED &&
+        !site_preceded_failing(process, site) &&
         process_activity(process, failure->call.record.thread)->last_work > site->last;
     struct finding *finding = finding_create(
         "bad-ordinal",

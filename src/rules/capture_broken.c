@@ -81,7 +81,8 @@ static enum severity severity_of(const struct process *process, const struct sit
 {
     bool has_carried_on =
         process_activity(process, site_latest(last)->call.record.thread)->last_work > last->last;
-    return process->outcome != OUTCOME_FAILED && has_carried_on ? SEVERITY_WARNING : SEVERITY_ERROR;
+    return !site_preceded_failing(process, last) && has_carried_on ? SEVERITY_WARNING
+                                                                   : SEVERITY_ERROR;
 }
 
 static void report(struct diagnosis *diagnosis, const struct occurrence *offence,

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "model/libraries.h"
 #include "rules/aftermath.h"
 #include "support/text.h"
+#include "trace/variables.h"
 
 #define STATIC_CALLS "calls into statically linked CUDA runtimes were not seen"
 
@@ -45,6 +47,10 @@ static const struct {
     {"other-namespace", "",
      " was loaded with dlmopen into another namespace, where calls cannot be seen"},
     {"untraced-threads", "there was no room for some threads, whose calls were not seen", NULL},
+    {"too-many-scopes", "there was no room for some scopes, so findings may lack their test's name",
+     NULL},
+    {"usage-lost", "there was no room to count all that the budgets limit", NULL},
+    {"injection-ignored", VARIABLE_INJECT " was ignored: ", ""},
     {"too-many-failures",
      "calls failed from over 1024 places; of the later ones, only the most recent are kept", NULL},
 };
@@ -56,17 +62,48 @@ static void gap_destroy(struct gap *gap)
     g_free(gap);
 }
 
-/* Takes the text. */
-static void add_gap(struct coverage *coverage, const char *reason, char *text)
+static bool may_hide_failures(const char *reason)
 {
-    FOR_EACH(const struct gap *, known, coverage->gaps) {
+    static const char *const harmless[] = {"ring-wrapped",        "unknown-functions",
+                                           "unsupported-library", "unsupported-python",
+                                           "nvtx-taken",          "logger-unheard",
+                                           "unmarked-work",       "too-many-resources",
+                                           "child-not-started",   NULL};
+    return !g_strv_contains(harmless, reason);
+}
+
+/* Takes the text. */
+static void add_judged_gap(struct coverage *coverage, const char *reason, char *text,
+                           bool hides_failures)
+{
+    FOR_EACH(struct gap *, known, coverage->gaps) {
         if (g_str_equal(known->text, text)) {
+            known->hides_failures |= hides_failures;
             g_free(text);
             return;
         }
     }
-    struct gap gap = {g_strdup(reason), text};
+    struct gap gap = {g_strdup(reason), text, hides_failures};
     g_ptr_array_add(coverage->gaps, g_memdup2(&gap, sizeof gap));
+}
+
+static void add_gap(struct coverage *coverage, const char *reason, char *text)
+{
+    add_judged_gap(coverage, reason, text, may_hide_failures(reason));
+}
+
+/* Without CUPTI, the runtimes inside NVIDIA's libraries are unseen too, but those libraries report
+ * for themselves. */
+static bool hides_failures_in(const struct process *process, const char *reason)
+{
+    bool is_about_cupti = g_str_has_prefix(reason, "cupti-");
+    if (!is_about_cupti && !g_str_equal(reason, "too-many-failures"))
+        return may_hide_failures(reason);
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (is_about_cupti && object_has_own_runtime(object))
+            return true;
+    }
+    return process->header.overwritten_chunks > 0;
 }
 
 static char *describe_recorded(const char *reason, const char *detail)
@@ -144,6 +181,10 @@ void coverage_init(struct coverage *coverage, const struct run *run)
         add_gap(coverage, "unreadable", g_strdup(reason));
     FOR_EACH(const struct process *, launcher, run->launchers) {
         add_file_gaps(coverage, launcher);
+        if (launcher->header.untraced_errno)
+            add_gap(coverage, "untraced-process",
+                    g_strdup_printf("a process used CUDA, but could not write its trace: %s",
+                                    g_strerror((int)launcher->header.untraced_errno)));
         if (!launcher->header.preload_seen && run->processes->len == 0)
             add_gap(coverage, "no-preload",
                     g_strdup("the preload never started, so nothing was recorded: the program died "
@@ -162,7 +203,9 @@ void coverage_init(struct coverage *coverage, const struct run *run)
         FOR_EACH(const struct field_list *, gap, gaps) {
             const char *reason = field_text(gap, "reason", "unknown");
             if (!is_cupti_after_fault(process, gap))
-                add_gap(coverage, reason, describe_recorded(reason, field_text(gap, "detail", "")));
+                add_judged_gap(coverage, reason,
+                               describe_recorded(reason, field_text(gap, "detail", "")),
+                               hides_failures_in(process, reason));
         }
     }
 }

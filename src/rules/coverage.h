@@ -6,6 +6,7 @@
 struct gap {
     char *reason; /* a stable kebab-case name */
     char *text;
+    bool hides_failures; /* so that a run without findings proves little */
 };
 
 struct coverage {

@@ -4,6 +4,7 @@
 
 #include "cuda/status.h"
 #include "model/places.h"
+#include "model/scopes.h"
 #include "model/sites.h"
 #include "rules/evidence.h"
 #include "rules/suspects.h"
@@ -163,6 +164,18 @@ static void drop_copies(struct pending_work *pending)
     g_array_set_size(pending->items, kept);
 }
 
+/* The test that noticed need not be the one that launched. */
+static void set_scope(const struct process *process, struct finding *finding,
+                      const struct pending_work *pending)
+{
+    for (guint i = 0; i < pending->items->len; i++) {
+        const struct scope *scope =
+            process_scope_at(process, g_array_index(pending->items, struct work, i).start);
+        finding->scope = i ? scopes_common(finding->scope, scope) : scope;
+        finding->has_own_scope = true;
+    }
+}
+
 void rule_device_fault(struct diagnosis *diagnosis)
 {
     const struct process *process = diagnosis->process;
@@ -175,6 +188,8 @@ void rule_device_fault(struct diagnosis *diagnosis)
     if (status != STATUS_ILLEGAL_ADDRESS && status != STATUS_LAUNCH_FAILED)
         drop_copies(&pending);
     struct finding *finding = create(process, &pending, status);
+    if (is_kernels_doing(status))
+        set_scope(process, finding, &pending);
     add_messenger(diagnosis, finding, sign);
     add_consequences(diagnosis, finding, sign);
     add_fixes(process, finding, &pending, status);

@@ -1,37 +1,52 @@
 #include "rules/diagnosis.h"
 
 #include "model/python_stack.h"
+#include "model/scopes.h"
+
+#define MAX_NOTES 3
 
 typedef void rule(struct diagnosis *diagnosis);
 
-/* The most specific first. */
-static rule *const process_rules[] = {
-    rule_stub_driver,
-    rule_driver_mismatch,
-    rule_no_driver,
-    rule_failed_load,
-    rule_command_did_not_load,
-    rule_driver_too_old,
-    rule_no_device,
-    rule_cuda_after_fork,
-    rule_device_fault,
-    rule_capture_broken,
-    rule_out_of_memory,
-    rule_no_kernel_image,
-    rule_use_after_destroy,
-    rule_wrong_context,
-    rule_bad_ordinal,
-    rule_launch_config,
-    rule_launch_config_from_log,
-    rule_call_after_unload,
-    rule_stale_error,
-    rule_failed_call,
-    rule_tensorrt,
-    rule_hang,
-    rule_died_in_call,
-    rule_mixed_install,
+enum reach {
+    WHOLE_PROCESS,
+    SET_UP,     /* the same, but it is about the machine or the install, not about a caller */
+    EACH_SCOPE, /* it gathers failures into one finding, and must not mix those of two tests */
 };
-static rule *const job_rules[] = {rule_collective_hang, rule_rank_mismatch, rule_job};
+
+/* The most specific first. */
+static const struct {
+    rule *judge;
+    enum reach reach;
+} process_rules[] = {
+    {rule_injected, WHOLE_PROCESS},
+    {rule_stub_driver, SET_UP},
+    {rule_driver_mismatch, SET_UP},
+    {rule_no_driver, SET_UP},
+    {rule_failed_load, SET_UP},
+    {rule_command_did_not_load, SET_UP},
+    {rule_driver_too_old, SET_UP},
+    {rule_no_device, SET_UP},
+    {rule_cuda_after_fork, WHOLE_PROCESS},
+    {rule_device_fault, WHOLE_PROCESS},
+    {rule_capture_broken, EACH_SCOPE},
+    {rule_out_of_memory, EACH_SCOPE},
+    {rule_no_kernel_image, EACH_SCOPE},
+    {rule_use_after_destroy, WHOLE_PROCESS},
+    {rule_wrong_context, EACH_SCOPE},
+    {rule_bad_ordinal, WHOLE_PROCESS},
+    {rule_launch_config, WHOLE_PROCESS},
+    {rule_launch_config_from_log, WHOLE_PROCESS},
+    {rule_call_after_unload, WHOLE_PROCESS},
+    {rule_stale_error, WHOLE_PROCESS},
+    {rule_failed_call, WHOLE_PROCESS},
+    {rule_tensorrt, WHOLE_PROCESS},
+    {rule_hang, WHOLE_PROCESS},
+    {rule_died_in_call, WHOLE_PROCESS},
+    {rule_mixed_install, SET_UP},
+};
+
+static rule *const job_rules[] = {rule_injection_unused, rule_collective_hang, rule_rank_mismatch,
+                                  rule_job};
 static rule *const launcher_rules[] = {rule_command_did_not_load, rule_timeout};
 
 static char *identity_of(const struct finding *finding)
@@ -41,8 +56,9 @@ static char *identity_of(const struct finding *finding)
         finding->stack->len && !*python
             ? frame_describe(finding->stack->pdata[stack_first_own(finding->stack)])
             : NULL;
-    return g_strjoin("\n", finding->rule, finding->identity ?: finding->title, python, native,
-                     NULL);
+    g_autofree char *scope = scope_path(finding->is_about_set_up ? NULL : finding->scope);
+    return g_strjoin("\n", finding->rule, finding->identity ?: finding->title, scope, python,
+                     native, NULL);
 }
 
 /* The earliest tells the story, and the other only adds to its numbers. */
@@ -63,10 +79,21 @@ static void merge(struct finding *known, struct finding *finding)
     finding_destroy(finding);
 }
 
+static void add_notes(const struct process *process, struct finding *finding, uint64_t ticks)
+{
+    g_autoptr(GPtrArray) notes = scope_notes(process, finding->scope, ticks);
+    for (guint i = notes->len > MAX_NOTES ? notes->len - MAX_NOTES : 0; i < notes->len; i++)
+        finding_add_evidence(finding, "note", "%s", field_text(notes->pdata[i], "text", ""));
+}
+
 void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint64_t ticks)
 {
     finding->first_time = process_unix_time(diagnosis->process, ticks);
     g_ptr_array_add(finding->processes, (void *)diagnosis->process);
+    if (!finding->has_own_scope)
+        finding->scope = process_scope_at(diagnosis->process, ticks);
+    finding->is_about_set_up = diagnosis->judges_set_up;
+    add_notes(diagnosis->process, finding, ticks);
     g_autofree char *identity = identity_of(finding);
     struct finding *known = g_hash_table_lookup(diagnosis->by_identity, identity);
     if (known) {
@@ -87,14 +114,60 @@ bool diagnosis_has_error(const struct diagnosis *diagnosis)
     return false;
 }
 
+bool diagnosis_has_in_view(const struct diagnosis *diagnosis, const void *item)
+{
+    return !diagnosis->view || g_hash_table_contains(diagnosis->view, item);
+}
+
 void diagnosis_explain(struct diagnosis *diagnosis, const void *item)
 {
-    g_hash_table_add(diagnosis->explained, (void *)item);
+    if (diagnosis_has_in_view(diagnosis, item))
+        g_hash_table_add(diagnosis->explained, (void *)item);
 }
 
 bool diagnosis_is_explained(const struct diagnosis *diagnosis, const void *item)
 {
-    return g_hash_table_contains(diagnosis->explained, item);
+    return !diagnosis_has_in_view(diagnosis, item) ||
+           g_hash_table_contains(diagnosis->explained, item);
+}
+
+static void judge_each_scope(struct diagnosis *diagnosis, rule *judge)
+{
+    g_autoptr(GHashTable) views =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GPtrArray) in_order = g_ptr_array_new();
+    FOR_EACH(struct site *, site, diagnosis->process->sites) {
+        if (!g_hash_table_contains(views, site->scope)) {
+            g_ptr_array_add(in_order, g_hash_table_new(NULL, NULL));
+            g_hash_table_insert(views, (void *)site->scope, list_last(in_order));
+        }
+        g_hash_table_add(g_hash_table_lookup(views, site->scope), site);
+    }
+    FOR_EACH(GHashTable *, view, in_order) {
+        diagnosis->view = view;
+        judge(diagnosis);
+    }
+    diagnosis->view = NULL;
+}
+
+static void judge_process(struct diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(process_rules); i++) {
+        diagnosis->judges_set_up = process_rules[i].reach == SET_UP;
+        if (process_rules[i].reach == EACH_SCOPE)
+            judge_each_scope(diagnosis, process_rules[i].judge);
+        else
+            process_rules[i].judge(diagnosis);
+    }
+    diagnosis->judges_set_up = false;
+}
+
+static void excuse_expected(const GPtrArray *findings)
+{
+    FOR_EACH(struct finding *, finding, findings) {
+        if (scope_expects(finding->processes->pdata[0], finding->scope, finding->rule))
+            finding_excuse(finding, "expected", "the test said that this would happen");
+    }
 }
 
 GPtrArray *diagnose_run(const struct run *run, const struct survey *survey)
@@ -102,12 +175,11 @@ GPtrArray *diagnose_run(const struct run *run, const struct survey *survey)
     g_autoptr(GHashTable) by_identity =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
-    struct diagnosis diagnosis = {run,         survey,   NULL, LIST_OWNING(finding_destroy),
-                                  by_identity, explained};
+    struct diagnosis diagnosis = {run,         survey,    NULL, LIST_OWNING(finding_destroy),
+                                  by_identity, explained, NULL, false};
     FOR_EACH(const struct process *, process, run->processes) {
         diagnosis.process = process;
-        for (size_t i = 0; i < G_N_ELEMENTS(process_rules); i++)
-            process_rules[i](&diagnosis);
+        judge_process(&diagnosis);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(job_rules); i++)
         job_rules[i](&diagnosis);
@@ -118,6 +190,7 @@ GPtrArray *diagnose_run(const struct run *run, const struct survey *survey)
         for (size_t i = 0; i < G_N_ELEMENTS(launcher_rules); i++)
             launcher_rules[i](&diagnosis);
     }
+    excuse_expected(diagnosis.findings);
     findings_sort(diagnosis.findings);
     return diagnosis.findings;
 }

@@ -11,6 +11,8 @@ struct diagnosis {
     GPtrArray *findings;
     GHashTable *by_identity; /* the findings again, to merge repeats */
     GHashTable *explained;
+    GHashTable *view; /* the sites of the one scope that is being judged, or NULL */
+    bool judges_set_up;
 };
 
 /* Takes a finished finding, first seen at `ticks`. The same finding from the same place, in this
@@ -22,6 +24,9 @@ void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint
 void diagnosis_explain(struct diagnosis *diagnosis, const void *item);
 bool diagnosis_is_explained(const struct diagnosis *diagnosis, const void *item);
 
+/* False for a site of another scope than the one being judged, which counts as explained. */
+bool diagnosis_has_in_view(const struct diagnosis *diagnosis, const void *item);
+
 /* Whether an earlier rule has found an error in this process. */
 bool diagnosis_has_error(const struct diagnosis *diagnosis);
 
@@ -29,6 +34,7 @@ bool diagnosis_has_error(const struct diagnosis *diagnosis);
 GPtrArray *diagnose_run(const struct run *run, const struct survey *survey);
 
 /* The rules. diagnosis.c lists them in the order in which they run. */
+void rule_injected(struct diagnosis *diagnosis);
 void rule_stub_driver(struct diagnosis *diagnosis);
 void rule_driver_mismatch(struct diagnosis *diagnosis);
 void rule_no_driver(struct diagnosis *diagnosis);
@@ -54,6 +60,7 @@ void rule_failed_load(struct diagnosis *diagnosis);
 void rule_mixed_install(struct diagnosis *diagnosis);
 
 /* These judge all the processes together, and choose the one that a finding is about. */
+void rule_injection_unused(struct diagnosis *diagnosis);
 void rule_collective_hang(struct diagnosis *diagnosis);
 void rule_rank_mismatch(struct diagnosis *diagnosis);
 void rule_job(struct diagnosis *diagnosis);

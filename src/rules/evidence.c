@@ -188,7 +188,7 @@ void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding,
     g_autoptr(GString) text = g_string_new(NULL);
     uint64_t count = 0;
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {
-        if (site_result(site) != code)
+        if (site_result(site) != code || !diagnosis_has_in_view(diagnosis, site))
             continue;
         diagnosis_explain(diagnosis, site);
         if (site == cause || !site_is_outermost(site) ||

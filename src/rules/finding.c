@@ -96,6 +96,13 @@ const char *finding_text_fact(const struct finding *finding, const char *key)
     return "";
 }
 
+void finding_excuse(struct finding *finding, const char *excuse, const char *reason)
+{
+    finding->severity = SEVERITY_NOTE;
+    finding->excuse = excuse;
+    finding_add_evidence(finding, excuse, "%s", reason);
+}
+
 const char *severity_name(enum severity severity)
 {
     static const char *const names[] = {"note", "warning", "error"};

@@ -52,6 +52,10 @@ struct finding {
     GPtrArray *suspects;
     GPtrArray
         *processes; /* where it happened, the earliest first; none if it is not from a trace */
+    const struct scope *scope; /* the innermost that it happened in, or NULL */
+    bool has_own_scope;        /* its rule has set that, so the time does not decide */
+    bool is_about_set_up;      /* any caller would have met it */
+    const char *excuse;        /* why it is only a note: "expected", "known" or "suppressed" */
     bool may_follow_other_rank;
     uint64_t count;
     double first_time; /* Unix time */
@@ -70,6 +74,9 @@ void finding_add_text(struct finding *finding, const char *key, const char *text
 
 /* "" if there is no such fact. */
 const char *finding_text_fact(const struct finding *finding, const char *key);
+
+/* Makes it a note. `excuse` is a literal, and labels the reason. */
+void finding_excuse(struct finding *finding, const char *excuse, const char *reason);
 
 const char *severity_name(enum severity severity);
 const char *confidence_name(enum confidence confidence);

@@ -107,7 +107,7 @@ static bool judge(const struct process *process, const struct site *site, enum s
     *severity = SEVERITY_ERROR;
     if (was_handled && site_is_internal(process, site))
         return false;
-    if (was_handled && reading.read && process->outcome != OUTCOME_FAILED &&
+    if (was_handled && reading.read && !site_preceded_failing(process, site) &&
         site_was_retried(process, site))
         *severity = SEVERITY_WARNING;
     return true;

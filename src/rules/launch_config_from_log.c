@@ -1,5 +1,6 @@
 /* CUDA 12's runtime refuses some launches without calling the driver. Where that runtime is static
  * and CUPTI is not listening, its line in the driver's log is the only sign. */
+#include "model/scopes.h"
 #include "model/stack.h"
 #include "rules/evidence.h"
 
@@ -54,7 +55,9 @@ void rule_launch_config_from_log(struct diagnosis *diagnosis)
             finding, "launch",
             "only the driver's log shows it; with CUPTI, the kernel and its reader would be named");
         evidence_stack(diagnosis->process, finding, line);
-        if (is_inside_nvidia_library(finding) && diagnosis->process->outcome == OUTCOME_SUCCEEDED)
+        enum outcome outcome = process_outcome_after(diagnosis->process, line->ticks);
+        if (is_inside_nvidia_library(finding) &&
+            (outcome == OUTCOME_SUCCEEDED || outcome == OUTCOME_RUNNING))
             finding->severity = SEVERITY_NOTE;
         finding_add_fix(finding, "%s", fix);
         diagnosis_report(diagnosis, finding, line->ticks);

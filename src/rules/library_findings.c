@@ -35,21 +35,6 @@ const struct field_list *installed_copy(const struct library_context *context,
     return NULL;
 }
 
-const struct field_list *installed_file(const GPtrArray *installed, const char *file)
-{
-    FOR_EACH(const struct field_list *, library, installed) {
-        if (g_str_equal(field_text(library, "file", ""), file) ||
-            g_str_equal(field_text(library, "path", ""), file))
-            return library;
-    }
-    return NULL;
-}
-
-const char *version_of_file(const GPtrArray *installed, const char *file)
-{
-    return field_text(installed_file(installed, file), "version", soname_version(file));
-}
-
 char *export_line(const GPtrArray *paths)
 {
     g_autoptr(GPtrArray) folders = LIST_OWNING(g_free);

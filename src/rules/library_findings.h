@@ -3,6 +3,7 @@
 
 #include "cuda/releases.h"
 #include "rules/finding.h"
+#include "system/inventory.h"
 #include "trace/field_list.h"
 
 struct library_context {
@@ -45,12 +46,6 @@ const struct field_list *installed_copy(const struct library_context *context,
 
 /* Whether an installed library is a real one, of the class and machine that the requester needs. */
 bool installed_suits(const struct field_list *library, const struct field_list *problem);
-
-/* The INSTALLED record of a file, or NULL. */
-const struct field_list *installed_file(const GPtrArray *installed, const char *file);
-
-/* The version of a file, from the inventory or else from its name; "" if neither says. */
-const char *version_of_file(const GPtrArray *installed, const char *file);
 
 /* Adds fixes that name the packages with these sonames, for a program built for `span`. */
 void finding_add_packages(struct finding *finding, const GPtrArray *sonames,

@@ -1,6 +1,7 @@
 #include "rules/load_verdict.h"
 
 #include "cuda/products.h"
+#include "model/scopes.h"
 #include "support/text.h"
 
 #define MAX_LOADS_WHILE_FAILING 3
@@ -29,7 +30,8 @@ static bool was_made_good(const struct process *process, const struct load *load
 /* Whether the process failed, having given the GPU no work since the request. */
 static bool stopped_after(const struct process *process, const struct load *load)
 {
-    return process_may_have_failed(process) && !process_worked_after(process, load->request->ticks);
+    return outcome_may_be_failure(process_outcome_after(process, load->request->ticks)) &&
+           !process_worked_after(process, load->request->ticks);
 }
 
 /* A program that goes on loading has got over it. Printing a traceback can take a module or two. */

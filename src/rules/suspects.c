@@ -4,6 +4,7 @@
 
 #include "cuda/abi.h"
 #include "model/places.h"
+#include "model/scopes.h"
 #include "model/stack.h"
 #include "rules/evidence.h"
 #include "support/text.h"
@@ -133,10 +134,11 @@ void suspects_add_one(const struct process *process, struct finding *finding, co
 }
 
 /* Work that would be described in the same words. */
-static char *key_of(const struct work *work)
+static char *key_of(const struct process *process, const struct work *work)
 {
-    return g_strdup_printf("%s %" PRIx64 " %" PRIx64 " %" PRIu32, work->outermost->name,
-                           work->handle, work->caller, work->origin);
+    return g_strdup_printf("%s %" PRIx64 " %" PRIx64 " %" PRIu32 " %p", work->outermost->name,
+                           work->handle, work->caller, work->origin,
+                           (const void *)process_scope_at(process, work->start));
 }
 
 void suspects_add_list(const struct process *process, struct finding *finding, const char *label,
@@ -146,7 +148,7 @@ void suspects_add_list(const struct process *process, struct finding *finding, c
     g_autoptr(GPtrArray) firsts = g_ptr_array_new();
     for (guint i = 0; i < pending->items->len; i++) {
         struct work *work = &g_array_index(pending->items, struct work, i);
-        char *key = key_of(work);
+        char *key = key_of(process, work);
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
         if (g_hash_table_insert(counts, key, GUINT_TO_POINTER(count + 1)))
             g_ptr_array_add(firsts, work);
@@ -155,14 +157,16 @@ void suspects_add_list(const struct process *process, struct finding *finding, c
     /* A fault is usually noticed soon, so the latest are the likeliest. */
     for (guint i = firsts->len > MAX_LINES ? firsts->len - MAX_LINES : 0; i < firsts->len; i++) {
         struct work work = *(const struct work *)firsts->pdata[i];
-        g_autofree char *key = key_of(&work);
+        g_autofree char *key = key_of(process, &work);
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
         g_autofree char *name = work_name(process, &work);
         /* The first one's own stack does not speak for the others. */
         work.start += count > 1;
         g_autofree char *launcher = describe_launcher(process, &work);
         g_autofree char *times = count > 1 ? g_strdup_printf(" %u times", count) : g_strdup("");
-        finding_add_evidence(finding, label, "%s%s, %s", name, times, launcher);
+        g_autofree char *scope = scope_path(process_scope_at(process, work.start));
+        finding_add_evidence(finding, label, "%s%s, %s%s%s", name, times, launcher,
+                             *scope ? ", in " : "", scope);
         evidence_ranges(finding, count == 1 ? work.ranges : NULL);
         add_graph(process, finding, &work);
         shown += count;
@@ -181,7 +185,7 @@ void suspects_attach(const struct process *process, struct finding *finding,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = count > MAX_ATTACHED ? count - MAX_ATTACHED : 0; i < count; i++) {
         struct work work = g_array_index(pending->items, struct work, i);
-        g_autofree char *key = key_of(&work);
+        g_autofree char *key = key_of(process, &work);
         work.start += count > 1 && !work.is_marked;
         if (!g_hash_table_contains(launchers, key))
             g_hash_table_insert(launchers, g_strdup(key), describe_launcher(process, &work));

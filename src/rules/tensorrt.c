@@ -1,4 +1,5 @@
 /* TensorRT's rules. All but the one about headers need its log, which is opt-in. */
+#include "model/scopes.h"
 #include "rules/evidence.h"
 #include "support/text.h"
 
@@ -55,8 +56,9 @@ static char *describe_version(uint64_t version)
 /* A server that worked on, and was stopped one day, has vanished too. */
 static bool may_have_ended(const struct process *process, const struct field_list *record)
 {
-    return process->outcome == OUTCOME_FAILED ||
-           (process_may_have_failed(process) && !process_worked_after(process, record->ticks));
+    enum outcome outcome = process_outcome_after(process, record->ticks);
+    return outcome == OUTCOME_FAILED ||
+           (outcome_may_be_failure(outcome) && !process_worked_after(process, record->ticks));
 }
 
 /* A library runs programs that were built with its own or an earlier minor version's headers. */

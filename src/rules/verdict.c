@@ -120,7 +120,7 @@ static int judge(const struct diagnosis *diagnosis, const struct site *site)
     /* Nobody can go on from a failed compilation without having noticed. */
     bool is_compiler = site_function(site)->library == CUDA_LIBRARY_NVRTC ||
                        site_function(site)->library == CUDA_LIBRARY_NVJITLINK;
-    bool was_handled = (is_read || is_compiler) && process->outcome != OUTCOME_FAILED;
+    bool was_handled = (is_read || is_compiler) && !site_preceded_failing(process, site);
     if (site_loses_work(site))
         return was_handled ? SEVERITY_WARNING : SEVERITY_ERROR;
     return was_handled ? SEVERITY_NOTE : SEVERITY_WARNING;

@@ -16,5 +16,12 @@ static inline void *list_last(const GPtrArray *array)
     return array->len ? array->pdata[array->len - 1] : NULL;
 }
 
+/* For a GTree whose keys are texts. */
+static inline int compare_names(const void *a, const void *b, void *unused)
+{
+    (void)unused;
+    return g_strcmp0(a, b);
+}
+
 /* A GPtrArray that frees its items with `destroy`. */
 #define LIST_OWNING(destroy) g_ptr_array_new_with_free_func((GDestroyNotify)(destroy))

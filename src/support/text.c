@@ -10,6 +10,8 @@ char *text_clean(const char *bytes, gssize length)
         gunichar character = g_utf8_get_char(at);
         if (g_unichar_iscntrl(character))
             g_string_append_printf(clean, "\\x%02x", character);
+        else if (character == 0xfffe || character == 0xffff) /* XML has no place for these */
+            g_string_append(clean, "\uFFFD");
         else
             g_string_append_unichar(clean, character);
     }
@@ -25,7 +27,7 @@ char *text_bytes(uint64_t bytes)
     for (; amount >= 1024; unit++)
         amount /= 1024;
     int decimals = unit == 0 || amount >= 100 ? 0 : 1 + (amount < 10);
-    return g_strdup_printf("%.*f %s", decimals, amount, units[unit]);
+    return g_strdup_printf("%.*f %s", decimals, amount, bytes == 1 ? "byte" : units[unit]);
 }
 
 char *text_duration(double seconds)

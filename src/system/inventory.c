@@ -120,3 +120,18 @@ void inventory_deinit(struct inventory *inventory)
     g_ptr_array_unref(inventory->folders);
     g_free(inventory->root);
 }
+
+const struct field_list *installed_file(const GPtrArray *installed, const char *file)
+{
+    FOR_EACH(const struct field_list *, library, installed) {
+        if (g_str_equal(field_text(library, "file", ""), file) ||
+            g_str_equal(field_text(library, "path", ""), file))
+            return library;
+    }
+    return NULL;
+}
+
+const char *version_of_file(const GPtrArray *installed, const char *file)
+{
+    return field_text(installed_file(installed, file), "version", soname_version(file));
+}

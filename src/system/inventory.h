@@ -17,3 +17,9 @@ void inventory_deinit(struct inventory *inventory);
 
 /* The folders of inventory_init, without their contents. */
 GPtrArray *inventory_folders(const char *root, char **environment, const GPtrArray *near);
+
+/* The INSTALLED record of a file, or NULL. */
+const struct field_list *installed_file(const GPtrArray *installed, const char *file);
+
+/* The version of a file, from the inventory or else from its name; "" if neither says. */
+const char *version_of_file(const GPtrArray *installed, const char *file);

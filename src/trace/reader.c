@@ -141,3 +141,21 @@ bool trace_read_records(const char *path, record_visitor *visit, void *data,
     close(file);
     return true;
 }
+
+bool trace_read_first_record(const char *path, record_visitor *visit, void *data)
+{
+    struct cudatrace_header header;
+    off_t size = 0;
+    int file = open_trace(path, &header, &size, NULL);
+    if (file < 0)
+        return false;
+    g_autofree char *buffer = g_malloc(header.chunk_size);
+    ssize_t length = pread(file, buffer, header.chunk_size,
+                           (off_t)(header.header_size + sizeof(struct cudatrace_chunk)));
+    close(file);
+    struct record record;
+    bool is_there = length > 0 && record_next(&(struct cursor){buffer, (size_t)length}, &record);
+    if (is_there)
+        visit(&record, data);
+    return is_there;
+}

@@ -36,3 +36,6 @@ typedef void record_visitor(const struct record *record, void *data);
 /* Visits the kept records, then those of the ring, each oldest chunk first. */
 bool trace_read_records(const char *path, record_visitor *visit, void *data,
                         struct trace_damage *damage, GError **error);
+
+/* Visits the first record alone, which describes the process. False if there is none. */
+bool trace_read_first_record(const char *path, record_visitor *visit, void *data);

@@ -1,10 +1,12 @@
 #include "trace/selection.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "cuda/library_names.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "trace/field_list.h"
 #include "trace/reader.h"
 #include "trace/record_builder.h"
 #include "trace/variables.h"
@@ -52,12 +54,39 @@ static GPtrArray *list_folder(const char *folder, GError **error)
     return candidates;
 }
 
-static const char *latest_run(const GPtrArray *candidates)
+static bool has_value(const struct field_list *fields, const char *key, const char *value)
+{
+    g_autoptr(GPtrArray) values = field_texts(fields, key);
+    return g_ptr_array_find_with_equal_func(values, value, g_str_equal, NULL);
+}
+
+static void take_identity(const struct record *record, void *identity)
+{
+    *(struct field_list **)identity = field_list_create(record);
+}
+
+static bool is_in_family(const char *path, const struct selector *selector)
+{
+    struct field_list *identity = NULL;
+    g_autofree char *pid = g_strdup_printf("%" PRIu64, selector->pid);
+    if (!trace_read_first_record(path, take_identity, &identity))
+        return false;
+    bool is_in_scope = !selector->scope || !field_bytes(identity, "scope") ||
+                       has_value(identity, "scope", selector->scope);
+    bool is_in = has_value(identity, "pid", pid) ||
+                 (is_in_scope &&
+                  (has_value(identity, "parent", pid) || has_value(identity, "ancestor", pid)));
+    field_list_destroy(identity);
+    return is_in;
+}
+
+static const char *latest_run(const GPtrArray *candidates, const struct selector *selector)
 {
     const struct candidate *latest = NULL;
     FOR_EACH(const struct candidate *, candidate, candidates) {
         if (!candidate->error &&
-            (!latest || candidate->header.start_unix_ns > latest->header.start_unix_ns))
+            (!latest || candidate->header.start_unix_ns > latest->header.start_unix_ns) &&
+            (!selector->pid || is_in_family(candidate->path, selector)))
             latest = candidate;
     }
     return latest ? latest->header.run : NULL;
@@ -135,13 +164,14 @@ static void fail_with_no_trace(const char *folder, GError **error)
          folder);
 }
 
-static bool add_folder(struct selection *selection, const char *folder, const char *wanted,
-                       GError **error)
+static bool add_folder(struct selection *selection, const char *folder,
+                       const struct selector *selector, GError **error)
 {
+    const char *wanted = selector->run;
     g_autoptr(GPtrArray) candidates = list_folder(folder, error);
     if (!candidates)
         return false;
-    const char *run = wanted ? wanted : latest_run(candidates);
+    const char *run = wanted ? wanted : latest_run(candidates, selector);
     g_autoptr(GPtrArray) runs = run ? parts_of_job(candidates, run) : g_ptr_array_new();
     const struct candidate *newest = NULL;
     g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
@@ -153,9 +183,11 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
             g_ptr_array_add(selection->skipped, g_strdup(candidate->error->message));
         else if (belongs_to_any(candidate, runs))
             g_ptr_array_add(selection->paths, g_strdup(candidate->path));
-        else if (!wanted && !candidate->error)
+        else if (!wanted && !selector->pid && !candidate->error)
             selection->other_runs += g_hash_table_add(others, (void *)candidate->header.run);
     }
+    if (selector->pid)
+        return true;
     /* Reporting an older run in place of an unreadable latest one would mislead. */
     if (!wanted && newest && newest->error && !belongs_to_any(newest, runs))
         g_propagate_error(error, g_error_copy(newest->error));
@@ -168,23 +200,53 @@ static bool add_folder(struct selection *selection, const char *folder, const ch
     return false;
 }
 
-bool selection_init(struct selection *selection, char *const *arguments, const char *run,
-                    GError **error)
+/* A launcher's file has what its processes' reports need, but is none of them. */
+static bool keep_family(struct selection *selection, const struct selector *selector,
+                        GError **error)
 {
-    *selection = (struct selection){LIST_OWNING(g_free), LIST_OWNING(g_free), 0};
+    bool has_process = false;
+    g_ptr_array_set_size(selection->skipped, 0);
+    for (guint i = selection->paths->len; i-- > 0;) {
+        struct cudatrace_header header;
+        if (!trace_read_header(selection->paths->pdata[i], &header, error))
+            return false;
+        if (header.role == CUDATRACE_ROLE_LAUNCHER)
+            continue;
+        if (is_in_family(selection->paths->pdata[i], selector))
+            has_process = true;
+        else
+            g_ptr_array_remove_index(selection->paths, i);
+    }
+    if (!has_process)
+        FAIL(error, "no trace of the process %" PRIu64 "; one that never touches CUDA leaves none",
+             selector->pid);
+    return has_process;
+}
+
+static bool add_arguments(struct selection *selection, char *const *arguments,
+                          const struct selector *selector, GError **error)
+{
     if (!arguments || !*arguments) {
         if (g_file_test(default_trace_folder(), G_FILE_TEST_EXISTS))
-            return add_folder(selection, default_trace_folder(), run, error);
+            return add_folder(selection, default_trace_folder(), selector, error);
         fail_with_no_trace(default_trace_folder(), error);
         return false;
     }
     for (; *arguments; arguments++) {
         if (!g_file_test(*arguments, G_FILE_TEST_IS_DIR))
             g_ptr_array_add(selection->paths, g_strdup(*arguments));
-        else if (!add_folder(selection, *arguments, run, error))
+        else if (!add_folder(selection, *arguments, selector, error))
             return false;
     }
     return true;
+}
+
+bool selection_init(struct selection *selection, char *const *arguments,
+                    const struct selector *selector, GError **error)
+{
+    *selection = (struct selection){LIST_OWNING(g_free), LIST_OWNING(g_free), 0};
+    return add_arguments(selection, arguments, selector, error) &&
+           (!selector->pid || keep_family(selection, selector, error));
 }
 
 void selection_deinit(struct selection *selection)

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 struct selection {
     GPtrArray *paths;
@@ -10,10 +11,16 @@ struct selection {
     unsigned other_runs; /* in the folders, if the latest was taken */
 };
 
-/* Takes each file in `arguments` as it is, and from each folder the run named `run`, or the latest
- * if that is NULL. With no arguments, uses the default folder. Must be deinitialised either way. */
-bool selection_init(struct selection *selection, char *const *arguments, const char *run,
-                    GError **error);
+struct selector {
+    const char *run;   /* NULL for the latest, or for that of the process */
+    uint64_t pid;      /* unless 0, only this process and those below it */
+    const char *scope; /* with a pid, leaves out those that were started in other scopes */
+};
+
+/* Takes each file in `arguments` as it is, and one run from each folder. With no arguments, uses
+ * the default folder. Must be deinitialised either way. */
+bool selection_init(struct selection *selection, char *const *arguments,
+                    const struct selector *selector, GError **error);
 void selection_deinit(struct selection *selection);
 
 /* Where traces go unless an option says otherwise. */

@@ -10,6 +10,16 @@
 #define VARIABLE_PINPOINT "CUDATRACE_PINPOINT"
 #define VARIABLE_TENSORRT_LOG "CUDATRACE_TENSORRT_LOG"
 #define VARIABLE_LAUNCHER "CUDATRACE_LAUNCHER"
+#define VARIABLE_INJECT "CUDATRACE_INJECT"
+#define VARIABLE_SCOPE "CUDATRACE_SCOPE"
+#define VARIABLE_EXPECT "CUDATRACE_EXPECT"
+#define VARIABLE_USAGE "CUDATRACE_USAGE"
+
+/* These are between the user, `check` and the pytest plugin. */
+#define VARIABLE_UPDATE "CUDATRACE_UPDATE"
+#define VARIABLE_CHECK "CUDATRACE_CHECK"
+#define VARIABLE_BASELINE "CUDATRACE_BASELINE"
+#define VARIABLE_SUPPRESSIONS "CUDATRACE_SUPPRESSIONS"
 
 /* A torchrun job with no id has only its master's address, which later jobs will have too. Each
  * node is then a run named torchrun-ADDRESS-PORT+NODE+ID, and the reader joins them. */

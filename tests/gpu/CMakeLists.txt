@@ -15,9 +15,9 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
     nvcc_build(${folder}/libold_engine.so ${common} SOURCES ${PROJECT_SOURCE_DIR}/examples/story/engine.cu
       OPTIONS -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80)
     list(APPEND programs ${folder}/libold_engine.so)
-    foreach(name causes faults libraries)
+    foreach(name causes faults libraries marked)
       nvcc_build(${folder}/${name} ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu
-        HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl -I../../CMakeFiles/nvtx)
+        HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl -I../../CMakeFiles/nvtx -I../../include)
       list(APPEND programs ${folder}/${name})
     endforeach()
     # Clusters came with CUDA 12.

@@ -25,12 +25,20 @@ simulated_library(simulated_autograd libautograd.so autograd.c)
 target_include_directories(simulated_autograd PRIVATE ../scenarios)
 target_link_libraries(simulated_autograd PRIVATE Threads::Threads)
 
-foreach(name causes work rank inference)
+simulated_library(simulated_steps_library libsteps.so steps.c)
+target_include_directories(simulated_steps_library PRIVATE ../scenarios)
+target_link_options(simulated_steps_library PRIVATE LINKER:-Bsymbolic)
+target_link_libraries(simulated_steps_library PRIVATE simulated_cublas Threads::Threads)
+
+foreach(name causes work rank inference steps)
   add_executable(simulated_${name} ${name}.c)
   set_target_properties(simulated_${name} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(simulated_${name} PRIVATE ../scenarios)
   target_link_libraries(simulated_${name} PRIVATE simulated_cublas simulated_tensorrt Threads::Threads)
 endforeach()
+# Baselines list the libraries, so only those that it uses may be loaded.
+target_link_options(simulated_steps PRIVATE LINKER:--as-needed)
 
 configure_file(stacks.py . COPYONLY)
 configure_file(real_libraries.py . COPYONLY)
+configure_file(suite_for_plugin.py . COPYONLY)

@@ -26,6 +26,8 @@ standin_runtime(standin_unsupported_runtime libcudart.so.10.1 10010)
 standin(standin_engine libengine.so engine.c)
 target_link_libraries(standin_engine PRIVATE standin_runtime)
 
+standin(blur libblur.so blur.c)
+target_link_libraries(blur PRIVATE standin_runtime)
 standin(standin_other_engine libother_engine.so engine.c)
 target_link_libraries(standin_other_engine PRIVATE standin_renamed_runtime)
 target_link_options(standin_other_engine PRIVATE LINKER:-z,now,-z,relro)

@@ -56,6 +56,12 @@ int cuDeviceGetCount(int *count)
     return 0;
 }
 
+int cuGetExportTable(const void **table, const void *id)
+{
+    *table = id;
+    return 0;
+}
+
 int cuDeviceGet(int *device, int ordinal)
 {
     *device = ordinal;

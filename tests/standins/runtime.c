@@ -22,6 +22,11 @@ static int start(void)
     static bool has_started;
     void *context = NULL;
     int result = has_started ? 0 : cuInit(0);
+#ifdef STANDIN_STATIC
+    const void *table = NULL;
+    if (!has_started)
+        cuGetExportTable(&table, NULL);
+#endif
     has_started = result == 0;
     if (has_started && cuCtxGetCurrent(&context) == 0 && !context)
         result = cuDevicePrimaryCtxRetain(&context, 0);

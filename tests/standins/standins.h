@@ -25,6 +25,7 @@ int cuDriverGetVersion(int *version);
 int cuGetProcAddress(const char *symbol, void **function, int version, uint64_t flags);
 int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64_t flags,
                         int *status);
+int cuGetExportTable(const void **table, const void *id); /* every real runtime asks for one */
 int cuDeviceGet(int *device, int ordinal);
 int cuDevicePrimaryCtxRetain(void **context, int device);
 int cuCtxGetCurrent(void **context);

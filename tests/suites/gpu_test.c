@@ -124,12 +124,6 @@ static void check(const struct trial *trial, const char *folder, const char *out
         EXPECT_CONTAINS(shell("cudatrace report %s", trace).out, "seen     in rank 1 (");
 }
 
-static void require_gpu(void)
-{
-    if (!has_real_driver())
-        cr_skip_test("there is no GPU");
-}
-
 /* Returns what the machine lacks for a case, or NULL. */
 static const char *find_lack(const struct trial *trial)
 {

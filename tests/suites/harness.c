@@ -35,8 +35,9 @@ void harness_enter(void)
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
         if (g_regex_match_simple(
-                "^(CUDATRACE_|SLURM_|PMIX_|OMPI_|TORCHELASTIC_|NO_COLOR$|LD_PRELOAD$)", *name, 0,
-                0))
+                "^(CUDATRACE_|SLURM_|PMIX_|OMPI_|TORCHELASTIC_|GITHUB_WORKSPACE$|BXFI_|"
+                "NO_COLOR$|LD_PRELOAD$)",
+                *name, 0, 0))
             g_unsetenv(*name);
     }
     if (!has_real_driver())
@@ -194,6 +195,12 @@ bool has_real_driver(void)
     return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
+void require_gpu(void)
+{
+    if (!has_real_driver())
+        cr_skip_test("there is no GPU");
+}
+
 void require_file(const char *relative_to_tests, const char *why)
 {
     if (access(text("%s/%s", g_getenv("TESTS"), relative_to_tests), F_OK) != 0)
@@ -228,4 +235,37 @@ const char *expect_run(const char *options, const char *command, const char *exp
 json_t *first_finding_member(const char *key)
 {
     return json_object_get(json_array_get(json_object_get(report_of(""), "findings"), 0), key);
+}
+
+const char *scopes_of(json_t *report)
+{
+    const char *all = "";
+    json_t *findings = json_object_get(report, "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *scopes = json_object_get(json_array_get(findings, i), "scopes");
+        all = text("%s%s", all, i ? "; " : "");
+        for (size_t k = 0; k < json_array_size(scopes); k++)
+            all = text("%s%s%s", all, k ? " > " : "", json_string_value(json_array_get(scopes, k)));
+    }
+    return all;
+}
+
+json_t *last_check(void)
+{
+    json_t *report = json_load_file("check.json", 0, NULL);
+    cr_assert(report, "the check wrote no JSON");
+    json_array_append_new(reports, report);
+    return report;
+}
+
+const char *expect_check(const char *arguments, const char *expected)
+{
+    struct result result = shell("cudatrace check --format json --output check.json %s", arguments);
+    cr_assert(result.status < 2, "%s: %s", arguments, result.err);
+    json_t *report = last_check();
+    cr_expect(g_str_equal(verdict(report), expected), "%s gave, in place of \"%s\":\n%s%s",
+              arguments, expected, result.out, result.err);
+    cr_expect(result.status == (strstr(verdict(report), "error[") != NULL), "%s exited %d",
+              arguments, result.status);
+    return *verdict(report) ? finding_text(report, 0) : "";
 }

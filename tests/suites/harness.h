@@ -58,6 +58,7 @@ long call_count(const char *function);
 
 int occurrences(const char *haystack, const char *needle);
 bool has_real_driver(void);
+void require_gpu(void);
 
 /* Skips the test unless a file of the build is there. */
 void require_file(const char *relative_to_tests, const char *why);
@@ -93,3 +94,13 @@ const char *expect_run(const char *options, const char *command, const char *exp
 
 /* A member of the first finding of the latest run. */
 json_t *first_finding_member(const char *key);
+
+/* The scopes of each finding, as in "a; b > inner". */
+const char *scopes_of(json_t *report);
+
+/* Runs `cudatrace check`, expects a verdict and an exit status to match, and returns the text of
+ * the first finding, or "". */
+const char *expect_check(const char *arguments, const char *expected);
+
+/* The report of the latest expect_check. */
+json_t *last_check(void);

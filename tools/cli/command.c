@@ -60,11 +60,11 @@ static void show_progress(unsigned done, unsigned total)
         fputs("\r\033[K", stderr);
 }
 
-struct run *load_traces(char **operands, const char *run_name)
+struct run *load_traces(char **operands, const struct selector *selector)
 {
     g_autoptr(GError) error = NULL;
     struct selection selection;
-    struct run *run = selection_init(&selection, operands, run_name, &error)
+    struct run *run = selection_init(&selection, operands, selector, &error)
                           ? run_load(&selection, show_progress, &error)
                           : NULL;
     selection_deinit(&selection);

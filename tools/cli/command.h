@@ -20,6 +20,8 @@ int command_report(int count, char **arguments);
 int command_dump(int count, char **arguments);
 int command_deps(int count, char **arguments);
 int command_doctor(int count, char **arguments);
+int command_check(int count, char **arguments);
+int command_diff(int count, char **arguments);
 int command_explain(int count, char **arguments);
 
 /* Prints "cudatrace: " and the message on standard error. Returns EXIT_TROUBLE. */
@@ -28,7 +30,7 @@ int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 struct usage {
     const char *operands;
     const char *summary;
-    const GOptionEntry *entries[3];
+    const GOptionEntry *entries[5];
     bool stops_at_operand; /* what follows is another program's */
 };
 
@@ -41,7 +43,7 @@ extern const GOptionEntry run_option_entries[];
 extern char *chosen_run;
 
 /* Reads the traces that the operands select. NULL after a complaint. */
-struct run *load_traces(char **operands, const char *run_name);
+struct run *load_traces(char **operands, const struct selector *selector);
 
 /* `path` may be NULL for `standard`. NULL after a complaint. */
 FILE *open_output(const char *path, FILE *standard);

@@ -66,7 +66,7 @@ int command_dump(int count, char **arguments)
     struct dump_filter filter = {.only_failures = only_failures};
     struct dump_style style = {shows_durations, shows_stacks};
     struct run *run = operands && parse_expression(expression, &filter)
-                          ? load_traces(operands, chosen_run)
+                          ? load_traces(operands, &(struct selector){.run = chosen_run})
                           : NULL;
     int status = run ? print(run, &filter, summarises ? NULL : &style, path) : EXIT_TROUBLE;
     run_destroy(run);

@@ -9,6 +9,8 @@ static const struct {
 } commands[] = {
     {"run", command_run, "record a command, then report on standard error"},
     {"report", command_report, "say what went wrong in a recorded run, and how to fix it"},
+    {"check", command_check, "run a test, and fail on an error or on what is new"},
+    {"diff", command_diff, "say what changed between a good run and a bad one"},
     {"dump", command_dump, "list a recorded run's calls"},
     {"deps", command_deps, "say whether a program or library will load, and against which CUDA"},
     {"doctor", command_doctor, "check this machine's driver, toolkits and libraries"},

@@ -1,5 +1,6 @@
 #include "recording.h"
 
+#include "inject_option.h"
 #include "support/error.h"
 #include "trace/variables.h"
 
@@ -10,6 +11,7 @@ static gboolean is_quiet;
 static gboolean follows_ranges;
 static gboolean hears_tensorrt;
 static const char *pinpoint;
+static char **injections;
 
 /* GLib would take the command's name for the value, unless "--" came between. */
 static gboolean set_pinpoint(const char *name, const char *value, void *data, GError **error)
@@ -41,6 +43,9 @@ const GOptionEntry recording_option_entries[] = {
      "Name the NVTX range or TensorRT layer of a failure (" VARIABLE_NVTX "=1)", NULL},
     {"tensorrt-log", 0, 0, G_OPTION_ARG_NONE, &hears_tensorrt,
      "Record the errors that TensorRT logs (" VARIABLE_TENSORRT_LOG "=1)", NULL},
+    {"inject", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &injections,
+     "Make calls fail, as in cudaMalloc:error=2:when=3 (" VARIABLE_INJECT ")",
+     "FUNCTION:error=CODE[:when=N]"},
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet,
      "The traced programs print nothing about tracing (" VARIABLE_QUIET "=1)", NULL},
     {0},
@@ -72,6 +77,8 @@ bool recording_init(struct recording *recording)
         .folder =
             g_canonicalize_filename(folder && *folder ? folder : default_trace_folder(), NULL),
         .settings = LIST_OWNING(g_free),
+        .is_folder_chosen =
+            (folder && *folder) || !g_str_equal(default_trace_folder(), DEFAULT_FOLDER),
     };
     if (ring_megabytes &&
         !g_ascii_string_to_unsigned(ring_megabytes, 10, 1, MAX_RING_MB, NULL, NULL)) {
@@ -93,7 +100,10 @@ bool recording_init(struct recording *recording)
         g_ptr_array_add(recording->settings, g_strdup(VARIABLE_TENSORRT_LOG "=1"));
     if (is_quiet)
         g_ptr_array_add(recording->settings, g_strdup(VARIABLE_QUIET "=1"));
-    return find_preload(recording);
+    g_autofree char *requests = injections ? inject_variable(injections) : NULL;
+    if (requests)
+        g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_INJECT "=", requests, NULL));
+    return (requests || !injections) && find_preload(recording);
 }
 
 void recording_deinit(struct recording *recording)

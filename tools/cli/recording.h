@@ -10,6 +10,7 @@ struct recording {
     char *preload;       /* the entry for LD_PRELOAD */
     char *search_path;   /* a folder to append to LD_LIBRARY_PATH, or NULL */
     GPtrArray *settings; /* "NAME=value" */
+    bool is_folder_chosen;
 };
 
 /* Checks the options and finds the preload. False after a complaint. Deinitialise either way. */

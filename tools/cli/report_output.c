@@ -3,15 +3,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "rules/diagnosis.h"
-#include "symbols/symbolizer.h"
-
 #define NARROWEST_WRAP 40
 
 static const struct {
     const char *name;
     renderer *render;
-} formats[] = {{"text", render_text}, {"json", render_json}};
+} formats[] = {{"text", render_text},
+               {"json", render_json},
+               {"junit", render_junit},
+               {"github", render_github}};
 
 static char *format = "text";
 static char *color = "auto";
@@ -19,7 +19,8 @@ static char *output_path;
 static gboolean shows_stacks;
 
 const GOptionEntry report_option_entries[] = {
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json", "FORMAT"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default), json, junit or github",
+     "FORMAT"},
     {"output", 0, 0, G_OPTION_ARG_FILENAME, &output_path,
      "Write the report to FILE; - is standard output", "FILE"},
     {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
@@ -41,7 +42,7 @@ bool report_output_init(struct report_output *output, FILE *standard)
             output->render = formats[i].render;
     }
     if (!output->render)
-        complain("--format must be text or json, not \"%s\"", format);
+        complain("--format must be text, json, junit or github, not \"%s\"", format);
     else if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
         complain("--color must be auto, always or never, not \"%s\"", color);
     else
@@ -61,31 +62,11 @@ bool report_output_init(struct report_output *output, FILE *standard)
 
 int report_output_print(struct report_output *output, const struct report *report)
 {
-    output->render(report, &output->options, output->file);
+    g_autofree char *workspace = g_canonicalize_filename(g_getenv("GITHUB_WORKSPACE") ?: ".", NULL);
+    struct render_options options = output->options;
+    options.workspace = workspace;
+    output->render(report, &options, output->file);
     if (!close_output(output->file))
         return EXIT_TROUBLE;
     return findings_count(report->findings, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_CLEAN;
-}
-
-int report_output_run(struct report_output *output, const struct run *run,
-                      struct launcher_file *file)
-{
-    struct survey survey;
-    struct coverage coverage;
-    struct section section;
-    survey_init(&survey, run);
-    coverage_init(&coverage, run);
-    section_init(&section);
-    section_add_libraries(&section, run, &survey);
-    section_add_unfinished(&section, run);
-    g_autoptr(GPtrArray) findings = diagnose_run(run, &survey);
-    int status = report_output_print(output, &(struct report){findings, &section, run, &coverage});
-    if (file) {
-        survey_store(&survey, file);
-        symbolizer_store(run->symbolizer, file);
-    }
-    section_deinit(&section);
-    coverage_deinit(&coverage);
-    survey_deinit(&survey);
-    return status;
 }

@@ -18,7 +18,3 @@ bool report_output_init(struct report_output *output, FILE *standard);
 
 /* Prints the report and closes the output. Returns the exit status. */
 int report_output_print(struct report_output *output, const struct report *report);
-
-/* The same for a run, which it judges first. With `file`, also stores what it found here. */
-int report_output_run(struct report_output *output, const struct run *run,
-                      struct launcher_file *file);

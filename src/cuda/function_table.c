@@ -1,4 +1,4 @@
-#include "function_table.h"
+#include "cuda/function_table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,9 +43,9 @@ bool function_table_supports(struct cuda_library_name name)
     return !table->newest || (name.major >= table->oldest && name.major <= table->newest);
 }
 
-static const char *next_row(const char *row)
+const char *function_table_rows(enum cuda_library library)
 {
-    return strchr(row, '\n') + 1;
+    return tables[library].rows ?: "";
 }
 
 /* The first row that does not sort before `name`. After the last row comes an empty string. */

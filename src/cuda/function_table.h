@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "cuda/library_names.h"
 
@@ -26,6 +27,14 @@ static inline const char *next_word(const char *word)
     word += word_length(word);
     return *word == ' ' ? word + 1 : NULL;
 }
+
+static inline const char *next_row(const char *row)
+{
+    return strchr(row, '\n') + 1;
+}
+
+/* A library's first row. After its last comes an empty string. */
+const char *function_table_rows(enum cuda_library library);
 
 /* Whether the tables have the signatures of this version of a library. */
 bool function_table_supports(struct cuda_library_name name);

@@ -1,0 +1,135 @@
+#include "scopes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "arch.h"
+#include "trace/variables.h"
+#include "writer.h"
+
+struct scope scopes[SCOPE_LEVELS];
+unsigned innermost_level;
+
+static uint32_t last_id;
+static unsigned too_deep; /* scopes that were begun inside the last level */
+static bool has_noted_gap;
+static char early_note[1024]; /* the latest, until the trace is open */
+
+static void record_expected(const struct scope *scope, const char *rules)
+{
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_EXPECTED);
+    fields_add(record, "scope=%" PRIu32, scope->id);
+    fields_add(record, "rules=%s", rules);
+    writer_end(BUDGET_SCOPES);
+}
+
+static void record_scope(unsigned level)
+{
+    static struct {
+        struct cudatrace_scope header;
+        char name[SCOPE_NAME_SIZE];
+    } record;
+    struct scope *scope = &scopes[level];
+    size_t size = CUDATRACE_PADDED(sizeof record.header + strlen(scope->name) + 1);
+    record.header = (struct cudatrace_scope){CUDATRACE_COMMIT(CUDATRACE_RECORD_SCOPE, size),
+                                             scope->id,
+                                             scopes[level - 1].id,
+                                             scope->flags,
+                                             scope->begun,
+                                             0};
+    strncpy(record.name, scope->name, sizeof record.name);
+    scope->shared = writer_keep(BUDGET_SCOPES, &record);
+    if (!scope->shared && !has_noted_gap)
+        writer_note_gap("too-many-scopes", "");
+    has_noted_gap |= !scope->shared;
+}
+
+void scopes_begin(const char *name, uint32_t flags)
+{
+    if (innermost_level + 1 == SCOPE_LEVELS) {
+        too_deep++;
+        return;
+    }
+    struct scope *scope = &scopes[++innermost_level];
+    *scope = (struct scope){.id = ++last_id, .flags = flags, .begun = arch_ticks()};
+    snprintf(scope->name, sizeof scope->name, "%s", name);
+    *early_note = '\0';
+    if (writer_is_open())
+        record_scope(innermost_level);
+}
+
+void scopes_end(void)
+{
+    struct scope *scope = &scopes[innermost_level];
+    if (too_deep) {
+        too_deep--;
+        return;
+    }
+    if (!innermost_level || scope->flags & CUDATRACE_SCOPE_FROM_VARIABLE)
+        return;
+    if (scope->shared)
+        scope->shared->end = arch_ticks();
+    *early_note = '\0';
+    innermost_level--;
+}
+
+void scopes_expect(const char *rules)
+{
+    struct scope *scope = &scopes[innermost_level];
+    size_t length = strlen(scope->expected);
+    if (length + strlen(rules) + 1 < sizeof scope->expected)
+        snprintf(scope->expected + length, sizeof scope->expected - length, "%s,", rules);
+    if (writer_is_open())
+        record_expected(scope, rules);
+}
+
+void scopes_note(const char *text)
+{
+    if (!writer_is_open()) {
+        snprintf(early_note, sizeof early_note, "%s", text);
+        return;
+    }
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_NOTE);
+    fields_add(record, "text=%.*s", (int)sizeof early_note - 1, text);
+    writer_end(BUDGET_NOTES);
+}
+
+void scopes_count_failure(void)
+{
+    for (unsigned level = 0; level <= innermost_level; level++)
+        scopes[level].failed_calls++;
+}
+
+void scopes_init(void)
+{
+    const char *name = getenv(VARIABLE_SCOPE);
+    const char *rules = getenv(VARIABLE_EXPECT);
+    if (name && *name)
+        scopes_begin(name, CUDATRACE_SCOPE_INHERITED | CUDATRACE_SCOPE_FROM_VARIABLE);
+    if (rules && *rules)
+        scopes_expect(rules);
+}
+
+void scopes_record_all(void)
+{
+    for (unsigned level = 0; level <= innermost_level; level++) {
+        if (level > 0)
+            record_scope(level);
+        if (*scopes[level].expected)
+            record_expected(&scopes[level], scopes[level].expected);
+    }
+    if (*early_note)
+        scopes_note(early_note);
+}
+
+void scopes_reset(void)
+{
+    has_noted_gap = false;
+    for (unsigned level = 0; level <= innermost_level; level++) {
+        scopes[level].shared = NULL;
+        scopes[level].failed_calls = 0;
+        scopes[level].flags |= CUDATRACE_SCOPE_INHERITED;
+    }
+}

@@ -1,0 +1,10 @@
+/* Makes the baseline that a run would pass. */
+#pragma once
+
+#include "baseline/file.h"
+#include "libraries/survey.h"
+
+/* Replaces what was measured, and keeps what people wrote: suppressions, budgets for patterns, and
+ * comments. It writes budgets for `metrics`, and for those that were measured before. */
+void baseline_update(struct baseline *baseline, const struct run *run, const struct survey *survey,
+                     const GPtrArray *findings, unsigned metrics);

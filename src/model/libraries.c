@@ -1,0 +1,89 @@
+#include "model/libraries.h"
+
+#include "cuda/releases.h"
+#include "model/scopes.h"
+#include "support/lists.h"
+#include "system/inventory.h"
+
+static int compare_libraries(const void *left, const void *right)
+{
+    const struct used_library *a = *(struct used_library *const *)left;
+    const struct used_library *b = *(struct used_library *const *)right;
+    return strcmp(a->product->key, b->product->key) ?: version_compare(a->version, b->version);
+}
+
+static bool is_listed(const GPtrArray *libraries, const struct used_library *library)
+{
+    FOR_EACH(const struct used_library *, known, libraries) {
+        if (known->product == library->product && g_str_equal(known->version, library->version))
+            return true;
+    }
+    return false;
+}
+
+GPtrArray *run_libraries(const struct run *run, const GPtrArray *installed)
+{
+    GPtrArray *libraries = LIST_OWNING(g_free);
+    FOR_EACH(const struct process *, process, run->processes) {
+        FOR_EACH(const struct object *, object, process->objects) {
+            const struct product *product = product_of(object->path);
+            if (!product || object->name.library == CUDA_LIBRARY_CUPTI)
+                continue;
+            const char *version = version_of_file(installed, object_file(object));
+            struct used_library library = {product, *version ? version : "unknown", process,
+                                           object};
+            if (!is_listed(libraries, &library))
+                g_ptr_array_add(libraries, g_memdup2(&library, sizeof library));
+        }
+    }
+    g_ptr_array_sort(libraries, compare_libraries);
+    return libraries;
+}
+
+static bool is_fuller(const char *version, const char *shorter)
+{
+    return g_str_has_prefix(version, shorter) && version[strlen(shorter)] == '.' &&
+           strchr(shorter, '.') != strrchr(shorter, '.');
+}
+
+bool versions_agree(const char *a, const char *b)
+{
+    return g_str_equal(a, b) || is_fuller(a, b) || is_fuller(b, a);
+}
+
+struct search {
+    const struct process *process;
+    GHashTable *providers;
+    uint64_t first;
+};
+
+static void look_at_call(const struct record *record, void *data)
+{
+    struct search *search = data;
+    struct call call;
+    if (record->kind == CUDATRACE_RECORD_CALL &&
+        call_init(&call, record, search->process->functions) &&
+        (!search->first || call.record.start < search->first) &&
+        g_hash_table_contains(search->providers, GUINT_TO_POINTER(call.record.provider)) &&
+        process_scope_at(search->process, call.record.start))
+        search->first = call.record.start;
+}
+
+uint64_t process_first_scoped_use(const struct process *process, const struct product *product)
+{
+    g_autoptr(GHashTable) providers = g_hash_table_new(NULL, NULL);
+    struct search search = {process, providers, 0};
+    struct trace_damage damage;
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (product_of(object->path) == product)
+            g_hash_table_add(providers, GUINT_TO_POINTER(object->id));
+    }
+    if (process->scopes->len && g_hash_table_size(providers))
+        trace_read_records(process->path, look_at_call, &search, &damage, NULL);
+    return search.first;
+}
+
+bool object_has_own_runtime(const struct object *object)
+{
+    return object->asked_for_export_table && !product_of(object->path);
+}

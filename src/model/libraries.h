@@ -1,0 +1,26 @@
+/* Which CUDA a run used: its libraries, and the runtimes that are linked into other files. */
+#pragma once
+
+#include "cuda/products.h"
+#include "model/run.h"
+
+struct used_library {
+    const struct product *product;
+    const char *version; /* as exact as it is known */
+    const struct process *process;
+    const struct object *object; /* the first of that product and version */
+};
+
+/* By product and version. Leaves out CUPTI, which the preload loads. `installed` holds INSTALLED
+ * records. The caller frees the array. */
+GPtrArray *run_libraries(const struct run *run, const GPtrArray *installed);
+
+/* A wheel's 9.19.0.56 is a package's 9.19.0. */
+bool versions_agree(const char *a, const char *b);
+
+/* When a scope first called into a product, as far as the ring shows; or 0. Reads the trace again.
+ */
+uint64_t process_first_scoped_use(const struct process *process, const struct product *product);
+
+/* Whether a runtime is linked into it, and it is not one of NVIDIA's libraries. */
+bool object_has_own_runtime(const struct object *object);

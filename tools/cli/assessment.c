@@ -1,0 +1,30 @@
+#include "assessment.h"
+
+#include "rules/diagnosis.h"
+#include "symbols/symbolizer.h"
+
+void assessment_init(struct assessment *assessment, const struct run *run)
+{
+    survey_init(&assessment->survey, run);
+    coverage_init(&assessment->coverage, run);
+    section_init(&assessment->section);
+    section_add_libraries(&assessment->section, run, &assessment->survey);
+    section_add_unfinished(&assessment->section, run);
+    assessment->findings = diagnose_run(run, &assessment->survey);
+    assessment->report =
+        (struct report){assessment->findings, &assessment->section, run, &assessment->coverage};
+}
+
+void assessment_deinit(struct assessment *assessment)
+{
+    g_ptr_array_unref(assessment->findings);
+    section_deinit(&assessment->section);
+    coverage_deinit(&assessment->coverage);
+    survey_deinit(&assessment->survey);
+}
+
+void assessment_store(const struct assessment *assessment, struct launcher_file *file)
+{
+    survey_store(&assessment->survey, file);
+    symbolizer_store(assessment->report.run->symbolizer, file);
+}

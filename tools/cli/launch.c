@@ -1,0 +1,186 @@
+#include "launch.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/proc.h"
+#include "system/elf_file.h"
+#include "trace/launcher_file.h"
+#include "trace/variables.h"
+
+#define MAX_TIME_LIMIT 1e9
+
+static char *timeout;
+
+const GOptionEntry launch_option_entries[] = {
+    {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
+     "Kill the command and its children after this long, and say what they were waiting for",
+     "SECONDS"},
+    {0},
+};
+
+static char *name_run(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *stamp = g_date_time_format(now, "%Y%m%d-%H%M%S");
+    return g_strdup_printf("%s-%08x", stamp, g_random_int());
+}
+
+static char **append_to_variable(char **environment, const char *name, const char *entry)
+{
+    const char *present = g_environ_getenv(environment, name);
+    g_autofree char *value =
+        present && *present ? g_strconcat(present, ":", entry, NULL) : g_strdup(entry);
+    return g_environ_setenv(environment, name, value, TRUE);
+}
+
+static char **traced_environment(const struct recording *recording,
+                                 const struct launcher_file *file)
+{
+    char **environment = append_to_variable(g_get_environ(), "LD_PRELOAD", recording->preload);
+    if (recording->search_path)
+        environment = append_to_variable(environment, "LD_LIBRARY_PATH", recording->search_path);
+    FOR_EACH(const char *, setting, recording->settings) {
+        g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+        environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+    }
+    environment = g_environ_setenv(environment, VARIABLE_RUN, file->header.run, TRUE);
+    return g_environ_setenv(environment, VARIABLE_LAUNCHER, file->path, TRUE);
+}
+
+/* Why the loader would leave the preload out, or NULL. */
+static const char *obstacle_in(const char *program)
+{
+    struct stat status = {0};
+    enum elf_status usability = ELF_USABLE;
+    struct elf_file *file = elf_file_open("", program, NULL, &usability);
+    bool is_static = file && !file->interpreter;
+    g_clear_pointer(&file, elf_file_close);
+    stat(program, &status);
+    if (is_static)
+        return "linked statically";
+    return status.st_mode & (S_ISUID | S_ISGID) ? "set-uid" : NULL;
+}
+
+/* What the loader was given, should the program die before the preload can say. */
+static void record_program(struct launcher_file *file, struct record_builder *record,
+                           char **command)
+{
+    static const char *const variables[] = {"LD_LIBRARY_PATH", "PATH",         "CUDA_HOME",
+                                            "CUDA_PATH",       "CONDA_PREFIX", "VIRTUAL_ENV"};
+    g_auto(GStrv) environment = g_get_environ();
+    if (g_str_equal(path_file_name(*command), "env")) {
+        fields_add(record, "wrapper=env");
+        for (command++; *command && g_ascii_isalpha(**command) && strchr(*command, '=');
+             command++) {
+            g_auto(GStrv) parts = g_strsplit(*command, "=", 2);
+            environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
+        }
+    }
+    g_autofree char *program = *command ? g_find_program_in_path(*command) : NULL;
+    if (program)
+        fields_add(record, "program=%s", program);
+    const char *obstacle = program ? obstacle_in(program) : NULL;
+    if (obstacle)
+        fields_add(record, "unpreloadable=%s", obstacle);
+    if (g_environ_getenv(environment, "LD_LIBRARY_PATH"))
+        fields_add(record, "library_path=%s", g_environ_getenv(environment, "LD_LIBRARY_PATH"));
+    launcher_file_end(file);
+
+    record = launcher_file_begin(file, CUDATRACE_RECORD_ENVIRONMENT);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        if (g_environ_getenv(environment, variables[i]))
+            fields_add(record, "%s=%s", variables[i], g_environ_getenv(environment, variables[i]));
+    }
+    launcher_file_end(file);
+}
+
+static void record_command(struct launcher_file *file, pid_t pid, char **command)
+{
+    struct proc_status status = {0};
+    char boot[BOOT_ID_SIZE];
+    g_autofree char *folder = g_get_current_dir();
+    proc_status(pid, &status);
+    proc_boot_id(boot);
+    struct record_builder *record = launcher_file_begin(file, CUDATRACE_RECORD_PROCESS);
+    fields_add(record, "pid=%d", pid);
+    fields_add(record, "started=%" PRIu64, status.start);
+    fields_add(record, "boot=%s", boot);
+    fields_add(record, "host=%s", g_get_host_name());
+    fields_add(record, "writer=%s", CUDATRACE_VERSION);
+    fields_add(record, "folder=%s", folder);
+    for (char **argument = command; *argument && record->length < record->capacity / 2; argument++)
+        fields_add(record, "argument=%.4096s", *argument);
+    record_program(file, record, command);
+}
+
+static void record_timeout(struct launcher_file *file, const struct child *child)
+{
+    struct record_builder *record = launcher_file_begin(file, CUDATRACE_RECORD_TIMEOUT);
+    fields_add(record, "seconds=%g", child->time_limit);
+    fields_add(record, "killed_ticks=%" PRId64, (child->killed_at - file->start_us) * 1000);
+    for (guint i = 0; i < child->killed->len; i++)
+        fields_add(record, "killed=%d", g_array_index(child->killed, pid_t, i));
+    launcher_file_end(file);
+}
+
+bool launch_init(struct launch *launch)
+{
+    char *rest = NULL;
+    double limit = timeout ? g_ascii_strtod(timeout, &rest) : 0;
+    *launch = (struct launch){
+        .child = {.time_limit = limit, .killed = g_array_new(FALSE, FALSE, sizeof(pid_t))}};
+    if (!recording_init(&launch->recording))
+        return false;
+    if (!timeout || (!*rest && limit > 0 && limit <= MAX_TIME_LIMIT))
+        return true;
+    complain("--timeout must be a number of seconds above 0, not \"%s\"", timeout);
+    return false;
+}
+
+void launch_deinit(struct launch *launch)
+{
+    g_clear_pointer(&launch->child.bystanders, g_hash_table_unref);
+    g_clear_pointer(&launch->file, launcher_file_destroy);
+    g_array_unref(launch->child.killed);
+    recording_deinit(&launch->recording);
+}
+
+bool launch_open_trace(struct launch *launch, const char *name, GError **error)
+{
+    g_autofree char *chosen = name && *name ? g_strdup(name) : name_run();
+    void (*inherited)(int) = signal(SIGXFSZ, SIG_IGN);
+    launch->file = launcher_file_create(launch->recording.folder, chosen, error);
+    signal(SIGXFSZ, inherited);
+    return launch->file != NULL;
+}
+
+int launch_command(struct launch *launch, char **command)
+{
+    struct launcher_file *file = launch->file;
+    g_auto(GStrv) environment =
+        file ? traced_environment(&launch->recording, file) : g_get_environ();
+    int failure = child_start(&launch->child, command, environment);
+    if (failure && file)
+        unlink(file->path);
+    if (failure)
+        return failure;
+    /* From here on, trouble with the trace or the report must not change the exit status. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (file)
+        record_command(file, launch->child.pid, command);
+    launch->status = child_wait(&launch->child);
+    if (file && launch->child.killed->len)
+        record_timeout(file, &launch->child);
+    if (file)
+        launcher_file_note_ending(file, launch->status);
+    return 0;
+}
+
+struct run *launch_load_run(const struct launch *launch)
+{
+    return load_traces((char *[]){launch->recording.folder, NULL},
+                       &(struct selector){.run = launch->file->header.run});
+}

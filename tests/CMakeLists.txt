@@ -3,6 +3,7 @@ enable_language(CXX)
 
 set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions to build the GPU tests with")
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
+set(CUDATRACE_OLDER_RUNTIME "" CACHE FILEPATH "The libcudart of CUDA 13.0.48, to swap for PyTorch's")
 set(CUDATRACE_PYTHONS "" CACHE STRING "Python interpreters to read stacks from, beside python3")
 set(CUDATRACE_TEST_PYTHON python3 CACHE STRING "A Python with pip, setuptools, pytest and pytest-xdist")
 set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
@@ -65,6 +66,10 @@ foreach(library ${runtime} ${CUDATRACE_EXTRA_RUNTIMES})
   get_filename_component(name ${library} NAME)
   configure_file(${library} runtimes/${name} COPYONLY)
 endforeach()
+
+if(CUDATRACE_OLDER_RUNTIME)
+  configure_file(${CUDATRACE_OLDER_RUNTIME} gpu/libcudart.so.13.0.48 COPYONLY)
+endif()
 
 string(REPLACE ";" "\n" pythons "python3;${CUDATRACE_PYTHONS}")
 file(WRITE ${here}/pythons "${pythons}\n")

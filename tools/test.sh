@@ -11,6 +11,7 @@ need_packages libcriterion-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev \
     lld shellcheck libgtest-dev
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
+need_wheels older-runtime nvidia-cuda-runtime==13.0.48
 runtimes=("$deps"/runtimes/nvidia/cuda_runtime/lib/libcudart.so.*)
 if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name cupti_callbacks.h -print -quit 2>/dev/null)" ]; then
     need_wheels cupti nvidia-cuda-cupti==13.0.85
@@ -32,6 +33,7 @@ fi
 build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$portable \
     -DCUDATRACE_EXTRA_RUNTIMES="$(IFS=';' && echo "${runtimes[*]}")" \
     -DCUDATRACE_PYTHONS="$(IFS=';' && echo "${pythons[*]}")" \
+    -DCUDATRACE_OLDER_RUNTIME="$deps/older-runtime/nvidia/cu13/lib/libcudart.so.13" \
     -DCUDATRACE_TEST_PYTHON="$deps/python/bin/python3" \
     -DCUDATRACE_CUPTI_HEADERS="$deps/cupti/nvidia/cu13" "$@"
 

@@ -66,21 +66,18 @@ Test(gpu_check, each_regression_names_its_cause_and_its_test)
 
 Test(gpu_check, a_swapped_library_is_named)
 {
-    const char *other = "/usr/local/cuda/lib64";
+    require_file("gpu/libcudart.so.13.0.48", "no older runtime was given");
     require_pytorch();
-    if (shell(
-            "v=$(readlink -f %s/libcublas.so.13) && test -f $v && ! grep \"cublas ${v##*.so.}\" b",
-            other)
-            .status != 0)
-        cr_skip_test("the toolkit has no other cuBLAS 13 than PyTorch's");
+    if (!strstr(shell("cat b").out, "library cudart 13."))
+        cr_skip_test("PyTorch is not built for CUDA 13");
     struct result result =
-        shell("LD_PRELOAD=%1$s/libcublasLt.so.13:%1$s/libcublas.so.13 cudatrace check --baseline b "
-              "--format json --output check.json -- " PYTEST,
-              other);
+        shell("LD_PRELOAD=$TESTS/gpu/libcudart.so.13.0.48 cudatrace check --baseline b "
+              "--format json --output check.json -- " PYTEST);
     json_t *report = last_check();
     cr_expect(result.status == 1 && g_str_has_prefix(verdict(report), "error[library-changed]"),
               "%s", result.err);
-    EXPECT_CONTAINS(finding_text(report, 0), "cuBLAS is 13.");
+    EXPECT_CONTAINS(finding_text(report, 0),
+                    "the CUDA runtime is 13.0.48, and the baseline has 13.");
     EXPECT_CONTAINS(finding_text(report, 0), "chosen: by LD_PRELOAD");
     cr_expect(g_str_has_prefix(scopes_of(report), "test_it.py::test_training_in_threads[8]"));
 }

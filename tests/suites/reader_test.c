@@ -110,7 +110,7 @@ static void check_progress(unsigned done, unsigned total)
 static bool read_in_every_way(FILE *sink)
 {
     struct selection selection;
-    selection_init(&selection, (char *[]){"edited.trace", NULL}, NULL, NULL);
+    selection_init(&selection, (char *[]){"edited.trace", NULL}, &(struct selector){0}, NULL);
     struct run *run = run_load(&selection, check_progress, NULL);
     selection_deinit(&selection);
     if (!run)

@@ -15,7 +15,7 @@ extern "C" {
 #define CUDATRACE_IN_PRELOAD __attribute__((weak, visibility("default"), noplt))
 #endif
 
-CUDATRACE_IN_PRELOAD void cudatrace_v1_begin(const char *name, int is_shared);
+CUDATRACE_IN_PRELOAD unsigned cudatrace_v1_begin(const char *name, int is_shared);
 CUDATRACE_IN_PRELOAD void cudatrace_v1_end(void);
 CUDATRACE_IN_PRELOAD void cudatrace_v1_note(const char *text);
 CUDATRACE_IN_PRELOAD void cudatrace_v1_expect(const char *rule);
@@ -34,7 +34,7 @@ static inline void cudatrace_begin(const char *name)
         cudatrace_v1_begin(name, 0);
 }
 
-/* The same for work that tests share, such as a fixture. It counts against no scope around it. */
+/* The same for work that tests share, such as a fixture. It is no part of the scope around it. */
 static inline void cudatrace_begin_shared(const char *name)
 {
     if (cudatrace_v1_begin)

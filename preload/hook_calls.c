@@ -102,7 +102,7 @@ struct hook_target hook_enter(struct call_frame *frame)
         if (LIKELY(frame->depth != NO_DEPTH)) {
             target.stack_words = hook->function->stack_words;
             frame->injected = 0;
-            if (UNLIKELY(hook->function->may_be_injected))
+            if (UNLIKELY(hook->function->may_be_injected) && !thread->is_settling)
                 target.real = inject(thread, hook, frame);
             if (LIKELY(!frame->injected))
                 look_before(thread, hook, frame);

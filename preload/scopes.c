@@ -46,11 +46,11 @@ static void record_scope(unsigned level)
     has_noted_gap |= !scope->shared;
 }
 
-void scopes_begin(const char *name, uint32_t flags)
+uint32_t scopes_begin(const char *name, uint32_t flags)
 {
     if (innermost_level + 1 == SCOPE_LEVELS) {
         too_deep++;
-        return;
+        return 0;
     }
     struct scope *scope = &scopes[++innermost_level];
     *scope = (struct scope){.id = ++last_id, .flags = flags, .begun = arch_ticks()};
@@ -58,6 +58,7 @@ void scopes_begin(const char *name, uint32_t flags)
     *early_note = '\0';
     if (writer_is_open())
         record_scope(innermost_level);
+    return scope->id;
 }
 
 void scopes_end(void)
@@ -73,6 +74,18 @@ void scopes_end(void)
         scope->shared->end = arch_ticks();
     *early_note = '\0';
     innermost_level--;
+}
+
+void scopes_close(uint32_t id)
+{
+    too_deep -= !id && too_deep;
+    for (unsigned level = innermost_level; id && level > 0; level--) {
+        if (scopes[level].id != id)
+            continue;
+        too_deep = 0;
+        for (unsigned open = innermost_level; open >= level; open--)
+            scopes_end();
+    }
 }
 
 void scopes_expect(const char *rules)

@@ -26,8 +26,12 @@ extern unsigned innermost_level;
 /* Begins the scope that the environment names. Only while the process starts. */
 void scopes_init(void);
 
-void scopes_begin(const char *name, uint32_t flags);
+/* Returns its id, or 0 if it is too deep. */
+uint32_t scopes_begin(const char *name, uint32_t flags);
 void scopes_end(void);
+
+/* Ends that scope and those inside it, unless it has ended. */
+void scopes_close(uint32_t id);
 
 /* `rules` is one, or several with commas between them. */
 void scopes_expect(const char *rules);

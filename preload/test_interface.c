@@ -6,6 +6,7 @@
 #include "scopes.h"
 #include "settings.h"
 #include "settle.h"
+#include "usage.h"
 #include "writer.h"
 
 /* A signal handler may have interrupted the preload. */
@@ -15,12 +16,12 @@ static bool is_ready(void)
     return !guard_busy && !guard_is_locked() && !lifecycle_is_off();
 }
 
-EXPORTED void cudatrace_v1_begin(const char *name, int is_shared)
+EXPORTED unsigned cudatrace_v1_begin(const char *name, int is_shared)
 {
     if (!is_ready())
-        return;
+        return 0;
     LOCKED;
-    scopes_begin(name ? name : "", is_shared ? CUDATRACE_SCOPE_SHARED : 0);
+    return scopes_begin(name ? name : "", is_shared ? CUDATRACE_SCOPE_SHARED : 0);
 }
 
 EXPORTED void cudatrace_v1_end(void)
@@ -59,6 +60,33 @@ EXPORTED unsigned long cudatrace_v1_failed_calls(void)
         return 0;
     LOCKED;
     return scopes[innermost_level].failed_calls;
+}
+
+EXPORTED void cudatrace_v1_close(unsigned scope)
+{
+    if (!is_ready())
+        return;
+    LOCKED;
+    scopes_close(scope);
+}
+
+EXPORTED void cudatrace_v1_record(void)
+{
+    if (is_ready())
+        lifecycle_open_trace();
+}
+
+EXPORTED unsigned long cudatrace_v1_held(void)
+{
+    if (!is_ready())
+        return 0;
+    LOCKED;
+    return usage_held();
+}
+
+EXPORTED int cudatrace_v1_has_faulted(void)
+{
+    return writer_is_own() && writer_has_seen_fault();
 }
 
 /* Stays the same for as long as nothing is recorded that could give a finding. */

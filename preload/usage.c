@@ -130,6 +130,12 @@ void usage_change_memory(const struct resource *memory, enum memory_change chang
     }
 }
 
+uint64_t usage_held(void)
+{
+    const struct meter *meter = meter_at(innermost_level);
+    return meter ? meter->held : 0;
+}
+
 static bool has_budget(enum cudatrace_metric metric)
 {
     return settings.metrics & 1U << metric;

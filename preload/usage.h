@@ -18,4 +18,7 @@ enum memory_change {
 /* Needs the lock. */
 void usage_change_memory(const struct resource *memory, enum memory_change change);
 
+/* The bytes that count against the innermost scope now. Needs the lock. */
+uint64_t usage_held(void);
+
 void usage_reset(void);

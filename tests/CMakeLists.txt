@@ -38,6 +38,17 @@ configure_file(../include/cudatrace.h include/cudatrace.h COPYONLY)
 configure_file(../cmake/Cudatrace.cmake cmake/Cudatrace.cmake COPYONLY)
 configure_file(recorded/format-1.baseline . COPYONLY)
 
+file(GLOB logs CONFIGURE_DEPENDS logs/*.log)
+foreach(log ${logs})
+  get_filename_component(name ${log} NAME)
+  configure_file(${log} logs/${name} COPYONLY)
+endforeach()
+file(WRITE ${here}/toolkit "${CUDATRACE_TOOLKIT}")
+add_custom_command(OUTPUT locales/en_US.UTF-8/LC_CTYPE
+  COMMAND ${CMAKE_COMMAND} -E make_directory locales
+  COMMAND localedef -i en_US -f UTF-8 locales/en_US.UTF-8)
+add_custom_target(locale ALL DEPENDS locales/en_US.UTF-8/LC_CTYPE)
+
 # The Python package as pip installs it, and a script that runs a Python which has it.
 file(GLOB package CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/cudatrace/*.*)
 list(APPEND package ${PROJECT_SOURCE_DIR}/pyproject.toml)

@@ -33,13 +33,12 @@ def is_loaded() -> bool:
 def scope(name: str, *, shared: bool = False) -> Iterator[None]:
     """Names what every thread of the process does meanwhile."""
     preload = _preload.find()
-    if preload:
-        preload.begin(name, shared)
+    number = preload.begin(name, shared) if preload else 0
     try:
         yield
     finally:
         if preload:
-            preload.end()
+            preload.close(number)
 
 
 def note(text: str) -> None:

@@ -15,6 +15,7 @@ class Preload:
     def __init__(self, process: ctypes.CDLL) -> None:
         self._process = process
         process.cudatrace_v1_failed_calls.restype = ctypes.c_ulong
+        process.cudatrace_v1_held.restype = ctypes.c_ulong
         process.cudatrace_v1_troubles.restype = ctypes.c_ulong
         process.cudatrace_v1_folder.restype = ctypes.c_char_p
         self.folder = os.fsdecode(process.cudatrace_v1_folder())
@@ -22,11 +23,23 @@ class Preload:
         process.dladdr(process.cudatrace_v1_folder, ctypes.byref(symbol))
         self.path = os.path.realpath(os.fsdecode(symbol.file))
 
-    def begin(self, name: str, shared: bool) -> None:
-        self._process.cudatrace_v1_begin(_encode(name), int(shared))
+    def begin(self, name: str, shared: bool) -> int:
+        return int(self._process.cudatrace_v1_begin(_encode(name), int(shared)))
 
-    def end(self) -> None:
-        self._process.cudatrace_v1_end()
+    def close(self, scope: int) -> None:
+        """Ends it, with any that were left open inside it."""
+        self._process.cudatrace_v1_close(scope)
+
+    def record(self) -> None:
+        """Starts the trace, even if CUDA is never touched."""
+        self._process.cudatrace_v1_record()
+
+    def held(self) -> int:
+        """The device memory that the current scope has allocated and not freed."""
+        return int(self._process.cudatrace_v1_held())
+
+    def has_faulted(self) -> bool:
+        return bool(self._process.cudatrace_v1_has_faulted())
 
     def note(self, text: str) -> None:
         self._process.cudatrace_v1_note(_encode(text))

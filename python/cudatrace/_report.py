@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-import json
+import functools
 import os
 import shutil
-import subprocess
 from collections.abc import Sequence
+
+# These are bound now, since a test may have mocked them by the time they are needed.
+from io import FileIO
+from json import loads
+from os import POSIX_SPAWN_DUP2, close, getpid, listdir, pipe, posix_spawn, waitpid
 from typing import Any
 
 from . import _preload
+
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
 
 
 class Error(RuntimeError):
@@ -47,7 +54,8 @@ class Report:
         return "\n\n".join(parts + [f"coverage: {gap}" for gap in self.gaps])
 
 
-def _command(preload: _preload.Preload) -> str:
+@functools.cache
+def command_of(preload: _preload.Preload) -> str:
     beside = os.path.join(os.path.dirname(os.path.dirname(preload.path)), "bin")
     command = shutil.which("cudatrace", path=beside) or shutil.which("cudatrace")
     if not command:
@@ -55,24 +63,42 @@ def _command(preload: _preload.Preload) -> str:
     return command
 
 
+def list_traces(preload: _preload.Preload) -> set[str]:
+    try:
+        return set(listdir(preload.folder))
+    except OSError:
+        return set()
+
+
+def _output_of(arguments: list[str]) -> bytes:
+    reading, writing = pipe()
+    with FileIO(reading) as output:
+        try:
+            actions = [(POSIX_SPAWN_DUP2, writing, target) for target in (1, 2)]
+            child = posix_spawn(arguments[0], arguments, _ENVIRONMENT, file_actions=actions)
+        finally:
+            close(writing)
+        answer = output.readall()
+    with contextlib.suppress(ChildProcessError):
+        waitpid(child, 0)
+    return answer
+
+
 def ask(options: Sequence[str]) -> Report:
     preload = _preload.find()
     if not preload:
         raise Error("this process is not traced; start it with: cudatrace run -- PROGRAM")
-    if not os.path.isdir(preload.folder):
+    if not list_traces(preload):
         return Report([], [])
-    arguments = ["report", "--format=json", f"--pid={os.getpid()}", *options, preload.folder]
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    result = subprocess.run(
-        [_command(preload), *arguments], capture_output=True, env=environment, check=False
-    )
-    complaint = result.stderr.decode(errors="replace").strip()
+    arguments = ["report", "--format=json", f"--pid={getpid()}", *options, preload.folder]
+    output = _output_of([command_of(preload), *arguments]).decode(errors="replace")
     # A process has no trace until it touches CUDA.
-    if complaint.startswith("cudatrace: no trace of the "):
+    if output.startswith("cudatrace: no trace of the "):
         return Report([], [])
-    if result.returncode not in (0, 1):
-        raise Error(complaint or f"cudatrace report ended with {result.returncode}")
-    answer = json.loads(result.stdout)
+    try:
+        answer = loads(output)
+    except ValueError:
+        raise Error(output.strip()[:1000] or "cudatrace report gave no answer") from None
     return Report(
         [
             Finding(item["rule"], item["severity"], item["title"], item)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import gc
 import hashlib
 import os
 import sys
 from collections.abc import Generator, Iterator
+from gc import collect
+from os import getpid
 from typing import Any
 
 import pytest
+from _pytest.fixtures import FixtureDef
 
 import cudatrace
 
@@ -57,24 +59,12 @@ def variable(name: str, value: str) -> Iterator[None]:
             os.environ[name] = before
 
 
-def empty_caches() -> None:
-    """What a framework keeps for later would count against whichever test came first."""
-    gc.collect()
-    torch = sys.modules.get("torch")
-    # These fail once a kernel has faulted.
-    with cudatrace.scope("emptying caches", shared=True), contextlib.suppress(Exception):
-        if torch and torch.cuda.is_initialized():
-            torch._C._cuda_clearCublasWorkspaces()
-            torch.cuda.empty_cache()
-        if cupy := sys.modules.get("cupy"):
-            cupy.get_default_memory_pool().free_all_blocks()
-
-
 @dataclasses.dataclass
 class Test:
     name: str
     expected: tuple[str, ...]
     findings: list[_report.Finding] = dataclasses.field(default_factory=list)
+    is_running: bool = False
 
 
 class Watcher:
@@ -82,6 +72,7 @@ class Watcher:
         mode = os.environ.get("CUDATRACE_CHECK")
         usage = os.environ.get("CUDATRACE_USAGE", "")
         self.preload = preload
+        self.root = str(config.rootpath)
         self.is_checked = bool(mode)
         self.fails_tests = mode == "judge"
         self.settles = self.is_checked and config.getini("cudatrace_settle")
@@ -94,58 +85,88 @@ class Watcher:
         self.test: Test | None = None
         self.troubles = 0
         self.traces: set[str] = set()
-        self.killer: str | None = None  # the test whose fault has left this process no context
+        self.fault: _report.Finding | None = None  # that has left this process no context
+        self.victims: list[BaseException] = []
+        self.watch_teardowns(config)
+        if self.is_checked:
+            _report.command_of(preload)
 
     def settle(self) -> None:
         if self.settles:
             cudatrace.settle()
 
-    def list_traces(self) -> set[str]:
-        with contextlib.suppress(OSError):
-            return set(os.listdir(self.preload.folder))
-        return set()
+    def empty_caches(self) -> None:
+        """What a framework keeps for later would count against whichever test came first."""
+        if not self.measures_memory or not self.preload.held():
+            return
+        collect()
+        # These fail once a kernel has faulted.
+        with cudatrace.scope("emptying caches", shared=True), contextlib.suppress(Exception):
+            if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+                torch._C._cuda_clearCublasWorkspaces()
+                torch.cuda.empty_cache()
+            if cupy := sys.modules.get("cupy"):
+                cupy.get_default_memory_pool().free_all_blocks()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         expected = tuple(rule for mark in item.iter_markers(MARKER) for rule in mark.args or ["*"])
-        if not self.test:
+        if self.is_checked and not self.test:
+            # A child's findings get their test from this process's trace.
+            self.preload.record()
             self.settle()
-            if self.measures_memory:
-                empty_caches()
-        self.test = Test(scope_name(item.nodeid), expected)
+            self.empty_caches()
+            self.traces = _report.list_traces(self.preload)
+        self.test = Test(scope_name(item.nodeid.replace(self.root, ".")), expected)
         self.troubles = self.preload.troubles()
-        self.traces = self.list_traces()
-        with (
-            cudatrace.scope(self.test.name),
-            variable("CUDATRACE_SCOPE", self.test.name),
-            variable("CUDATRACE_EXPECT", ",".join(expected)),
-        ):
+        with cudatrace.scope(self.test.name), variable("CUDATRACE_SCOPE", self.test.name):
             if expected:
                 cudatrace.expect(*expected)
             yield
-            if self.measures_memory:
-                empty_caches()
+            self.empty_caches()
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(
-        self, fixturedef: Any, request: pytest.FixtureRequest
-    ) -> Generator[None, Any, None]:
+    def pytest_runtest_call(self) -> Generator[None, Any, None]:
+        """Subtests make reports too, before their test has ended."""
+        assert self.test
+        self.test.is_running = True
+        yield
+        self.test.is_running = False
+
+    @contextlib.contextmanager
+    def around(self, fixturedef: Any) -> Iterator[None]:
         """Which test sets up a shared fixture, and which tears it down, is a matter of chance."""
         if fixturedef.scope == "function":
             yield
             return
-        name = f"fixture {fixturedef.argname}"
-        # Finalisers run last first, so these two enclose the fixture's own.
-        request.addfinalizer(self.preload.end)
-        with cudatrace.scope(name, shared=True):
+        self.settle()
+        with cudatrace.scope(f"fixture {fixturedef.argname}", shared=True):
+            try:
+                yield
+            finally:
+                self.settle()
+                self.empty_caches()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        with self.around(fixturedef):
             yield
-            if self.measures_memory:
-                empty_caches()
-        request.addfinalizer(lambda: self.preload.begin(name, True))
+
+    def watch_teardowns(self, config: pytest.Config) -> None:
+        """No hook comes before a fixture's teardown."""
+        finish = FixtureDef.finish
+
+        def finish_in_scope(fixturedef: Any, request: Any) -> None:
+            with self.around(fixturedef):
+                finish(fixturedef, request)
+
+        patch = pytest.MonkeyPatch()
+        patch.setattr(FixtureDef, "finish", finish_in_scope)
+        config.add_cleanup(patch.undo)
 
     def new_findings(self, test: Test) -> list[_report.Finding]:
         """Asking takes a process, so it is done only after a failure or a child's trace."""
-        troubles, traces = self.preload.troubles(), self.list_traces()
+        troubles, traces = self.preload.troubles(), _report.list_traces(self.preload)
         if troubles == self.troubles and traces <= self.traces:
             return []
         self.troubles, self.traces = troubles, traces
@@ -154,49 +175,76 @@ class Watcher:
         test.findings = findings
         return [new for new in findings if (new.rule, new.severity, new.title) not in told]
 
+    def find_fault(self) -> None:
+        if not self.fault and self.preload.has_faulted():
+            findings = _report.ask(self.options).findings
+            self.fault = next(filter(is_own_fault, findings), None)
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         outcome = yield
         report: pytest.TestReport = outcome.get_result()
-        if not self.is_checked or not self.test:
+        if not self.is_checked or not self.test or self.test.is_running:
             return
         if hasattr(report, "wasxfail") and report.skipped:
             cudatrace.expect()
-        met_error = self.preload.troubles() != self.troubles
+        # pytest raises a shared fixture's exception again for each test that asks for it.
+        error = call.excinfo.value if call.excinfo else None
+        met_error = self.preload.troubles() != self.troubles or any(
+            error is old for old in self.victims
+        )
         self.settle()
         try:
+            self.find_fault()
             findings = self.new_findings(self.test)
-        except _report.Error as error:
-            self.fail(report, f"cudatrace could not judge this test: {error}")
+        except (_report.Error, OSError) as problem:
+            fail(report, f"cudatrace could not judge this test: {problem}")
             return
-        if self.killer and report.failed and met_error:
-            report.outcome = "skipped"
-            reason = f"a kernel of {self.killer} faulted, and CUDA cannot be used after that"
-            report.longrepr = (item.location[0], (item.location[1] or 0) + 1, reason)
+        if (
+            self.fault
+            and error
+            and report.failed
+            and met_error
+            and self.test.name not in self.fault.json["scopes"]
+        ):
+            self.victims.append(error)
+            self.excuse_victim(item, report, self.fault)
         else:
             self.judge(report, self.test, findings)
 
+    def excuse_victim(
+        self, item: pytest.Item, report: pytest.TestReport, fault: _report.Finding
+    ) -> None:
+        culprit = next(iter(fault.json["scopes"]), "an earlier test")
+        reason = f"a kernel of {culprit} faulted, and CUDA cannot be used after that"
+        # Where the fault itself fails nothing, skipping would lose tests without a word.
+        if not self.fails_tests or fault.severity != "error":
+            fail(report, reason)
+            return
+        report.outcome = "skipped"
+        report.longrepr = (item.location[0], (item.location[1] or 0) + 1, reason)
+
     def judge(self, report: pytest.TestReport, test: Test, findings: list[_report.Finding]) -> None:
         errors = [finding for finding in findings if finding.severity == "error"]
-        if self.fails_tests and any(is_own_fault(finding) for finding in errors):
-            self.killer = test.name
         seen = {finding.rule for finding in test.findings} | {"*"}
         missing = [rule for rule in test.expected if rule not in seen]
         if findings and (report.failed or (errors and self.fails_tests)):
-            self.fail(report, "\n\n".join(map(str, findings if report.failed else errors)))
+            fail(report, "\n\n".join(map(str, findings if report.failed else errors)))
         elif missing and report.when == "call" and report.passed:
-            self.fail(report, f"cudatrace found no {' and no '.join(missing)}, as {MARKER} expects")
+            fail(report, f"cudatrace found no {' and no '.join(missing)}, as {MARKER} expects")
 
-    @staticmethod
-    def fail(report: pytest.TestReport, text: str) -> None:
-        if report.failed:
-            report.sections.append(("cudatrace", text))
-            return
-        report.outcome = "failed"
-        report.longrepr = text
-        vars(report).pop("wasxfail", None)
+
+def fail(report: pytest.TestReport, text: str) -> None:
+    if report.failed:
+        report.sections.append(("cudatrace", text))
+        return
+    report.outcome = "failed"
+    report.longrepr = text
+    vars(report).pop("wasxfail", None)
 
 
 def is_own_fault(finding: _report.Finding) -> bool:
     pids = [process["pid"] for process in finding.json["processes"]]
-    return finding.rule == "device-fault" and os.getpid() in pids
+    return finding.rule == "device-fault" and getpid() in pids

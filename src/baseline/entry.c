@@ -7,7 +7,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-static const char *const key_names[KEY_COUNT] = {"scope",   "call", "kernel",
+static const char *const key_names[KEY_COUNT] = {"scope",   "name", "call",    "kernel",
                                                  "library", "file", "function"};
 
 #define ALL_KEYS ((1U << KEY_COUNT) - 1)
@@ -21,10 +21,11 @@ static const struct {
     {"format", 1, 0, "format " BASELINE_FORMAT},
     {"gpu", 1, 0, "gpu kernels"},
     {"library", 2, 0, "library cudnn 9.1.0"},
-    {"finding", 1, ALL_KEYS & ~(1U << KEY_SCOPE), "finding launch-config function=blur"},
+    {"finding", 1, ALL_KEYS & ~(1U << KEY_SCOPE | 1U << KEY_NAME),
+     "finding launch-config function=blur"},
     {"suppress", 1, 1U << KEY_SCOPE | 1U << KEY_LIBRARY | 1U << KEY_FUNCTION,
      "suppress launch-config library=libblur.so function=try_* because it tries sizes"},
-    {"budget", 0, 1U << KEY_SCOPE, "budget scope=test_blur syncs=2 leaked=0"},
+    {"budget", 0, 1U << KEY_SCOPE | 1U << KEY_NAME, "budget scope=test_blur syncs=2 leaked=0"},
 };
 
 static const char *const units[] = {"", "KiB", "MiB", "GiB", "TiB"};
@@ -52,6 +53,12 @@ void entry_set_limit(struct entry *entry, enum cudatrace_metric metric, uint64_t
 {
     entry->metrics |= 1U << metric;
     entry->limits[metric] = limit;
+}
+
+const char *entry_scope_name(const struct entry *entry)
+{
+    const char *scope = entry->keys[KEY_SCOPE];
+    return entry->keys[KEY_NAME] ?: scope && !strpbrk(scope, "*?") ? scope : NULL;
 }
 
 static bool parse_amount(const char *text, bool is_bytes, uint64_t *amount)
@@ -102,10 +109,10 @@ static bool parse_pair(struct entry *entry, const char *word, GError **error)
     return false;
 }
 
-static bool is_rule(const char *name)
+static bool has_rule(const struct entry *entry)
 {
-    g_autofree char *section = manual_section(name);
-    return section || strpbrk(name, "*?");
+    g_autofree char *section = manual_section(entry->subject);
+    return section || (entry->kind == ENTRY_SUPPRESS && strpbrk(entry->subject, "*?"));
 }
 
 static bool check_meaning(const struct entry *entry, GError **error)
@@ -117,8 +124,7 @@ static bool check_meaning(const struct entry *entry, GError **error)
     else if (entry->kind == ENTRY_GPU && !g_str_equal(entry->subject, "kernels") &&
              !g_str_equal(entry->subject, "calls"))
         FAIL(error, "gpu is followed by kernels or calls, not \"%s\"", entry->subject);
-    else if ((entry->kind == ENTRY_SUPPRESS || entry->kind == ENTRY_FINDING) &&
-             !is_rule(entry->subject))
+    else if ((entry->kind == ENTRY_SUPPRESS || entry->kind == ENTRY_FINDING) && !has_rule(entry))
         FAIL(error, "there is no rule \"%s\"; a line is like: %s", entry->subject, example);
     else if (entry->kind == ENTRY_SUPPRESS && !(entry->reason && *entry->reason))
         FAIL(error, "a suppression needs its reason, as in: %s", example);

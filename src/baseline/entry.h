@@ -21,6 +21,7 @@ enum entry_kind {
 
 enum entry_key {
     KEY_SCOPE,
+    KEY_NAME, /* of a scope, where that would read as a pattern */
     KEY_CALL,
     KEY_KERNEL,
     KEY_LIBRARY,
@@ -54,6 +55,9 @@ struct entry *entry_parse(const char *line, GError **error);
 bool entry_parse_limit(struct entry *entry, const char *word, GError **error);
 
 void entry_set_limit(struct entry *entry, enum cudatrace_metric metric, uint64_t limit);
+
+/* The one scope that a budget is for; NULL if it is for a pattern, or for the whole run. */
+const char *entry_scope_name(const struct entry *entry);
 
 /* The line, without comments. The caller frees it. */
 char *entry_text(const struct entry *entry);

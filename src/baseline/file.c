@@ -97,7 +97,10 @@ static bool read_line(struct reader *reader, const char *bytes, size_t length, u
     }
     g_autoptr(GString) copy = g_string_new_len(bytes, (gssize)length);
     g_string_replace(copy, "\uFEFF", "", 0);
-    g_string_replace(copy, "\u00A0", " ", 0);
+    /* No-break spaces come from pasting, unless they are inside a name, which is then in quotes. */
+    const char *space = strstr(copy->str, "\u00A0");
+    if (space && space < copy->str + strcspn(copy->str, "'\""))
+        g_string_replace(copy, "\u00A0", " ", 0);
     const char *line = g_strstrip(copy->str);
     if (*line == '#')
         g_string_append_printf(reader->comments, "%s\n", line);

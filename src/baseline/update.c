@@ -23,26 +23,18 @@ static void add_libraries(GPtrArray *entries, const struct run *run, const struc
 static void add_findings(GPtrArray *entries, const GPtrArray *findings)
 {
     FOR_EACH(const struct finding *, finding, findings) {
-        if (finding->severity == SEVERITY_ERROR)
+        /* A line for a fault of no known kernel would accept every fault. */
+        if (finding->severity == SEVERITY_ERROR &&
+            (!finding->suspects->len || *finding_text_fact(finding, "kernel")))
             g_ptr_array_add(entries, finding_signature(finding));
     }
-}
-
-/* A scope without CUDA is in a trace only if an earlier one used CUDA, and an allocation reaches
- * CUDA only if no earlier one has left memory in a cache. */
-static bool is_active(const struct scope_usage *usage, unsigned metrics)
-{
-    for (int metric = 0; metric < METRIC_COUNT; metric++) {
-        if (usage->amounts[metric] && (metric < CUDATRACE_METRIC_PEAK || metrics & 1U << metric))
-            return true;
-    }
-    return false;
 }
 
 static void add_budget(GPtrArray *entries, const struct scope_usage *usage, unsigned metrics)
 {
     struct entry *entry = entry_create(ENTRY_BUDGET, NULL);
-    entry->keys[KEY_SCOPE] = g_strdup(usage->name);
+    entry->keys[usage->name && strpbrk(usage->name, "*?") ? KEY_NAME : KEY_SCOPE] =
+        g_strdup(usage->name);
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         if (metrics & 1U << metric)
             entry_set_limit(entry, metric, usage->amounts[metric]);
@@ -50,28 +42,31 @@ static void add_budget(GPtrArray *entries, const struct scope_usage *usage, unsi
     g_ptr_array_add(entries, entry);
 }
 
+static bool has_active_scope(const GPtrArray *usages, unsigned metrics)
+{
+    FOR_EACH(const struct scope_usage *, usage, usages) {
+        if (usage_is_of_active_scope(usage, metrics))
+            return true;
+    }
+    return false;
+}
+
 /* The whole run's figures depend on how many workers set themselves up. */
 static void add_budgets(GPtrArray *entries, const GPtrArray *usages, unsigned metrics)
 {
-    guint count = entries->len;
     FOR_EACH(const struct scope_usage *, usage, usages) {
-        if (usage->name && *usage->name && is_active(usage, metrics))
+        if (usage_is_of_active_scope(usage, metrics))
             add_budget(entries, usage, metrics);
     }
-    if (entries->len == count)
+    if (!has_active_scope(usages, metrics))
         add_budget(entries, usages->pdata[0], metrics);
 }
 
-static bool is_by_hand(const struct entry *entry, const GPtrArray *usages)
+static bool is_by_hand(const struct entry *entry, bool has_scopes)
 {
-    const char *scope = entry->keys[KEY_SCOPE];
-    if (entry->kind != ENTRY_BUDGET || !scope || !strpbrk(scope, "*?"))
+    if (entry->kind != ENTRY_BUDGET)
         return entry->kind == ENTRY_SUPPRESS;
-    FOR_EACH(const struct scope_usage *, usage, usages) {
-        if (g_strcmp0(usage->name, scope) == 0)
-            return false;
-    }
-    return true;
+    return !entry_scope_name(entry) && (entry->keys[KEY_SCOPE] || has_scopes);
 }
 
 static void append_to(char **text, const char *more, const char *ending)
@@ -84,7 +79,7 @@ static void append_to(char **text, const char *more, const char *ending)
 }
 
 /* The comments of a line that has gone move to the top. */
-static void hand_on_comments(struct baseline *baseline, const GPtrArray *replaced)
+static void hand_on(struct baseline *baseline, const GPtrArray *replaced)
 {
     g_autoptr(GHashTable) heirs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = baseline->entries->len; i-- > 0;)
@@ -98,6 +93,10 @@ static void hand_on_comments(struct baseline *baseline, const GPtrArray *replace
         if (heir && !heir->comment_after)
             heir->comment_after = g_steal_pointer(&entry->comment_after);
         append_to(above, entry->comment_after, "\n");
+        for (int metric = 0; heir && metric < METRIC_COUNT; metric++) {
+            if (entry->metrics & ~heir->metrics & 1U << metric)
+                entry_set_limit(heir, metric, entry->limits[metric]);
+        }
     }
 }
 
@@ -109,11 +108,15 @@ void baseline_update(struct baseline *baseline, const struct run *run, const str
     GPtrArray *entries = LIST_OWNING(entry_destroy);
     if (baseline->entries->len == 0)
         append_to(&baseline->heading, HEADING, "");
+    /* What only some scopes have a limit for was added by hand. */
+    unsigned common = ~0U;
+    bool has_scopes = has_active_scope(usages, ~0U);
     FOR_EACH(struct entry *, entry, baseline->entries) {
-        bool stays = is_by_hand(entry, usages);
-        metrics |= stays ? 0 : entry->metrics;
+        bool stays = is_by_hand(entry, has_scopes);
+        common &= entry->kind == ENTRY_BUDGET && !stays ? entry->metrics : ~0U;
         g_ptr_array_add(stays ? entries : replaced, entry);
     }
+    metrics |= common == ~0U ? 0 : common;
     g_ptr_array_set_free_func(baseline->entries, NULL);
     g_ptr_array_unref(baseline->entries);
     baseline->entries = entries;
@@ -126,5 +129,5 @@ void baseline_update(struct baseline *baseline, const struct run *run, const str
     add_findings(entries, findings);
     if (metrics)
         add_budgets(entries, usages, metrics);
-    hand_on_comments(baseline, replaced);
+    hand_on(baseline, replaced);
 }

@@ -130,6 +130,43 @@ struct release_span release_span_of_soname(const char *soname)
     return bears_release ? (struct release_span){release, release} : (struct release_span){0};
 }
 
+const char *soname_version_in_release(const struct product *product, unsigned release)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sonames); i++) {
+        if (g_str_equal(sonames[i].product, product->key) && release >= sonames[i].span.first &&
+            release <= sonames[i].span.last)
+            return sonames[i].version;
+    }
+    if (product->bears_release && (release == RELEASE(10, 1) || release == RELEASE(10, 2)))
+        return release == RELEASE(10, 1) ? "10.1" : "10.2";
+    return NULL;
+}
+
+struct release_span release_span_of_architecture(unsigned capability, char suffix)
+{
+    /* These did not come in the order of their numbers. */
+    static const struct {
+        unsigned capability;
+        struct release_span span;
+    } latecomers[] = {{88, FROM(13, 0, 13)},
+                      {101, {RELEASE(12, 8), RELEASE(12, 9)}},
+                      {103, FROM(12, 9, 13)},
+                      {110, FROM(13, 0, 13)}};
+    struct release_span span = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
+        if (capability >= releases[i].oldest_gpu && capability <= releases[i].newest_gpu)
+            span =
+                (struct release_span){span.first ?: releases[i].span.first, releases[i].span.last};
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(latecomers); i++) {
+        if (latecomers[i].capability == capability)
+            span = latecomers[i].span;
+    }
+    if (suffix && span.first)
+        span.first = MAX(span.first, suffix == 'f' ? RELEASE(12, 9) : RELEASE(12, 0));
+    return span;
+}
+
 void release_span_narrow(struct release_span *span, struct release_span other)
 {
     struct release_span shared = {MAX(span->first, other.first),

@@ -31,6 +31,13 @@ unsigned release_major_of_driver(const char *driver_version);
 /* The CUDA releases that ship a soname, or that cuDNN or TensorRT of that soname was built for. */
 struct release_span release_span_of_soname(const char *soname);
 
+/* "11.0" for the runtime in 11.2. NULL if it is not known. */
+struct product;
+const char *soname_version_in_release(const struct product *product, unsigned release);
+
+/* The releases that compile for a compute capability, whose suffix may be 'a', 'f' or 0. */
+struct release_span release_span_of_architecture(unsigned capability, char suffix);
+
 /* Narrows `span` to what it shares with `other`, unless that is unknown or they share nothing. */
 void release_span_narrow(struct release_span *span, struct release_span other);
 

@@ -76,3 +76,12 @@ bool status_is_named_like(enum cuda_library library, int code, const char *patte
     const char *name = status_find(library, code)->name;
     return name && g_regex_match_simple(pattern, name, G_REGEX_CASELESS, 0);
 }
+
+const struct status *status_named(const char *name)
+{
+    FOR_EACH(const struct status *, status, statuses()) {
+        if (g_ascii_strcasecmp(status->name, name) == 0)
+            return status;
+    }
+    return NULL;
+}

@@ -22,6 +22,9 @@ const GPtrArray *statuses(void);
 /* Never NULL: an unknown code has no name. */
 const struct status *status_find(enum cuda_library library, int code);
 
+/* In any case. NULL if there is none. */
+const struct status *status_named(const char *name);
+
 /* "cudaErrorInvalidValue (1)". The caller frees it. */
 char *status_describe(enum cuda_library library, int code);
 

@@ -88,6 +88,9 @@ struct process {
     GPtrArray *sites;          /* by first failure */
     GPtrArray *injected_sites; /* those that were made to fail, and those that passed that on */
     GPtrArray *scopes;
+    const struct process *host; /* the one above it whose scopes it is in, or NULL */
+    GString *expected;          /* outside any scope */
+    GPtrArray *notes;
     GPtrArray *usage; /* struct cudatrace_usage */
     GPtrArray *unfinished;
     GHashTable *kernels;      /* handle -> GPtrArray of its records, oldest first */

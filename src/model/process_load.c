@@ -106,6 +106,9 @@ static void add_fields(struct loader *loader, const struct record *record)
     case CUDATRACE_RECORD_LOAD_RESULT:
         add_load(loader, fields);
         break;
+    case CUDATRACE_RECORD_NOTE:
+        g_ptr_array_add(process->notes, fields);
+        break;
     case CUDATRACE_RECORD_KERNEL:
         add_kernel(process, fields);
         break;
@@ -280,6 +283,8 @@ static struct process *process_create(const char *path)
     process->sites = LIST_OWNING(site_destroy);
     process->injected_sites = LIST_OWNING(site_destroy);
     process->scopes = LIST_OWNING(scope_destroy);
+    process->expected = g_string_new(",");
+    process->notes = g_ptr_array_new();
     process->usage = LIST_OWNING(g_free);
     process->unfinished = LIST_OWNING(g_free);
     process->kernels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -317,6 +322,8 @@ void process_destroy(struct process *process)
     g_hash_table_unref(process->activities);
     g_hash_table_unref(process->kernels);
     g_ptr_array_unref(process->unfinished);
+    g_string_free(process->expected, TRUE);
+    g_ptr_array_unref(process->notes);
     g_ptr_array_unref(process->usage);
     g_ptr_array_unref(process->scopes);
     g_ptr_array_unref(process->injected_sites);

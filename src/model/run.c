@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "model/ranks.h"
+#include "model/scopes.h"
 #include "support/proc.h"
 #include "support/text.h"
 #include "symbols/symbolizer.h"
@@ -145,6 +146,7 @@ struct run *run_load(const struct selection *selection, load_progress *report_pr
     g_ptr_array_sort(run->processes, compare_starts);
     g_ptr_array_sort(run->launchers, compare_starts);
     settle_outcomes(run);
+    scopes_link(run->processes);
     ranks_settle(run);
     FOR_EACH(struct process *, process, run->processes)
         settle_end(process, run);

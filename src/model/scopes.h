@@ -6,15 +6,22 @@
 
 struct scope {
     struct cudatrace_scope record;
-    const struct scope *parent; /* NULL for none */
+    const struct scope *parent; /* NULL for none; a shared scope is no part of the one around it */
+    const struct scope *around;
+    const struct process *owner;
     char *name;
+    GString *expected; /* ",rule,rule," */
 };
 
 /* Takes a SCOPE record. They come in the order in which they began. */
 void scopes_add(struct process *process, const struct record *record);
 void scope_destroy(struct scope *scope);
 
-/* The innermost scope at that time, or NULL. */
+/* Gives each process the scopes of the nearest one above it that has its own, and each scope what
+ * it expects. */
+void scopes_link(const GPtrArray *processes);
+
+/* The innermost scope at that time, or NULL. It may be one of a process above. */
 const struct scope *process_scope_at(const struct process *process, uint64_t ticks);
 
 /* How the process fared, as far as an event at that time can have been the reason. A test that ran

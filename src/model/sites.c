@@ -167,7 +167,6 @@ void sites_finish(struct process *process, GHashTable *index)
     g_ptr_array_sort(process->sites, compare_sites);
     for (guint i = 0; i < process->sites->len;) {
         struct site *site = process->sites->pdata[i];
-        site->scope = process_scope_at(process, site_first(site)->call.record.end);
         if (is_injected(process, site_first(site)))
             g_ptr_array_add(process->injected_sites, g_ptr_array_steal_index(process->sites, i));
         else
@@ -209,6 +208,8 @@ const struct occurrence *occurrence_inner(const struct process *process,
 const struct occurrence *occurrence_outer(const struct process *process,
                                           const struct occurrence *inner, unsigned depth)
 {
+    if (inner->call.record.depth <= depth)
+        return inner;
     FOR_EACH(const struct site *, site, process->sites) {
         FOR_EACH(const struct occurrence *, failure, site->failures) {
             if (failure->call.record.depth == depth && occurrence_encloses(failure, inner))

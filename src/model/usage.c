@@ -77,9 +77,20 @@ static void add_process(struct scope_usage *whole, GHashTable *sums, const struc
     FOR_EACH(const struct scope *, scope, process->scopes) {
         const struct scope_usage *own =
             g_hash_table_lookup(by_id, GUINT_TO_POINTER(scope->record.id));
-        if (own->name && !(scope->record.flags & CUDATRACE_SCOPE_SHARED))
+        bool is_hosts = process->host && scope->record.flags & CUDATRACE_SCOPE_INHERITED;
+        if (own->name && !is_hosts && !(scope->record.flags & CUDATRACE_SCOPE_SHARED))
             combine(usage_named(largest, own), own, true);
     }
+    /* All that a child uses counts against the scopes that it was started in. */
+    struct scope_usage all = *(struct scope_usage *)g_hash_table_lookup(by_id, NULL);
+    for (all.scope = process->host ? process_scope_at(process->host, process->header.start_ticks)
+                                   : NULL;
+         all.scope && !(all.scope->record.flags & CUDATRACE_SCOPE_SHARED);
+         all.scope = all.scope->parent)
+        combine(usage_named(largest, &(struct scope_usage){.name = all.scope->name,
+                                                           .process = process,
+                                                           .scope = all.scope}),
+                &all, true);
     g_autoptr(GList) parts = g_hash_table_get_values(largest);
     for (const GList *part = parts; part; part = part->next)
         combine(usage_named(sums, part->data), part->data, false);
@@ -114,6 +125,16 @@ GPtrArray *run_usages(const struct run *run)
             g_array_sort(usage->shares[metric], compare_shares);
     }
     return usages;
+}
+
+/* An allocation reaches CUDA only if no earlier scope has left memory in a cache. */
+bool usage_is_of_active_scope(const struct scope_usage *usage, unsigned metrics)
+{
+    for (int metric = 0; usage->name && *usage->name && metric < METRIC_COUNT; metric++) {
+        if (usage->amounts[metric] && (metric < CUDATRACE_METRIC_PEAK || metrics & 1U << metric))
+            return true;
+    }
+    return false;
 }
 
 char *metric_describe(enum cudatrace_metric metric, uint64_t amount)

@@ -23,6 +23,10 @@ struct scope_usage {
  */
 GPtrArray *run_usages(const struct run *run);
 
+/* Whether it is a scope's, and that used the GPU. `metrics` are those that have budgets, as bits.
+ */
+bool usage_is_of_active_scope(const struct scope_usage *usage, unsigned metrics);
+
 /* "3", or "1.50 GiB". The caller frees it. */
 char *metric_describe(enum cudatrace_metric metric, uint64_t amount);
 

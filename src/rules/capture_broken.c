@@ -125,9 +125,11 @@ void rule_capture_broken(struct diagnosis *diagnosis)
     const struct process *process = diagnosis->process;
     FOR_EACH(const struct site *, site, process->sites) {
         const struct occurrence *offence = site_first(site);
-        const struct site *outer = occurrence_outer(process, offence, 0)->site;
         if (!is_offence(site_result(site)) || site_reads_last_error(site) ||
-            diagnosis_is_explained(diagnosis, site) || diagnosis_is_explained(diagnosis, outer))
+            diagnosis_is_explained(diagnosis, site))
+            continue;
+        const struct site *outer = occurrence_outer(process, offence, 0)->site;
+        if (diagnosis_is_explained(diagnosis, outer))
             continue;
         const struct field_list *capture = capture_around(offence);
         const struct site *victim = first_victim(process, offence, capture);

@@ -109,11 +109,24 @@ static struct finding *over_budget(const struct scope_usage *usage, enum cudatra
     return finding;
 }
 
+static struct finding *without_budget(const GPtrArray *names)
+{
+    struct finding *finding =
+        finding_create("no-budget", SEVERITY_NOTE, "%u scope%s used the GPU without a budget",
+                       names->len, text_plural(names->len));
+    for (guint i = 0; i < MIN(names->len, MAX_SOURCES_NAMED); i++)
+        finding_add_evidence(finding, "scope", "%s", (const char *)names->pdata[i]);
+    finding_add_fix(finding,
+                    "run the check with --update, or give every scope a limit: budget scope=* ...");
+    return finding;
+}
+
 /* A scope's own name comes before any pattern, and a long pattern before a short one. */
 static size_t closeness(const struct entry *budget, const char *name)
 {
     const char *pattern = budget->keys[KEY_SCOPE];
-    if (g_strcmp0(pattern, name) == 0)
+    if (budget->keys[KEY_NAME] ? g_strcmp0(budget->keys[KEY_NAME], name) == 0
+                               : g_strcmp0(pattern, name) == 0)
         return SIZE_MAX;
     return pattern && name && g_pattern_match_simple(pattern, name) ? strlen(pattern) : 0;
 }
@@ -161,18 +174,24 @@ void check_budgets(const struct run *run, const struct baseline *baseline,
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     FOR_EACH(struct entry *, entry, baseline->entries) {
-        char *scope = entry->keys[KEY_SCOPE];
-        bool is_name = scope && !strpbrk(scope, "*?");
+        char *scope = (char *)entry_scope_name(entry);
         if (entry->kind != ENTRY_BUDGET)
             continue;
-        if (is_name && !g_hash_table_contains(by_name, scope))
+        if (scope && !g_hash_table_contains(by_name, scope))
             g_hash_table_insert(by_name, scope, g_ptr_array_new());
-        g_ptr_array_add(is_name ? g_hash_table_lookup(by_name, scope) : others, entry);
+        g_ptr_array_add(scope ? g_hash_table_lookup(by_name, scope) : others, entry);
     }
     g_autoptr(GPtrArray) usages = run_usages(run);
+    g_autoptr(GPtrArray) unlimited = g_ptr_array_new();
+    unsigned metrics = 0;
+    FOR_EACH(const struct entry *, entry, baseline->entries)
+        metrics |= entry_scope_name(entry) ? entry->metrics : 0;
     FOR_EACH(const struct scope_usage *, usage, usages) {
         g_autoptr(GPtrArray) matching =
             budgets_matching(&(struct budgets){by_name, others}, usage->name);
+        if (metrics & ~fallback->metrics && !matching->len &&
+            usage_is_of_active_scope(usage, metrics))
+            g_ptr_array_add(unlimited, (void *)usage->name);
         for (int metric = 0; metric < METRIC_COUNT; metric++) {
             const struct entry *budget = budget_for(matching, usage->name, metric);
             if (!budget && fallback->metrics & 1U << metric && (usage->name || usages->len == 1))
@@ -181,4 +200,6 @@ void check_budgets(const struct run *run, const struct baseline *baseline,
                 g_ptr_array_add(findings, over_budget(usage, metric, budget));
         }
     }
+    if (unlimited->len)
+        g_ptr_array_add(findings, without_budget(unlimited));
 }

@@ -137,6 +137,8 @@ static void judge_each_scope(struct diagnosis *diagnosis, rule *judge)
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GPtrArray) in_order = g_ptr_array_new();
     FOR_EACH(struct site *, site, diagnosis->process->sites) {
+        if (diagnosis_is_explained(diagnosis, site))
+            continue;
         if (!g_hash_table_contains(views, site->scope)) {
             g_ptr_array_add(in_order, g_hash_table_new(NULL, NULL));
             g_hash_table_insert(views, (void *)site->scope, list_last(in_order));
@@ -170,7 +172,7 @@ static void excuse_expected(const GPtrArray *findings)
     }
 }
 
-GPtrArray *diagnose_run(const struct run *run, const struct survey *survey)
+GPtrArray *diagnose_run(const struct run *run, const struct survey *survey, const char *scope)
 {
     g_autoptr(GHashTable) by_identity =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -179,6 +181,10 @@ GPtrArray *diagnose_run(const struct run *run, const struct survey *survey)
                                   by_identity, explained, NULL, false};
     FOR_EACH(const struct process *, process, run->processes) {
         diagnosis.process = process;
+        FOR_EACH(struct site *, site, process->sites) {
+            if (scope && !scope_is_within(site->scope, scope))
+                g_hash_table_add(explained, site);
+        }
         judge_process(&diagnosis);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(job_rules); i++)
@@ -189,6 +195,10 @@ GPtrArray *diagnose_run(const struct run *run, const struct survey *survey)
         diagnosis.process = launcher;
         for (size_t i = 0; i < G_N_ELEMENTS(launcher_rules); i++)
             launcher_rules[i](&diagnosis);
+    }
+    for (guint i = diagnosis.findings->len; scope && i-- > 0;) {
+        if (!scope_is_within(((const struct finding *)diagnosis.findings->pdata[i])->scope, scope))
+            g_ptr_array_remove_index(diagnosis.findings, i);
     }
     excuse_expected(diagnosis.findings);
     findings_sort(diagnosis.findings);

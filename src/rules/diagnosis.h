@@ -30,8 +30,9 @@ bool diagnosis_has_in_view(const struct diagnosis *diagnosis, const void *item);
 /* Whether an earlier rule has found an error in this process. */
 bool diagnosis_has_error(const struct diagnosis *diagnosis);
 
-/* Runs every rule over every process. The findings borrow from the run. */
-GPtrArray *diagnose_run(const struct run *run, const struct survey *survey);
+/* Runs every rule over every process. With `scope`, gives only the findings inside one of that
+ * name. They borrow from the run. */
+GPtrArray *diagnose_run(const struct run *run, const struct survey *survey, const char *scope);
 
 /* The rules. diagnosis.c lists them in the order in which they run. */
 void rule_injected(struct diagnosis *diagnosis);

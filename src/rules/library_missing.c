@@ -133,6 +133,8 @@ static struct release_span span_installed(const struct library_context *context,
                                           const struct field_list *library)
 {
     struct release_span span = release_span_of_soname(field_text(library, "soname", ""));
+    unsigned stated = (unsigned)field_number(library, "release", 0);
+    release_span_narrow(&span, (struct release_span){stated, stated});
     FOR_EACH(const struct field_list *, other, context->installed) {
         g_autofree char *file =
             g_strconcat("libcudart.so.", field_text(other, "version", ""), NULL);
@@ -334,10 +336,10 @@ struct finding *finding_for_missing(const struct library_context *context,
     g_autofree char *searched = g_strjoinv(", ", (char **)places->pdata);
     if (*searched)
         finding_add_evidence(finding, "searched", "%s", searched);
-    if (!context->knows_machine)
-        finding_add_evidence(
-            finding, "unknown",
-            "what that machine has installed; record with cudatrace run to keep it with the trace");
+    if (!context->knows_machine && !lead->copy && !lead->others->len)
+        finding_add_evidence(finding, "unknown",
+                             "what that machine has installed; cudatrace run looks there, and "
+                             "keeps it with the trace");
     add_install_fixes(finding, lacks, span,
                       is_mismatch(lead) ? "or install what it needs beside that," : "install it");
     add_path_fixes(finding, context, lacks);

@@ -3,8 +3,10 @@
 #include "cuda/products.h"
 #include "cuda/status.h"
 #include "rules/driver_mismatch.h"
+#include "rules/include_path.h"
 #include "rules/library_findings.h"
 #include "rules/startup.h"
+#include "support/text.h"
 
 #define RELEASE_FORMAT "%u.%u"
 #define RELEASE_PARTS(release) RELEASE_MAJOR(release), RELEASE_MINOR(release)
@@ -173,6 +175,43 @@ static void check_toolchain(const struct toolchain *toolchain, GPtrArray *findin
     }
 }
 
+static void check_include_paths(const struct machine *machine, GPtrArray *findings)
+{
+    for (const char *const *name = include_variables; *name; name++) {
+        g_auto(GStrv) folders =
+            g_strsplit(g_environ_getenv(machine->environment, *name) ?: "", ":", -1);
+        g_autoptr(GString) programs = g_string_new(NULL);
+        for (char **folder = folders; *folder; folder++) {
+            if (is_program_folder(*folder))
+                text_append_item(programs, ", ", "%s", *folder);
+        }
+        if (!programs->len)
+            continue;
+        struct finding *finding = finding_create(
+            "not-a-header", SEVERITY_WARNING,
+            "%s has folders of programs, so #include <locale> can find a program", *name);
+        finding_add_include_fix(finding, *name, programs->str);
+        g_ptr_array_add(findings, finding);
+    }
+}
+
+static void check_stubs_on_path(const struct machine *machine, GPtrArray *findings)
+{
+    g_auto(GStrv) entries = library_path_entries(machine->library_path);
+    for (char **entry = entries; *entry; entry++) {
+        if (!g_regex_match_simple("/stubs/*$", *entry, G_REGEX_RAW, 0))
+            continue;
+        struct finding *finding =
+            finding_create("stub-driver", SEVERITY_WARNING,
+                           "LD_LIBRARY_PATH has %s, whose libraries are only for linking", *entry);
+        finding_add_evidence(finding, "risk",
+                             "a program that asks for libcuda.so gets the stub, and then error 34");
+        finding_add_fix(finding, "move %s from LD_LIBRARY_PATH to LIBRARY_PATH", *entry);
+        g_ptr_array_add(findings, finding);
+        return;
+    }
+}
+
 GPtrArray *diagnose_machine(const struct machine *machine)
 {
     GPtrArray *findings = LIST_OWNING(finding_destroy);
@@ -181,6 +220,9 @@ GPtrArray *diagnose_machine(const struct machine *machine)
     struct finding *driver = machine->driver_path ? check_driver(machine) : NULL;
     if (driver)
         g_ptr_array_add(findings, driver);
+    if (!driver || !g_str_equal(driver->rule, "stub-driver"))
+        check_stubs_on_path(machine, findings);
+    check_include_paths(machine, findings);
     check_toolkit_against_driver(machine, findings);
     check_toolkit_against_gpus(machine, findings);
     check_toolchain(&machine->toolchain, findings);

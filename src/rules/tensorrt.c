@@ -1,4 +1,5 @@
 /* TensorRT's rules. All but the one about headers need its log, which is opt-in. */
+#include "rules/tensorrt.h"
 #include "model/scopes.h"
 #include "rules/evidence.h"
 #include "support/text.h"
@@ -108,26 +109,46 @@ static void report_message(struct diagnosis *diagnosis, struct finding *finding,
     diagnosis_report(diagnosis, finding, line->ticks);
 }
 
+/* -1 if there is none. */
+static int row_for(const char *message)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
+        if (g_regex_match_simple(messages[i].pattern, message, G_REGEX_RAW, 0))
+            return (int)i;
+    }
+    return -1;
+}
+
+bool tensorrt_knows(const char *message)
+{
+    return row_for(message) >= 0;
+}
+
+struct finding *tensorrt_finding_for(const char *message, enum severity severity)
+{
+    int row = row_for(message);
+    if (row < 0)
+        return NULL;
+    g_autofree char *detail = text_match(message, messages[row].pattern);
+    bool has_detail = detail && *detail;
+    struct finding *finding =
+        finding_create(messages[row].rule, severity, "%s%s%s", messages[row].title,
+                       has_detail ? ": " : "", has_detail ? detail : "");
+    finding->identity = g_strdup(messages[row].title);
+    if (has_detail)
+        finding_add_text(finding, "detail", detail);
+    finding_add_fix(finding, "%s", messages[row].fix);
+    return finding;
+}
+
 /* Programs try a cached engine and build another, so only one that failed has an error. */
 static void examine_message(struct diagnosis *diagnosis, const struct field_list *line)
 {
-    const char *text = field_text(line, "text", "");
-    bool has_ended = may_have_ended(diagnosis->process, line);
-    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++) {
-        if (!g_regex_match_simple(messages[i].pattern, text, 0, 0))
-            continue;
-        g_autofree char *detail = text_match(text, messages[i].pattern);
-        bool has_detail = detail && *detail;
-        struct finding *finding = finding_create(
-            messages[i].rule, has_ended ? SEVERITY_ERROR : SEVERITY_WARNING, "%s%s%s",
-            messages[i].title, has_detail ? ": " : "", has_detail ? detail : "");
-        finding->identity = g_strdup(messages[i].title);
-        if (has_detail)
-            finding_add_text(finding, "detail", detail);
-        finding_add_fix(finding, "%s", messages[i].fix);
+    struct finding *finding = tensorrt_finding_for(
+        field_text(line, "text", ""),
+        may_have_ended(diagnosis->process, line) ? SEVERITY_ERROR : SEVERITY_WARNING);
+    if (finding)
         report_message(diagnosis, finding, line);
-        return;
-    }
 }
 
 static void report_unknown(struct diagnosis *diagnosis, const GPtrArray *lines)

@@ -23,5 +23,11 @@ static inline int compare_names(const void *a, const void *b, void *unused)
     return g_strcmp0(a, b);
 }
 
+/* For g_ptr_array_sort_with_data, over texts. */
+static inline int compare_listed_names(const void *a, const void *b, void *unused)
+{
+    return compare_names(*(char *const *)a, *(char *const *)b, unused);
+}
+
 /* A GPtrArray that frees its items with `destroy`. */
 #define LIST_OWNING(destroy) g_ptr_array_new_with_free_func((GDestroyNotify)(destroy))

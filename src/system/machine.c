@@ -101,6 +101,7 @@ void machine_init(struct machine *machine, const char *root, char **environment,
     *machine = (struct machine){
         .root = g_strdup(root),
         .library_path = g_strdup(g_environ_getenv(environment, "LD_LIBRARY_PATH")),
+        .environment = g_strdupv(environment),
         .gpu_models = LIST_OWNING(g_free),
         .probe.init_result = -1,
         .problems = LIST_OWNING(field_list_destroy),
@@ -116,6 +117,7 @@ void machine_init(struct machine *machine, const char *root, char **environment,
 
 void machine_deinit(struct machine *machine)
 {
+    g_strfreev(machine->environment);
     toolchain_deinit(&machine->toolchain);
     inventory_deinit(&machine->inventory);
     g_ptr_array_unref(machine->reachable_files);

@@ -21,6 +21,7 @@ struct machine {
     char *system;
     char *kernel;
     char *library_path;
+    char **environment;
     bool is_container;
     bool is_wsl;
     char *jetson;
@@ -43,3 +44,9 @@ void machine_deinit(struct machine *machine);
 
 void toolchain_init(struct toolchain *toolchain, const char *root, char **environment);
 void toolchain_deinit(struct toolchain *toolchain);
+
+/* The folder of the nvcc that a build would use, or NULL. It runs nothing. The caller frees it. */
+char *toolchain_find_toolkit(const char *root, char **environment);
+
+/* 0 if its headers do not say. */
+unsigned toolkit_release(const char *root, const char *toolkit);

@@ -34,7 +34,7 @@ static unsigned header_number(const char *root, const char *toolkit, const char 
     return 0;
 }
 
-static unsigned release_of(const char *root, const char *toolkit)
+unsigned toolkit_release(const char *root, const char *toolkit)
 {
     unsigned version =
         header_number(root, toolkit, "cuda_runtime_api.h", "^#define\\s+CUDART_VERSION\\s+(\\d+)");
@@ -74,6 +74,15 @@ static char *version_of_gcc(const char *root, const char *path)
     return text_match(real, "-([0-9.]+)$");
 }
 
+char *toolchain_find_toolkit(const char *root, char **environment)
+{
+    struct toolchain toolchain = {.home = g_strdup(g_environ_getenv(environment, "CUDA_HOME"))};
+    find_nvcc(&toolchain, root, environment);
+    char *toolkit = g_steal_pointer(&toolchain.toolkit);
+    toolchain_deinit(&toolchain);
+    return toolkit;
+}
+
 void toolchain_init(struct toolchain *toolchain, const char *root, char **environment)
 {
     const char *home = g_environ_getenv(environment, "CUDA_HOME");
@@ -82,8 +91,8 @@ void toolchain_init(struct toolchain *toolchain, const char *root, char **enviro
         compiler = g_environ_getenv(environment, "CUDAHOSTCXX");
     *toolchain = (struct toolchain){.home = home && *home ? g_strdup(home) : NULL};
     find_nvcc(toolchain, root, environment);
-    toolchain->release = release_of(root, toolchain->toolkit);
-    toolchain->home_release = release_of(root, toolchain->home);
+    toolchain->release = toolkit_release(root, toolchain->toolkit);
+    toolchain->home_release = toolkit_release(root, toolchain->home);
     toolchain->newest_gcc = header_number(root, toolchain->toolkit, "crt/host_config.h",
                                           "^#if\\s+__GNUC__ > (\\d+)\\s*$");
     toolchain->compiler = find_program(root, environment, compiler && *compiler ? compiler : "gcc");

@@ -1,6 +1,7 @@
 #include "trace/selection.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "cuda/library_names.h"
@@ -71,7 +72,11 @@ static bool is_in_family(const char *path, const struct selector *selector)
     g_autofree char *pid = g_strdup_printf("%" PRIu64, selector->pid);
     if (!trace_read_first_record(path, take_identity, &identity))
         return false;
-    bool is_in_scope = !selector->scope || !field_bytes(identity, "scope") ||
+    /* A test that asks about itself need not read the children of all that came before. */
+    struct cudatrace_header header;
+    bool is_over = selector->scope && trace_read_header(path, &header, NULL) &&
+                   header.ending == CUDATRACE_ENDING_EXIT && kill((pid_t)selector->pid, 0) == 0;
+    bool is_in_scope = !is_over || !field_bytes(identity, "scope") ||
                        has_value(identity, "scope", selector->scope);
     bool is_in = has_value(identity, "pid", pid) ||
                  (is_in_scope &&

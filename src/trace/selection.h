@@ -14,7 +14,7 @@ struct selection {
 struct selector {
     const char *run;   /* NULL for the latest, or for that of the process */
     uint64_t pid;      /* unless 0, only this process and those below it */
-    const char *scope; /* with a pid, leaves out those that were started in other scopes */
+    const char *scope; /* while that runs, leaves out those that began and ended in other scopes */
 };
 
 /* Takes each file in `arguments` as it is, and one run from each folder. With no arguments, uses

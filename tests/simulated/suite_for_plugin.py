@@ -4,6 +4,8 @@ import ctypes
 import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from unittest import mock
 
 import cudatrace
 import pytest
@@ -83,6 +85,60 @@ def test_marked_xfail():
     assert step("bad") == 0
 
 
+@pytest.mark.xfail
+def test_marked_xfail_child():
+    subprocess.run([f"{FOLDER}/steps", "bad", "exit:1"], check=True)
+
+
+@pytest.fixture
+def mocks():
+    with (
+        mock.patch("subprocess.run") as run,
+        mock.patch("os.listdir", side_effect=ValueError),
+        mock.patch("json.loads"),
+    ):
+        yield
+    run.assert_not_called()
+
+
+@pytest.mark.parametrize("word", ["bad", "alloc:2000"])
+def test_mocked(mocks, word):
+    step(word)
+
+
+@pytest.fixture(scope="module")
+def careless(request):
+    subprocess.run([f"{FOLDER}/steps", "sync"], check=True)
+    with cudatrace.scope("left open"):
+        yield lambda: request.addfinalizer(lambda: step("sync"))
+    step("bad")
+
+
+@pytest.mark.cudatrace_expect
+@pytest.mark.parametrize("number", range(2))
+def test_shared(careless, number):
+    careless()
+    step("launch")
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with ProcessPoolExecutor(1) as executor:
+        yield executor
+
+
+@pytest.mark.parametrize("word", ["launch", "bad"])
+def test_served(pool, word):
+    pool.submit(step, word).result()
+
+
+@pytest.mark.cudatrace_expect("launch-config")
+def test_with_subtests(subtests):
+    for word in ("launch", "bad"):
+        with subtests.test(word):
+            step(word)
+
+
 def test_dead_before():
     assert step("launch") == 0
 
@@ -93,6 +149,16 @@ def test_dead_culprit():
 
 def test_dead_victim():
     assert step("launch") == 0
+
+
+@pytest.fixture(scope="module")
+def needs_context():
+    assert step("launch") == 0
+
+
+@pytest.mark.parametrize("number", range(2))
+def test_dead_user(needs_context, number):
+    pass
 
 
 def test_dead_without_cuda():

@@ -87,6 +87,7 @@ Test(baseline, a_bad_one_is_refused_and_left_alone)
         {"format 1\nfinding hang cal=a\n", "b:2: \"cal=a\" does not belong"},
         {"format 1\nsuppress hang\n", "b:2: a suppression needs its reason"},
         {"format 1\nsuppress hnag because x\n", "b:2: there is no rule \"hnag\""},
+        {"format 1\nfinding launch-*\n", "b:2: there is no rule"},
         {"format 1\nbudget scope=a\n", "b:2: a budget needs a limit"},
         {"format 1\nbudget syncs=-1\n", "b:2: syncs must be a whole number"},
         {"format 1\nbudget peak=1.5GiB\n", "b:2: peak must be a whole number of bytes"},
@@ -214,7 +215,7 @@ Test(baseline, each_budget_names_the_test_and_the_cause)
         update(text("--budget launches,syncs,copied --budget peak,leaked -- steps %s end", plain)),
         "\nbudget scope=a launches=1 syncs=1 copied=100 peak=5MiB leaked=0\n"
         "budget scope=other launches=1 syncs=0 copied=0 peak=0 leaked=0\n");
-    expect_check(text("--baseline b -- steps %s end begin:new sync end", plain), "");
+    expect_check(text("--baseline b -- steps %s end begin:new sync end", plain), "note[no-budget]");
     static const char *const cases[][3] = {
         {"thread:launch:extra", "a made 2 launches, which is 1 over its budget of 1",
          "1 of extra\n"},
@@ -268,4 +269,32 @@ Test(baseline, the_closest_budget_applies)
                  "begin:slow_b sync sync end",
                  "error[over-budget] error[over-budget]");
     EXPECT_EQUAL(scopes_of(last_check()), "fast; slow_a");
+}
+
+Test(baseline, an_update_keeps_limits_that_it_did_not_measure)
+{
+    write_file("b", "format 1\nbudget peak=2GiB\nbudget scope=a launches=100 syncs=5\nbudget "
+                    "scope=b syncs=5\n");
+    EXPECT_CONTAINS(
+        update("-- steps begin:a launch end begin:b sync alloc:1 end"),
+        "\nbudget peak=2GiB\nbudget scope=a launches=100 syncs=0\nbudget scope=b syncs=1\n");
+}
+
+Test(baseline, a_name_is_never_taken_for_a_pattern)
+{
+    EXPECT_CONTAINS(
+        update("--budget syncs -- steps 'begin:t[a*b]' launch end begin:x\u00A0y launch end"),
+        "budget name='t[a*b]' syncs=0\n");
+    expect_check("--baseline b -- steps 'begin:t[a*b]' launch end 'begin:t[a+b]' sync end "
+                 "begin:x\u00A0y sync end",
+                 "error[over-budget] note[no-budget]");
+    EXPECT_EQUAL(scopes_of(last_check()), "x\u00A0y; ");
+}
+
+Test(baseline, a_fault_is_accepted_only_by_its_kernel)
+{
+    cr_expect(
+        shell("cudatrace check --baseline b --update -- steps launch launch:fault sync").status ==
+        1);
+    EXPECT_CONTAINS(update("-- steps launch:fault sync"), "\nfinding device-fault kernel=fault\n");
 }

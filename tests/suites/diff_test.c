@@ -86,5 +86,6 @@ Test(diff, a_file_stands_for_its_run)
     EXPECT_EQUAL(differences("cudatrace-traces/{good,bad}.trace", "error[launch-config]"),
                  "calls cuLaunchKernel; calls cuModuleGetFunction; ");
     cr_expect(shell("cudatrace diff cudatrace-traces").status == 2);
+    cr_expect(shell("cudatrace diff --format junit cudatrace-traces cudatrace-traces").status == 2);
     EXPECT_CONTAINS(shell("cudatrace diff cudatrace-traces none").err, "cannot read none");
 }

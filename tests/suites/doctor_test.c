@@ -150,3 +150,20 @@ Test(doctor, outlives_a_driver_that_crashes_or_hangs)
         finding_text(findings_of(STANDIN "STANDIN_INIT_HANGS=1 cudatrace doctor --timeout 1"), 0),
         "the driver did not start within 1 s");
 }
+
+Test(doctor, paths_that_will_spoil_a_build)
+{
+    const char *doctor = "cudatrace doctor";
+    json_t *report =
+        findings_of(text("CPATH=/usr/include:/usr/bin:/opt/x/sbin/ " STANDIN "%s", doctor));
+    EXPECT_CONTAINS(verdict(report), "warning[not-a-header]");
+    EXPECT_CONTAINS(shell("CPATH=/usr/include:/usr/bin %s", doctor).out,
+                    "take /usr/bin out of CPATH");
+    EXPECT_LACKS(verdict(findings_of(
+                     text("CPATH=/usr/include:/opt/cabin:/opt/bin/include " STANDIN "%s", doctor))),
+                 "not-a-header");
+    make_files(HOST_DRIVER "bare r/k/stubs/libcuda.so libcuda.so.1; rm r/k/stubs/libcuda.so.1");
+    EXPECT_CONTAINS(expect_doctor("--library-path /k/stubs", "warning[stub-driver]"),
+                    "move /k/stubs from LD_LIBRARY_PATH");
+    expect_doctor("--library-path /k/stubs-of-mine", "");
+}

@@ -98,7 +98,7 @@ Test(frameworks, a_marker_expects_its_rule)
 {
     EXPECT_EQUAL(outcomes("", "-k marked"),
                  "test_marked[launch] FAILED\ntest_marked_for_another_rule "
-                 "FAILED\ntest_marked_xfail XFAIL\n");
+                 "FAILED\ntest_marked_xfail XFAIL\ntest_marked_xfail_child XFAIL\n");
     EXPECT_CONTAINS(shell("cat out").out,
                     "cudatrace found no launch-config, as cudatrace_expect expects");
     EXPECT_COUNT(shell("cat err").out, "error[launch-config]", == 1);
@@ -106,11 +106,16 @@ Test(frameworks, a_marker_expects_its_rule)
 
 Test(frameworks, tests_after_a_dead_context_are_not_blamed)
 {
-    const char *expected =
-        "test_dead_culprit FAILED\ntest_dead_victim SKIPPED\ntest_dead_with_its_own_bug FAILED\n";
+    const char *expected = "test_dead_culprit FAILED\ntest_dead_user[0] SKIPPED\ntest_dead_user[1] "
+                           "SKIPPED\ntest_dead_victim SKIPPED\ntest_dead_with_its_own_bug FAILED\n";
     EXPECT_EQUAL(outcomes("", "-k dead"), expected);
     EXPECT_CONTAINS(shell("cat err").out, "  in       test_it.py::test_dead_culprit\n");
     EXPECT_EQUAL(outcomes("", "-k dead -n 1"), expected);
+    /* With the fault excused, nothing else would say that tests were lost. */
+    shell("echo 'suppress device-fault because known' > s");
+    EXPECT_EQUAL(outcomes("--suppressions s", "-k 'culprit or victim'"),
+                 "test_dead_victim FAILED\n");
+    EXPECT_CONTAINS(shell("cat out").out, "a kernel of test_it.py::test_dead_culprit faulted");
 }
 
 Test(frameworks, a_baseline_does_not_depend_on_the_workers)
@@ -123,6 +128,33 @@ Test(frameworks, a_baseline_does_not_depend_on_the_workers)
     EXPECT_COUNT(serial, "\nbudget ", == 6);
     EXPECT_EQUAL(outcomes(text("%s parallel", options), "-k steady -n 4"), "");
     EXPECT_EQUAL(shell("cat parallel").out, serial);
+}
+
+Test(frameworks, a_tests_mocks_do_not_reach_the_plugin)
+{
+    EXPECT_EQUAL(outcomes("", "-k mocked"), "test_mocked[bad] FAILED\n");
+}
+
+Test(frameworks, a_shared_fixture_is_no_tests_doing)
+{
+    EXPECT_EQUAL(outcomes("", "-k shared"), "");
+    EXPECT_COUNT(shell("cat err").out, "error[launch-config]", == 1);
+    EXPECT_CONTAINS(shell("cat err").out, "\n  in       fixture careless\n");
+    EXPECT_EQUAL(outcomes("--baseline b --update --budget syncs", "-k shared"), "");
+    EXPECT_COUNT(shell("cat b").out, " syncs=0\n", == 2);
+    EXPECT_COUNT(shell("cat b").out, "\nbudget ", == 2);
+}
+
+Test(frameworks, a_worker_that_outlives_a_test_serves_the_next)
+{
+    outcomes("", "-k served");
+    EXPECT_CONTAINS(shell("cat err").out, "\n  in       test_it.py::test_served[bad]\n");
+}
+
+Test(frameworks, subtests_are_judged_with_their_test)
+{
+    EXPECT_EQUAL(outcomes("", "-k subtests"), "");
+    EXPECT_LACKS(shell("cat err").out, "error[");
 }
 
 Test(frameworks, a_notebook_asks_about_itself)

@@ -269,3 +269,12 @@ const char *expect_check(const char *arguments, const char *expected)
               arguments, result.status);
     return *verdict(report) ? finding_text(report, 0) : "";
 }
+
+const char *expect_log(const char *log, const char *expected)
+{
+    cr_assert(g_file_set_contents("log", log, -1, NULL));
+    json_t *report = findings_of("cudatrace explain log");
+    cr_expect(g_str_equal(verdict(report), expected), "%.400s\ngave, in place of \"%s\":\n%s", log,
+              expected, shell("cudatrace explain log").out);
+    return *verdict(report) ? finding_text(report, 0) : "";
+}

@@ -104,3 +104,6 @@ const char *expect_check(const char *arguments, const char *expected);
 
 /* The report of the latest expect_check. */
 json_t *last_check(void);
+
+/* Explains a log, expects a verdict, and returns the text of the first finding, or "". */
+const char *expect_log(const char *log, const char *expected);

@@ -124,3 +124,11 @@ Test(injection, a_bad_request_is_refused)
                     "CUDATRACE_INJECT is ignored: it needs :error=CODE");
     EXPECT_EQUAL(gaps(report_of("")), "injection-ignored");
 }
+
+Test(injection, settling_is_not_one_of_the_programs_calls)
+{
+    EXPECT_EQUAL(shell("cudatrace run --inject cuCtxSynchronize:error=999:when=1 -- steps launch "
+                       "settle count sync count")
+                     .out,
+                 "0\n1\n");
+}

@@ -123,7 +123,7 @@ static bool read_in_every_way(FILE *sink)
     coverage_init(&coverage, run);
     section_init(&section);
     section_add_libraries(&section, run, &survey);
-    g_autoptr(GPtrArray) findings = diagnose_run(run, &survey);
+    g_autoptr(GPtrArray) findings = diagnose_run(run, &survey, NULL);
     render_text(&(struct report){findings, &section, run, &coverage}, &(struct render_options){0},
                 sink);
     render_json(&(struct report){findings, &section, run, &coverage}, NULL, sink);

@@ -3,14 +3,14 @@
 #include "rules/diagnosis.h"
 #include "symbols/symbolizer.h"
 
-void assessment_init(struct assessment *assessment, const struct run *run)
+void assessment_init(struct assessment *assessment, const struct run *run, const char *scope)
 {
     survey_init(&assessment->survey, run);
     coverage_init(&assessment->coverage, run);
     section_init(&assessment->section);
     section_add_libraries(&assessment->section, run, &assessment->survey);
     section_add_unfinished(&assessment->section, run);
-    assessment->findings = diagnose_run(run, &assessment->survey);
+    assessment->findings = diagnose_run(run, &assessment->survey, scope);
     assessment->report =
         (struct report){assessment->findings, &assessment->section, run, &assessment->coverage};
 }

@@ -11,7 +11,8 @@ struct assessment {
     struct report report; /* of all those */
 };
 
-void assessment_init(struct assessment *assessment, const struct run *run);
+/* `scope` may be NULL for all findings. */
+void assessment_init(struct assessment *assessment, const struct run *run, const char *scope);
 void assessment_deinit(struct assessment *assessment);
 
 /* Stores what only this machine can tell, so that the report reads the same on another. */

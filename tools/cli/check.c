@@ -146,7 +146,7 @@ static void remove_traces(const GPtrArray *processes)
 static int conclude(struct check *check, const struct run *run)
 {
     struct assessment assessment;
-    assessment_init(&assessment, run);
+    assessment_init(&assessment, run, NULL);
     judge(check, run, &assessment);
     if (!findings_count(assessment.findings, SEVERITY_ERROR))
         g_string_truncate(assessment.section.text, 0);

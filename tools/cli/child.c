@@ -8,6 +8,7 @@
 
 #include "command.h"
 #include "descendants.h"
+#include "relay.h"
 
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
@@ -36,6 +37,8 @@ int child_start(struct child *child, char **command, char **environment)
     if (child->pid == 0) {
         signal(SIGCHLD, inherited);
         sigprocmask(SIG_SETMASK, &child->previous_mask, NULL);
+        if (child->relay)
+            relay_connect(child->relay);
         execvpe(command[0], command, environment);
         _exit(write(errors[1], &errno, sizeof errno) > 0 ? EXIT_NOT_FOUND : EXIT_OWN_FAILURE);
     }
@@ -73,6 +76,8 @@ static bool has_ended(const struct child *child, int *status)
 int child_wait(struct child *child)
 {
     int status = 0;
+    if (child->relay)
+        relay_start(child->relay);
     gint64 deadline = g_get_monotonic_time() + (gint64)(child->time_limit * G_USEC_PER_SEC);
     while (!has_ended(child, &status)) {
         siginfo_t info = {0};

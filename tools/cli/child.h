@@ -18,6 +18,7 @@ struct child {
     GArray *killed;    /* the caller's; receives the ids of the processes that the limit ended */
     gint64 killed_at;
     GHashTable *bystanders; /* with a limit, what was below this process before the command */
+    struct relay *relay;    /* the caller's, if the output is to be read; or NULL */
     pid_t pid;
     sigset_t awaited;
     sigset_t previous_mask;

@@ -10,8 +10,8 @@ static int compare(const struct run *good_run, const struct run *bad_run,
     struct assessment good;
     struct assessment bad;
     struct section section;
-    assessment_init(&good, good_run);
-    assessment_init(&bad, bad_run);
+    assessment_init(&good, good_run, NULL);
+    assessment_init(&bad, bad_run, NULL);
     section_init(&section);
     g_autoptr(GTree) good_traits = run_traits(good_run, &good.survey, good.findings);
     g_autoptr(GTree) bad_traits = run_traits(bad_run, &bad.survey, bad.findings);
@@ -60,6 +60,9 @@ int command_diff(int count, char **arguments)
         return EXIT_TROUBLE;
     if (g_strv_length(operands) != 2)
         return complain("diff needs two runs, as in: cudatrace diff good-traces bad-traces");
+    if (!report_format_has_sections())
+        return complain(
+            "diff takes --format text or json; the others have no place for differences");
     struct run *good = load_run(operands[0]);
     struct run *bad = good ? load_run(operands[1]) : NULL;
     struct report_output output;

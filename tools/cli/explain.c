@@ -1,7 +1,13 @@
 #include "command.h"
+
 #include "cuda/status.h"
+#include "log/reader.h"
+#include "log_report.h"
+#include "report_output.h"
+#include "rules/finding.h"
 #include "rules/manual.h"
 #include "support/text.h"
+#include <unistd.h>
 
 /* The runtime and the driver share their numbers, and so an entry. */
 static bool is_twin(const struct status *a, const struct status *b)
@@ -63,28 +69,91 @@ static char *bare_word(const char *given)
         "^[^A-Za-z0-9]*(?:(?:error|warning|note)\\[)?([A-Za-z0-9_:-]*[A-Za-z0-9])[^A-Za-z0-9]*$");
 }
 
+static bool explain_word(const char *given)
+{
+    g_autofree char *clean = text_clean(given, -1);
+    g_autofree char *word = bare_word(clean);
+    g_autofree char *section = word ? manual_section(word) : NULL;
+    if (section)
+        puts(section);
+    return section || (word && explain_status(word));
+}
+
+static int explain_log(struct log *log, enum whereabouts whereabouts)
+{
+    g_autoptr(GPtrArray) findings = LIST_OWNING(finding_destroy);
+    struct report_output output;
+    struct section section;
+    bool is_here = add_log_findings(log, whereabouts, false, findings);
+    log_deinit(log);
+    if (!report_output_init(&output, stdout))
+        return EXIT_TROUBLE;
+    section_init(&section);
+    if (!findings->len)
+        section_print(&section, "The log shows no failure.");
+    else if (is_here)
+        section_print(&section,
+                      "The log is taken to be from this machine, whose files were examined too.");
+    else
+        section_print(&section, "The log is judged on its own content. If it is from this machine, "
+                                "--here looks at the files too.");
+    json_object_set_new(section.json, "examined_machine", json_boolean(is_here));
+    int status =
+        report_output_print(&output, &(struct report){.findings = findings, .section = &section});
+    section_deinit(&section);
+    return status;
+}
+
+/* A message that was pasted in place of a file's name. */
+static bool read_message(const char *text, struct log *log)
+{
+    struct log_reader *reader = log_reader_create();
+    log_reader_feed(reader, text, strlen(text));
+    log_reader_finish(reader, log);
+    if (log->symptoms->len && strchr(text, ' '))
+        return true;
+    log_deinit(log);
+    complain("\"%s\" is no file, and no error code or rule that cudatrace knows", text);
+    return false;
+}
+
 int command_explain(int count, char **arguments)
 {
+    gboolean is_here = FALSE;
+    gboolean is_elsewhere = FALSE;
+    const GOptionEntry entries[] = {
+        {"here", 0, 0, G_OPTION_ARG_NONE, &is_here,
+         "The log is from this machine, so look for what it lacks", NULL},
+        {"elsewhere", 0, 0, G_OPTION_ARG_NONE, &is_elsewhere,
+         "The log is from another machine, whatever its paths", NULL},
+        {0},
+    };
     const struct usage usage = {
-        .operands = "CODE | RULE",
-        .summary = "Says what an error code means and what usually causes it, or prints the "
-                   "manual's section\n"
-                   "on a rule. A CODE is a name such as CUBLAS_STATUS_NOT_INITIALIZED, a number "
-                   "such as 700, or\n"
-                   "one library's number such as cudnn:4000.\n"
-                   "Exits 0, or 2 if it is not known.",
+        .operands = "LOG | - | CODE | RULE",
+        .summary =
+            "Finds the first real failure in the log of a build, an install or a program, with its "
+            "cause and\n"
+            "its fix. Or says what an error code means, or prints the manual's section on a rule. "
+            "A CODE is\n"
+            "a name such as CUBLAS_STATUS_NOT_INITIALIZED, a number such as 700, or cudnn:4000.\n"
+            "Exits 1 if the log shows a failure, 2 on bad usage or unreadable input, and else 0.",
+        .entries = {entries, report_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
     if (!operands)
         return EXIT_TROUBLE;
     if (!operands[0] || operands[1])
-        return complain("explain needs one code or rule, as in: cudatrace explain 700");
-    g_autofree char *clean = text_clean(*operands, -1);
-    g_autofree char *word = bare_word(clean);
-    g_autofree char *section = word ? manual_section(word) : NULL;
-    if (section)
-        puts(section);
-    else if (!word || !explain_status(word))
-        return complain("\"%s\" is no error code or rule that cudatrace knows", *operands);
-    return close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
+        return complain("explain needs one log, code or rule, as in: cudatrace explain build.log");
+    if (is_here && is_elsewhere)
+        return complain("--here and --elsewhere exclude each other");
+    if (explain_word(*operands))
+        return close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
+
+    struct log log;
+    bool is_file = g_str_equal(*operands, "-") || access(*operands, F_OK) == 0;
+    if (!(is_file ? read_log_file(*operands, &log) : read_message(*operands, &log)))
+        return EXIT_TROUBLE;
+    return explain_log(&log, is_here        ? LOG_FROM_HERE
+                             : is_elsewhere ? LOG_FROM_ELSEWHERE
+                                            : LOG_FROM_ANYWHERE);
 }

@@ -7,15 +7,6 @@
 #include "support/text.h"
 #include "trace/injection.h"
 
-static const struct status *status_named(const char *name)
-{
-    FOR_EACH(const struct status *, status, statuses()) {
-        if (g_ascii_strcasecmp(status->name, name) == 0)
-            return status;
-    }
-    return NULL;
-}
-
 /* The library of the first function with this name that returns a status. */
 static enum cuda_library library_of(const char *pattern)
 {

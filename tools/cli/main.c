@@ -14,7 +14,8 @@ static const struct {
     {"dump", command_dump, "list a recorded run's calls"},
     {"deps", command_deps, "say whether a program or library will load, and against which CUDA"},
     {"doctor", command_doctor, "check this machine's driver, toolkits and libraries"},
-    {"explain", command_explain, "say what an error code or a rule means"},
+    {"explain", command_explain,
+     "find the cause in a build's or a program's log; say what a code means"},
     {"env", command_env, "print the exports that turn recording on in a shell script"},
 };
 

@@ -26,11 +26,7 @@ static int print(const struct run *run, const struct known *known, const char *s
         return complain("no trace of the scope \"%s\"", scope);
     if (!report_output_init(&output, stdout))
         return EXIT_TROUBLE;
-    assessment_init(&assessment, run);
-    for (guint i = assessment.findings->len; scope && i-- > 0;) {
-        if (!scope_is_within(((const struct finding *)assessment.findings->pdata[i])->scope, scope))
-            g_ptr_array_remove_index(assessment.findings, i);
-    }
+    assessment_init(&assessment, run, scope);
     known_suppress(known, assessment.findings);
     excuse_findings(&known->baseline, ENTRY_FINDING, assessment.findings);
     findings_sort(assessment.findings);

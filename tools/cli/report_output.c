@@ -60,6 +60,11 @@ bool report_output_init(struct report_output *output, FILE *standard)
     return true;
 }
 
+bool report_format_has_sections(void)
+{
+    return !g_str_equal(format, "junit") && !g_str_equal(format, "github");
+}
+
 int report_output_print(struct report_output *output, const struct report *report)
 {
     g_autofree char *workspace = g_canonicalize_filename(g_getenv("GITHUB_WORKSPACE") ?: ".", NULL);

@@ -16,5 +16,8 @@ struct report_output {
  * after a complaint. */
 bool report_output_init(struct report_output *output, FILE *standard);
 
+/* Whether the chosen format shows more than findings. */
+bool report_format_has_sections(void);
+
 /* Prints the report and closes the output. Returns the exit status. */
 int report_output_print(struct report_output *output, const struct report *report);

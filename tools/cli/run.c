@@ -1,44 +1,79 @@
 #include "assessment.h"
 #include "command.h"
 #include "launch.h"
+#include "log_report.h"
+#include "relay.h"
 #include "report_output.h"
+#include "support/lists.h"
 #include "trace/variables.h"
 
-static void report(const struct launch *launch, struct report_output *output)
+/* A trace knows more than what the program printed. */
+static void add_output_findings(const struct log *log, GPtrArray *findings)
+{
+    g_autoptr(GPtrArray) found = LIST_OWNING(finding_destroy);
+    if (findings_count(findings, SEVERITY_ERROR))
+        return;
+    add_log_findings(log, LOG_FROM_HERE, true, found);
+    for (guint i = 0; found->len; i++)
+        g_ptr_array_insert(findings, (int)i, g_ptr_array_steal_index(found, 0));
+}
+
+static void report(const struct launch *launch, const struct log *log, struct report_output *output)
 {
     struct run *run = launch_load_run(launch);
     if (!run)
         return;
     struct assessment assessment;
-    assessment_init(&assessment, run);
+    assessment_init(&assessment, run, NULL);
+    if (log && launch->status != 0)
+        add_output_findings(log, assessment.findings);
     report_output_print(output, &assessment.report);
     assessment_store(&assessment, launch->file);
     assessment_deinit(&assessment);
     run_destroy(run);
 }
 
-static int record_and_report(struct launch *launch, char **command, struct report_output *output)
+static int record_and_report(struct launch *launch, char **command, bool reads_output,
+                             struct report_output *output)
 {
     g_autoptr(GError) error = NULL;
     if (!launch_open_trace(launch, g_getenv(VARIABLE_RUN), &error))
         complain("%s; the command runs untraced", error->message);
+    struct log log;
+    struct relay *relay = launch->file && reads_output ? relay_create() : NULL;
+    launch->child.relay = relay;
     int failure = launch_command(launch, command);
+    bool has_log = relay != NULL;
+    if (has_log)
+        relay_finish(relay, &log);
+    if (!failure && launch->file)
+        report(launch, has_log ? &log : NULL, output);
+    if (has_log)
+        log_deinit(&log);
     if (failure)
         return failure;
-    if (launch->file)
-        report(launch, output);
     return launch->child.killed->len ? EXIT_TIMED_OUT : child_imitate_ending(launch->status);
 }
 
 int command_run(int count, char **arguments)
 {
+    gboolean reads_output = FALSE;
+    gboolean ignores_output = FALSE;
+    const GOptionEntry entries[] = {
+        {"read-output", 0, 0, G_OPTION_ARG_NONE, &reads_output,
+         "If the command fails, explain its output, as for make and other build tools", NULL},
+        {"no-read-output", 0, 0, G_OPTION_ARG_NONE, &ignores_output,
+         "Leave even a build tool's output alone", NULL},
+        {0},
+    };
     const struct usage usage = {
         .operands = "-- COMMAND [ARGUMENT...]",
         .summary = "Records a command and its children, then reports on standard error.\n"
                    "Exits as the command did; or 124 at the time limit, 125 on its own failure, "
                    "126 if the\n"
                    "command cannot be executed, and 127 if it is not found.",
-        .entries = {recording_option_entries, launch_option_entries, report_option_entries},
+        .entries = {recording_option_entries, launch_option_entries, entries,
+                    report_option_entries},
         .stops_at_operand = true,
     };
     char **command = parse_options(&usage, count, arguments);
@@ -50,7 +85,9 @@ int command_run(int count, char **arguments)
     struct launch launch;
     struct report_output output;
     int status = launch_init(&launch) && report_output_init(&output, stderr)
-                     ? record_and_report(&launch, command, &output)
+                     ? record_and_report(
+                           &launch, command,
+                           !ignores_output && (reads_output || is_build_command(command)), &output)
                      : EXIT_OWN_FAILURE;
     launch_deinit(&launch);
     return status;

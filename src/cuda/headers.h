@@ -1,0 +1,20 @@
+/* Which package has each of CUDA's headers, and in which releases it moved. */
+#pragma once
+
+#include <stdbool.h>
+
+struct cuda_header {
+    const char *pattern;
+    const char *product;
+    const char *deb;   /* in NVIDIA's repository; for a part of the toolkit, without its version */
+    const char *conda; /* either may be NULL */
+    bool is_in_toolkit;
+    unsigned first; /* the releases that have it on the include path; 0 for no bound */
+    unsigned gone;
+    const char
+        *history; /* these two say what happened at `first` or `gone`, or else always apply */
+    const char *fix;
+};
+
+/* The row that fits a release, which may be 0 for any. NULL for a header that is not NVIDIA's. */
+const struct cuda_header *cuda_header_find(const char *name, unsigned release);

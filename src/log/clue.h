@@ -1,0 +1,99 @@
+/* Something that a log says: a symptom of a failure, or a fact about the machine and the build. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each comment names the clue's parts. */
+enum clue_kind {
+    /* Symptoms of a build. */
+    CLUE_MISSING_HEADER,     /* the including file, the header */
+    CLUE_NOT_A_HEADER,       /* the file */
+    CLUE_COMPILER_REJECTED,  /* the limit, or nothing; the detail is the compiler */
+    CLUE_UNPARSED_HEADER,    /* the system's header */
+    CLUE_NO_HOST_COMPILER,   /* */
+    CLUE_NO_TOOLKIT,         /* */
+    CLUE_ARCHITECTURE,       /* the number, any suffix */
+    CLUE_OLD_TARGET,         /* the feature, the target that it needs; or the detail is "has" */
+    CLUE_FRAMEWORK_MISMATCH, /* the toolkit's release, or nothing */
+    CLUE_PTX_VERSION,        /* the PTX's, ptxas's */
+    CLUE_MIXED_TOOLKIT,      /* the detail is the two parts */
+    CLUE_MISSING_LINK_NAME,  /* what follows -l */
+    CLUE_MISSING_NEED,       /* two libraries, of which one needs the other */
+    CLUE_UNDEFINED,          /* the symbol */
+    CLUE_FLAG_AS_COMMAND,    /* the flag */
+    CLUE_UNMET_DEPENDENCY,   /* the package, its need, the version wanted, the one on offer */
+    CLUE_COMPILE_ERROR,      /* the source file */
+
+    /* Symptoms of a program. */
+    CLUE_LOADER,      /* who asked, the library, one more word; the detail is the message's form */
+    CLUE_STATUS_NAME, /* */
+    CLUE_STATUS_CODE, /* the detail is the code; or else the part is */
+    CLUE_TENSORRT,    /* */
+    CLUE_WATCHDOG,    /* */
+
+    /* Errors whose cause is not in themselves. */
+    CLUE_OTHER_ERROR,
+    CLUE_GAVE_UP, /* a tool or a script passes a failure on */
+
+    /* What ends well. These are acted on, and not kept. */
+    CLUE_BUILD_SUCCEEDED,
+    CLUE_WHEELS_BEGIN,
+    CLUE_WHEELS_INSTALLED,
+    CLUE_IGNORED,
+
+    /* Facts. */
+    CLUE_COMMAND, /* these two are not kept either */
+    CLUE_BUILDING,
+    CLUE_NVCC,              /* its path */
+    CLUE_RELEASE,           /* the major and minor version of a toolkit, said outright */
+    CLUE_TOOLKIT_FOLDER,    /* the folder, its major and minor version */
+    CLUE_FRAMEWORK_RELEASE, /* */
+    CLUE_GCC_VERSION,       /* */
+    CLUE_VARIABLE,          /* the value; the detail is the name */
+    CLUE_SEMICOLON_LIST,    /* the list */
+    CLUE_LIBRARY_FILE,      /* a path, or a name alone */
+    CLUE_HEADER_FILE,       /* a path */
+    CLUE_VENDORED,          /* a folder that holds a copy of CUB or Thrust */
+    CLUE_OWN_PATH,          /* a file or a folder that was there */
+    CLUE_ISOLATED_BUILD,
+};
+
+#define FIRST_PROGRAM_CLUE CLUE_LOADER
+#define LAST_SYMPTOM CLUE_GAVE_UP
+#define MAX_PARTS 4
+
+struct clue {
+    enum clue_kind kind;
+    const char *detail;     /* from its pattern */
+    char *parts[MAX_PARTS]; /* never NULL; "" where there is none */
+    char *excerpt;
+    char *command; /* the compiler's that it probably came from, or NULL */
+    char *prompt;  /* what the user had typed, or NULL */
+    bool is_in_warning;
+    uint64_t line;
+    uint64_t order; /* which also tells clues on one line apart */
+    uint64_t count;
+    struct tally *tally; /* the reader's, while it reads */
+};
+
+/* The clues of one log, each in order. */
+struct log {
+    GPtrArray *symptoms;
+    GPtrArray *facts;
+    bool is_of_a_build;
+    uint64_t lines; /* that were not blank */
+};
+
+void log_deinit(struct log *log);
+void clue_destroy(struct clue *clue);
+
+/* The first symptom or fact of a kind, or NULL. `detail` may be NULL for any. */
+const struct clue *log_find(const struct log *log, enum clue_kind kind, const char *detail);
+
+/* All of a kind. The caller frees the array. */
+GPtrArray *log_list(const struct log *log, enum clue_kind kind);
+
+/* The values of a flag such as -I in a command, which may be NULL. The caller frees the array. */
+GPtrArray *command_values(const char *command, const char *flag);

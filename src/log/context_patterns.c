@@ -1,0 +1,86 @@
+/* How a log ends, and what it says of the machine and the build. */
+#include "log/patterns.h"
+
+/* A row ends with its last member that is not zero. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#define VARIABLE(name) \
+    { \
+        CLUE_VARIABLE, name, "(?<![\\w$])(?<!\\${)", "(?:=|: )'?([^ ']*+)", name \
+    }
+#define ABSOLUTE_PATH "(/[^ ':,]++)"
+
+const struct pattern ending_patterns[] = {
+    /* Python stumbles over a compiler's output, or reports that the compiler failed. */
+    {CLUE_GAVE_UP,
+     "UnicodeDecodeError: |CalledProcessError: |error: subprocess-exited|error: command |"
+     "error: ld returned|error: linker command failed|Error building extension|"
+     "Error compiling objects|ninja: build stopped|FAILED: |ptxas fatal: Ptx assembly|"
+     "returned a non-zero code|did not complete successfully|Configuring incomplete|"
+     "ERROR: Failed building|ERROR: Command errored"},
+    {CLUE_IGNORED, "*** [|: [", "\\bg?make(?:\\[\\d+\\])?(?:: )?",
+     "[^\\]]{1,300}\\] [^ ]+ \\d+ \\("},
+    {CLUE_GAVE_UP, "*** ", "make(?:\\[\\d+\\])?: ", "\\["},
+    {CLUE_GAVE_UP, "completed with exit code |Job failed: exit code ", NULL, "[1-9]"},
+
+    {CLUE_OTHER_ERROR, "*** ", "(?:make(?:\\[\\d+\\])?|:\\d+): "},
+    {CLUE_OTHER_ERROR, "error: |fatal: |Fehler: |erreur: |ошибка: |błąd: |错误: |エラー: ",
+     "(?<![^ \\]])", NULL, NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR, "Error: |Exception: ", NULL, NULL, NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR, "ERROR|FATAL|FAILED", "(?<![^ \\[])", "(?!: pip's dependency)(?::| ?\\])",
+     NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR,
+     "CMake Error|Segmentation fault|terminate called|(core dumped)|multiple definition of|"
+     ": command not found|Killed signal|internal compiler error|:(.text",
+     NULL, NULL, NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR, ": not found", "sh: \\d+: [^ ]+"},
+    {CLUE_OTHER_ERROR, "E: ", "(?<![^ ])", "[A-Z\\x80-\\xff]", "apt"},
+
+    {CLUE_BUILD_SUCCEEDED,
+     "Build files have been written to|[100%] Built target|Build succeeded|"
+     "Build completed successfully|configure: exit 0|config.status: creating"},
+    {CLUE_WHEELS_BEGIN, "Building wheels for collected packages"},
+    {CLUE_WHEELS_INSTALLED, "Successfully installed "},
+    {0},
+};
+
+const struct pattern fact_patterns[] = {
+    {CLUE_COMMAND, " -I/| -L/| -isystem |'-o', |'-c', |nvcc -"},
+    {CLUE_COMMAND, " -c | -o ", NULL, "[^ ']+\\.(?:cu|cpp|cc|cxx|c|o|so)(?![^ ])"},
+    {CLUE_BUILDING, "Building wheel|Building C|Collecting |running build"},
+    {CLUE_NVCC, "/bin/nvcc", WORD_START "(/[^ '=]*)", "\\b(?![.:])"},
+    {CLUE_RELEASE,
+     "Cuda compilation tools, release |CUDA compiler identification is NVIDIA |CUDA detected: |"
+     "CUDA version: |CUDA Version ",
+     NULL, "(\\d\\d?)\\.(\\d)\\b"},
+    {CLUE_RELEASE, "Found CUDA", NULL,
+     "(?:Toolkit)?: [^ ]+ \\(found (?:suitable )?version '?(\\d\\d?)\\.(\\d)\\b"},
+    {CLUE_RELEASE, "ii cuda-", "(?<![^ ])", "(?:cudart|nvcc|toolkit|compiler)-(\\d\\d?)-(\\d) "},
+    {CLUE_TOOLKIT_FOLDER, "/cuda-|/cuda/1", WORD_START "(?:-[IL])?([^ '=:]*)",
+     "(/cuda[-/](\\d\\d?)\\.(\\d))\\b(?!/compat)", NULL, WITH_LITERAL},
+    {CLUE_FRAMEWORK_RELEASE, "PyTorch (|was compiled with |were compiled with Cuda ", NULL,
+     "(\\d\\d?\\.\\d)[).,]"},
+    {CLUE_GCC_VERSION, "CXX compiler identification is GNU |gcc version ", NULL, "(\\d+)\\.\\d"},
+    VARIABLE("CPATH"),
+    VARIABLE("C_INCLUDE_PATH"),
+    VARIABLE("CPLUS_INCLUDE_PATH"),
+    VARIABLE("LD_LIBRARY_PATH"),
+    VARIABLE("CUDA_VISIBLE_DEVICES"),
+    {CLUE_SEMICOLON_LIST, ";-f|;-W|;-D|;-I|;-L|;-l|;-m|;-p|;-O|;-g|;-s", "(?<![^ '=:])(-[^ ';]++)",
+     "(;[^ ']++)", NULL, WITH_LITERAL},
+    {CLUE_LIBRARY_FILE, "=> /|-> /", NULL,
+     ".. (/[^ ]*/lib(?:cu|nv|npp|nccl)[^ /]*\\.so[.\\d]*)(?![^ ])", NULL, WITH_LITERAL},
+    {CLUE_LIBRARY_FILE, "libcu|libnv|libnpp|libnccl", "(?<![^ ])(/[^ ]*/|)",
+     "([\\w-]+\\.so[.\\d]*+)(?=\\*?$| /| -> | lib[\\w-]+\\.[sa])", "listed", WITH_LITERAL},
+    {CLUE_HEADER_FILE, ".cuh|.hpp", "(?<![^ ])([^ ':<]*/[^ ':<]*)", "(\\.\\w+)(?=$| \\.?/)", NULL,
+     WITH_LITERAL},
+    {CLUE_VENDORED, "/cub|/thrust|/cccl",
+     WORD_START
+     "(?:-I)?([^ '=:]*(?:third.?party|3rdparty|extern(?:al)?|vendor|deps|contrib)(?:/[^ '=:/]+)*?)",
+     "(/(?:cub|thrust|cccl))(?![^ /':,])", NULL, WITH_LITERAL},
+    {CLUE_OWN_PATH, "File |Entering directory |files have been written to: |included from ", NULL,
+     "'?" ABSOLUTE_PATH},
+    {CLUE_OWN_PATH, " -c ", NULL, "([^ ':,;-][^ ':,;]*\\.(?:cu|cpp|cc|cxx|c))(?![^ ])"},
+    {CLUE_ISOLATED_BUILD, "/pip-build-env-|/builds-v0/|/build-env-", NULL, "[^ ]*/torch/"},
+    {0},
+};

@@ -1,0 +1,158 @@
+#include "log/lines.h"
+
+#include <glib.h>
+#include <string.h>
+
+#define CONTEXT_BEHIND 1024
+#define CONTEXT_AHEAD 2048
+#define ESCAPE '\033'
+
+enum escape_state {
+    OUTSIDE,
+    AFTER_ESCAPE,
+    IN_CONTROL,
+    IN_STRING, /* such as the target of a link */
+};
+
+/* What terminals, forums, translations and JSON make of plain characters. */
+static const char *const spellings[][2] = {
+    {"‘", "'"},     {"’", "'"},      {"“", "'"},      {"”", "'"},      {"„", "'"},
+    {"‚", "'"},     {"«", "'"},      {"»", "'"},      {"「", "'"},     {"」", "'"},
+    {"：", ": "},   {"，", ", "},    {"\u00A0", " "}, {"\u202F", " "}, {"\uFEFF", ""},
+    {"\u200B", ""}, {"\uFFFD", ""},  {"&lt;", "<"},   {"&gt;", ">"},   {"&quot;", "'"},
+    {"&#39;", "'"}, {"&#x27;", "'"}, {"&nbsp;", " "}, {"&amp;", "&"},  {"\\n", " "},
+    {"\\'", "'"},   {"<br>", " "},
+};
+
+static const char *const written_escapes[] = {"^[", "␛", "ESC", "\\x1b", "\\033", "\\u001b", "\\e"};
+
+static bool drop_ending(struct line_cutter *cutter, const char *ending)
+{
+    size_t length = strlen(ending);
+    bool is_there = cutter->length >= length &&
+                    memcmp(cutter->text + cutter->length - length, ending, length) == 0;
+    cutter->length -= is_there ? length : 0;
+    return is_there;
+}
+
+static void emit(struct line_cutter *cutter, size_t to)
+{
+    cutter->text[cutter->length] = '\0';
+    cutter->take(
+        &(struct log_line){cutter->text, cutter->length, cutter->from, to, cutter->newlines + 1},
+        cutter->data);
+}
+
+static void end_line(struct line_cutter *cutter)
+{
+    drop_ending(cutter, " ");
+    if (cutter->length > cutter->from)
+        emit(cutter, cutter->length);
+    cutter->length = cutter->from = 0;
+    cutter->had_bare_colour = false;
+}
+
+static void make_room(struct line_cutter *cutter)
+{
+    size_t kept = CONTEXT_BEHIND + CONTEXT_AHEAD;
+    emit(cutter, cutter->length - CONTEXT_AHEAD);
+    memmove(cutter->text, cutter->text + cutter->length - kept, kept);
+    cutter->length = kept;
+    cutter->from = CONTEXT_BEHIND;
+}
+
+static void put(struct line_cutter *cutter, char byte)
+{
+    bool follows_space = cutter->length == 0 || cutter->text[cutter->length - 1] == ' ';
+    if (byte == ' ' && follows_space)
+        return;
+    /* French and nvcc put a space before a colon. */
+    if (byte == ':' && follows_space && cutter->length > 0)
+        cutter->length--;
+    cutter->text[cutter->length++] = byte;
+}
+
+/* Pasting often drops the escape character, or spells it out. */
+static void drop_bare_colour(struct line_cutter *cutter)
+{
+    size_t start = cutter->length - 1;
+    while (start > 0 && cutter->length - start < 16 &&
+           (g_ascii_isdigit(cutter->text[start - 1]) || cutter->text[start - 1] == ';'))
+        start--;
+    bool has_number = start < cutter->length - 1;
+    if (start == 0 || cutter->text[start - 1] != '[' || !(has_number || cutter->had_bare_colour))
+        return;
+    cutter->had_bare_colour = true;
+    cutter->length = start - 1;
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(written_escapes) && !drop_ending(cutter, written_escapes[i]); i++)
+        continue;
+}
+
+static void respell(struct line_cutter *cutter)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        if (!drop_ending(cutter, spellings[i][0]))
+            continue;
+        for (const char *at = spellings[i][1]; *at; at++)
+            put(cutter, *at);
+        return;
+    }
+}
+
+static enum escape_state follow_escape(enum escape_state state, unsigned char byte)
+{
+    if (byte == ESCAPE)
+        return AFTER_ESCAPE;
+    if (state == AFTER_ESCAPE && (byte == '[' || byte == ']'))
+        return byte == '[' ? IN_CONTROL : IN_STRING;
+    if (state == IN_STRING)
+        return byte == '\a' ? OUTSIDE : IN_STRING;
+    return byte < (state == IN_CONTROL ? '@' : '0') ? state : OUTSIDE;
+}
+
+/* A cheap test for the last byte of every spelling. */
+static bool may_end_spelling(unsigned char previous, unsigned char byte)
+{
+    return (byte & 0xc0) == 0x80
+               ? previous == 0xc2 || previous == 0x80 || previous == 0xbb || previous == 0xbc ||
+                     previous == 0xbf
+               : previous == '\\' || byte == ';' || (byte == '>' && previous == 'r');
+}
+
+static void take_byte(struct line_cutter *cutter, unsigned char byte)
+{
+    unsigned char previous = cutter->length ? (unsigned char)cutter->text[cutter->length - 1] : 0;
+    if (byte < ' ' && byte != '\t')
+        return;
+    if (byte == '"' || byte == '`')
+        byte = '\'';
+    put(cutter, (char)(byte == '\t' ? ' ' : byte));
+    if (may_end_spelling(previous, byte))
+        respell(cutter);
+    else if ((byte == 'm' || byte == 'K') && (g_ascii_isdigit(previous) || previous == '['))
+        drop_bare_colour(cutter);
+    if (cutter->length >= LINE_CAPACITY)
+        make_room(cutter);
+}
+
+void line_cutter_feed(struct line_cutter *cutter, const char *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (byte == '\n' || byte == '\r') {
+            end_line(cutter);
+            cutter->newlines += byte == '\n';
+            cutter->escape = OUTSIDE;
+        } else if (cutter->escape != OUTSIDE || byte == ESCAPE) {
+            cutter->escape = follow_escape(cutter->escape, byte);
+        } else {
+            take_byte(cutter, byte);
+        }
+    }
+}
+
+void line_cutter_finish(struct line_cutter *cutter)
+{
+    end_line(cutter);
+}

@@ -1,0 +1,107 @@
+#include "log/surroundings.h"
+
+#include <string.h>
+
+#define NEARBY 120
+#define WARNING_REACH 400
+#define LONGEST_EXCERPT 300
+#define LONGEST_PROMPT 100
+#define LONGEST_TYPED 400
+
+static bool has(const char *text, size_t length, const char *const *words)
+{
+    for (; *words; words++) {
+        if (memmem(text, length, *words, strlen(*words)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_before(const struct match *match, size_t reach, const char *const *words)
+{
+    size_t length = MIN(match->start, reach);
+    return has(match->line->text + match->start - length, length, words);
+}
+
+static bool has_after(const struct match *match, const char *const *words)
+{
+    return has(match->line->text + match->end, MIN(match->line->length - match->end, NEARBY),
+               words);
+}
+
+/* gcc and clang number the source lines that they quote: "12 | text". */
+static bool is_in_listing(const struct match *match)
+{
+    const char *text = match->line->text;
+    for (size_t at = 1;
+         match->line->length < LONGEST_TYPED && at + 2 < MIN(match->start, LONGEST_PROMPT); at++) {
+        if (text[at] != ' ' || text[at + 1] != '|' || !g_ascii_isdigit(text[at - 1]))
+            continue;
+        size_t start = at;
+        while (start > 0 && g_ascii_isdigit(text[start - 1]))
+            start--;
+        if (start == 0 || text[start - 1] == ' ')
+            return true;
+    }
+    return false;
+}
+
+static bool is_only_quoted(const struct match *match)
+{
+    static const char *const before[] = {"[ OK ]", "[ RUN ]", "raise ", "PASSED", NULL};
+    static const char *const remarks[] = {": warning: ", ": note: ", "): warning #", NULL};
+    static const char *const after[] = {" PASSED", " Passed ", "... ok", NULL};
+    bool is_one_line = match->line->length < 2 * LONGEST_TYPED;
+    return is_in_listing(match) || has_before(match, NEARBY / 2, before) ||
+           has_after(match, after) ||
+           (is_one_line && match->pattern->kind == CLUE_STATUS_NAME &&
+            has_before(match, NEARBY, remarks));
+}
+
+bool match_fits_surroundings(const struct match *match)
+{
+    static const char *const cuda[] = {"CUDA",  "Cuda",   "cuda",     "GPU",
+                                       "cuMem", "cuInit", "cuLaunch", NULL};
+    static const char *const failure[] = {"rror",    "RROR", "ail",    "AIL", "xception",
+                                          "eturned", "atal", "what()", NULL};
+    unsigned flags = match->pattern->flags;
+    bool stands_alone = match->start == 0 && match->end == match->line->length;
+    return !(flags & NOT_IN_SOURCE && is_only_quoted(match)) &&
+           (!(flags & NEAR_CUDA) ||
+            (has_before(match, NEARBY, cuda) && has_before(match, NEARBY, failure))) &&
+           (!(flags & NEAR_FAILURE) || stands_alone || has_before(match, NEARBY, failure) ||
+            has_after(match, failure));
+}
+
+bool match_is_in_warning(const struct match *match)
+{
+    static const char *const warnings[] = {"Warning: ",     "warning: ",    "WARNING", "[W] ",
+                                           " W tensorflow", " W external/", NULL};
+    return has_before(match, WARNING_REACH, warnings);
+}
+
+char *match_excerpt(const struct match *match)
+{
+    const struct log_line *line = match->line;
+    size_t start =
+        line->length > LONGEST_EXCERPT && match->start > NEARBY ? match->start - NEARBY : 0;
+    while (start > 0 && start < match->start && line->text[start - 1] != ' ')
+        start++;
+    size_t end = MIN(line->length, start + LONGEST_EXCERPT);
+    while (end < line->length && end > match->start + NEARBY / 2 && line->text[end] != ' ')
+        end--;
+    return g_strdup_printf("%s%.*s%s", start ? "..." : "", (int)(end - start), line->text + start,
+                           end < line->length ? "..." : "");
+}
+
+char *line_typed_command(const struct log_line *line)
+{
+    const char *text = line->text;
+    size_t reach = line->length < LONGEST_TYPED ? MIN(line->length, LONGEST_PROMPT) : 0;
+    const char *sign = memmem(text, reach, "$ ", 2);
+    const char *user = sign ? NULL : memchr(text, '@', reach);
+    if (user && user[strcspn(user, " ") - 1] == '#')
+        sign = user + strcspn(user, " ") - 1;
+    /* nvcc --verbose starts its lines with #$. */
+    return sign && sign[1] && !(sign > text && sign[-1] == '#') ? g_strdup(sign + 2) : NULL;
+}

@@ -1,6 +1,7 @@
 # The target offline_libraries: what everything but the preload links with.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 libdw libelf)
+pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 libdw libelf
+  libpcre2-8)
 
 add_library(offline_libraries INTERFACE)
 if(CUDATRACE_PORTABLE AND OFFLINE_libelf_VERSION STREQUAL "0.192")

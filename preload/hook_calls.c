@@ -73,7 +73,8 @@ __attribute__((noinline)) static void *inject(struct thread *thread, const struc
                                               struct call_frame *frame)
 {
     frame->injected = injections_decide(thread, hook->function, hook->provider);
-    return frame->injected && !last_error_is_read_by(hook->function) ? do_nothing : hook->real;
+    return frame->injected && !last_error_is_read_by(hook->function) ? (void *)do_nothing
+                                                                     : hook->real;
 }
 
 struct hook_target hook_enter(struct call_frame *frame)

@@ -147,7 +147,7 @@ static bool parse_words(struct entry *entry, char **words, GError **error)
         return false;
     }
     char **places[] = {&entry->subject, &entry->version};
-    for (unsigned i = 0; i < kinds[entry->kind].words; i++) {
+    for (unsigned i = 0; i < MIN(kinds[entry->kind].words, G_N_ELEMENTS(places)); i++) {
         if (!*++words || !**words || strchr(*words, '=')) {
             FAIL(error, "something is missing; a line is like: %s", kinds[entry->kind].example);
             return false;

@@ -1,5 +1,7 @@
 #include "log/matcher.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 #include <string.h>
 
 #include "support/lists.h"
@@ -7,10 +9,17 @@
 #define BUCKET_BITS 16
 #define REACH_BEHIND 480
 
+/* GRegex allocates for every match, and that takes longer than the match. */
+struct regex {
+    pcre2_code *code; /* NULL matches anything */
+    pcre2_match_data *found;
+    uint32_t groups;
+};
+
 struct compiled {
     const struct pattern *pattern;
-    GRegex *behind;
-    GRegex *ahead;
+    struct regex behind;
+    struct regex ahead;
     size_t reach; /* how far back `behind` can start */
     bool is_retired;
 };
@@ -36,20 +45,39 @@ static size_t bucket_of(const char *text)
            (32 - BUCKET_BITS);
 }
 
-static GRegex *compile(const char *start, const char *pattern, const char *end)
+static struct regex compile(const char *pattern, uint32_t anchor)
 {
-    g_autofree char *whole = pattern ? g_strconcat(start, pattern, end, NULL) : NULL;
-    g_autoptr(GError) error = NULL;
-    GRegex *regex =
-        whole ? g_regex_new(whole, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, &error) : NULL;
-    g_assert_no_error(error);
+    struct regex regex = {0};
+    int error = 0;
+    PCRE2_SIZE offset = 0;
+    if (!pattern)
+        return regex;
+    g_autofree char *whole = g_strconcat("(?:", pattern, anchor ? ")" : ")$", NULL);
+    regex.code = pcre2_compile((PCRE2_SPTR)whole, PCRE2_ZERO_TERMINATED,
+                               PCRE2_DOLLAR_ENDONLY | anchor, &error, &offset, NULL);
+    g_assert(regex.code);
+    pcre2_jit_compile(regex.code, PCRE2_JIT_COMPLETE);
+    pcre2_pattern_info(regex.code, PCRE2_INFO_CAPTURECOUNT, &regex.groups);
+    regex.found = pcre2_match_data_create_from_pattern(regex.code, NULL);
     return regex;
+}
+
+static bool finds(const struct regex *regex, const char *text, size_t from, size_t to)
+{
+    return !regex->code ||
+           pcre2_match(regex->code, (PCRE2_SPTR)text, to, from, 0, regex->found, NULL) > 0;
+}
+
+static void regex_deinit(struct regex *regex)
+{
+    pcre2_match_data_free(regex->found);
+    pcre2_code_free(regex->code);
 }
 
 static void compiled_destroy(struct compiled *compiled)
 {
-    g_clear_pointer(&compiled->behind, g_regex_unref);
-    g_clear_pointer(&compiled->ahead, g_regex_unref);
+    regex_deinit(&compiled->behind);
+    regex_deinit(&compiled->ahead);
     g_free(compiled);
 }
 
@@ -73,8 +101,9 @@ static void add_pattern(struct matcher *matcher, const struct pattern *pattern)
 {
     bool only_looks =
         pattern->behind && g_regex_match_simple("^(\\(\\?<[!=][^)]*\\))+$", pattern->behind, 0, 0);
-    struct compiled given = {pattern, compile("(?:", pattern->behind, ")$"),
-                             compile("", pattern->ahead, ""), only_looks ? 0 : REACH_BEHIND, false};
+    struct compiled given = {pattern, compile(pattern->behind, 0),
+                             compile(pattern->ahead, PCRE2_ANCHORED), only_looks ? 0 : REACH_BEHIND,
+                             false};
     struct compiled *compiled = g_memdup2(&given, sizeof given);
     g_ptr_array_add(matcher->patterns, compiled);
     for (const char *text = pattern->literals; *text; text += *text == '|') {
@@ -111,11 +140,13 @@ void matcher_revive(struct matcher *matcher)
         compiled->is_retired = false;
 }
 
-static size_t add_groups(const GRegex *regex, const GMatchInfo *info, char **parts, size_t count)
+static size_t add_groups(const struct regex *regex, const char *text, char **parts, size_t count)
 {
-    for (int group = 1; regex && group <= g_regex_get_capture_count(regex); group++) {
+    for (size_t group = 1; group <= regex->groups; group++) {
+        const PCRE2_SIZE *span = pcre2_get_ovector_pointer(regex->found) + 2 * group;
         g_assert(count < MAX_PARTS);
-        parts[count++] = g_match_info_fetch(info, group);
+        parts[count++] =
+            span[0] == PCRE2_UNSET ? NULL : g_strndup(text + span[0], span[1] - span[0]);
     }
     return count;
 }
@@ -125,24 +156,17 @@ static void try_literal(const struct literal *literal, struct match *match, matc
 {
     struct compiled *compiled = literal->owner;
     const struct log_line *line = match->line;
-    g_autoptr(GMatchInfo) behind = NULL;
-    g_autoptr(GMatchInfo) ahead = NULL;
     size_t next = match->start + (compiled->pattern->flags & WITH_LITERAL ? 0 : literal->length);
-    if ((compiled->ahead && !g_regex_match_full(compiled->ahead, line->text, (gssize)line->length,
-                                                (int)next, G_REGEX_MATCH_ANCHORED, &ahead, NULL)) ||
-        (compiled->behind &&
-         !g_regex_match_full(compiled->behind, line->text, (gssize)match->start,
-                             (int)(match->start - MIN(match->start, compiled->reach)), 0, &behind,
-                             NULL)))
+    if (!finds(&compiled->ahead, line->text, next, line->length) ||
+        !finds(&compiled->behind, line->text, match->start - MIN(match->start, compiled->reach),
+               match->start))
         return;
-    int end = 0;
-    if (ahead)
-        g_match_info_fetch_pos(ahead, 0, NULL, &end);
+    size_t end = compiled->ahead.code ? pcre2_get_ovector_pointer(compiled->ahead.found)[1] : 0;
     match->pattern = compiled->pattern;
-    match->end = MAX((size_t)end, match->start + literal->length);
+    match->end = MAX(end, match->start + literal->length);
     memset(match->parts, 0, sizeof match->parts);
-    add_groups(compiled->ahead, ahead, match->parts,
-               add_groups(compiled->behind, behind, match->parts, 0));
+    add_groups(&compiled->ahead, line->text, match->parts,
+               add_groups(&compiled->behind, line->text, match->parts, 0));
     for (size_t i = 0; i < MAX_PARTS; i++)
         match->parts[i] = match->parts[i] ?: g_strdup("");
     compiled->is_retired = !visit(match, data);

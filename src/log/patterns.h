@@ -16,6 +16,7 @@ enum pattern_flag {
 };
 
 /* The clue's parts are the groups of `behind`, then those of `ahead`. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the rows. */
 struct pattern {
     enum clue_kind kind;
     const char *literals; /* each of 3 bytes or more, with '|' between them */

@@ -51,7 +51,7 @@ static bool is_only_quoted(const struct match *match)
     static const char *const before[] = {"[ OK ]", "[ RUN ]", "raise ", "PASSED", NULL};
     static const char *const remarks[] = {": warning: ", ": note: ", "): warning #", NULL};
     static const char *const after[] = {" PASSED", " Passed ", "... ok", NULL};
-    bool is_one_line = match->line->length < 2 * LONGEST_TYPED;
+    bool is_one_line = match->line->length < 2UL * LONGEST_TYPED;
     return is_in_listing(match) || has_before(match, NEARBY / 2, before) ||
            has_after(match, after) ||
            (is_one_line && match->pattern->kind == CLUE_STATUS_NAME &&

@@ -69,18 +69,34 @@ static void look_at_call(const struct record *record, void *data)
         search->first = call.record.start;
 }
 
-uint64_t process_first_scoped_use(const struct process *process, const struct product *product)
+static const struct scope *first_scope_in(const struct process *process,
+                                          const struct used_library *library)
 {
     g_autoptr(GHashTable) providers = g_hash_table_new(NULL, NULL);
     struct search search = {process, providers, 0};
     struct trace_damage damage;
     FOR_EACH(const struct object *, object, process->objects) {
-        if (product_of(object->path) == product)
-            g_hash_table_add(providers, GUINT_TO_POINTER(object->id));
+        if (!g_str_equal(object_file(object), object_file(library->object)))
+            continue;
+        const struct scope *loaded_in = process_scope_at(process, object->loaded);
+        if (loaded_in)
+            return loaded_in;
+        g_hash_table_add(providers, GUINT_TO_POINTER(object->id));
     }
     if (process->scopes->len && g_hash_table_size(providers))
         trace_read_records(process->path, look_at_call, &search, &damage, NULL);
-    return search.first;
+    return search.first ? process_scope_at(process, search.first) : NULL;
+}
+
+const struct scope *library_first_scope(const struct run *run, const struct used_library *library)
+{
+    /* A wrapper script, or a runner of workers, may have loaded it before any test did. */
+    FOR_EACH(const struct process *, process, run->processes) {
+        const struct scope *scope = first_scope_in(process, library);
+        if (scope)
+            return scope;
+    }
+    return NULL;
 }
 
 bool object_has_own_runtime(const struct object *object)

@@ -18,9 +18,9 @@ GPtrArray *run_libraries(const struct run *run, const GPtrArray *installed);
 /* A wheel's 9.19.0.56 is a package's 9.19.0. */
 bool versions_agree(const char *a, const char *b);
 
-/* When a scope first called into a product, as far as the ring shows; or 0. Reads the trace again.
- */
-uint64_t process_first_scoped_use(const struct process *process, const struct product *product);
+/* The first scope that loaded it or, as far as the ring shows, called it; or NULL. Reads the traces
+ * again. */
+const struct scope *library_first_scope(const struct run *run, const struct used_library *library);
 
 /* Whether a runtime is linked into it, and it is not one of NVIDIA's libraries. */
 bool object_has_own_runtime(const struct object *object);

@@ -27,9 +27,9 @@ static void add_choice(struct finding *finding, const struct used_library *libra
     }
 }
 
-static struct finding *library_changed(const struct used_library *library, const char *known)
+static struct finding *library_changed(const struct run *run, const struct used_library *library,
+                                       const char *known)
 {
-    const struct process *process = library->process;
     struct finding *finding =
         finding_create("library-changed", SEVERITY_ERROR, "%s is %s, and the baseline has %s",
                        library->product->name, library->version, known);
@@ -39,18 +39,16 @@ static struct finding *library_changed(const struct used_library *library, const
     finding_add_text(finding, "library", object_file(library->object));
     finding_add_text(finding, "version", library->version);
     finding_add_text(finding, "baseline", known);
-    finding->scope = process_scope_at(process, library->object->loaded);
-    if (!finding->scope)
-        finding->scope =
-            process_scope_at(process, process_first_scoped_use(process, library->product));
-    g_ptr_array_add(finding->processes, (void *)process);
+    finding->scope = library_first_scope(run, library);
+    g_ptr_array_add(finding->processes,
+                    (void *)(finding->scope ? finding->scope->owner : library->process));
     finding_add_fix(finding, "go back to %s; " ACCEPT, known);
     return finding;
 }
 
 /* A library that the baseline lacks has replaced nothing. */
-static void check_library(const struct used_library *library, const struct baseline *baseline,
-                          GPtrArray *findings)
+static void check_library(const struct run *run, const struct used_library *library,
+                          const struct baseline *baseline, GPtrArray *findings)
 {
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     bool is_known = false;
@@ -69,7 +67,7 @@ static void check_library(const struct used_library *library, const struct basel
         entry->was_used = true;
         text_append_item(known, " and ", "%s", entry->version);
     }
-    g_ptr_array_add(findings, library_changed(library, known->str));
+    g_ptr_array_add(findings, library_changed(run, library, known->str));
 }
 
 void check_regressions(const struct run *run, const struct survey *survey,
@@ -77,7 +75,7 @@ void check_regressions(const struct run *run, const struct survey *survey,
 {
     g_autoptr(GPtrArray) libraries = run_libraries(run, survey->installed);
     FOR_EACH(const struct used_library *, library, libraries)
-        check_library(library, baseline, findings);
+        check_library(run, library, baseline, findings);
 
     const struct entry *gpu = baseline_find(baseline, ENTRY_GPU);
     if (!gpu ||

@@ -61,6 +61,13 @@ Test(baseline, another_version_of_a_library_fails)
     EXPECT_CONTAINS(finding, "cuBLAS is 12.4.5, and the baseline has 12.1.3\n");
     EXPECT_CONTAINS(finding, "/12.4.5 of LD_LIBRARY_PATH");
     EXPECT_EQUAL(scopes_of(last_check()), "b");
+    write_file(
+        "after-another",
+        text("LD_PRELOAD=$LD_PRELOAD:$TESTS/simulated/libcuda.so.1:libcublas.so.12 /bin/true; %s",
+             command));
+    expect_check("--baseline b -- env LD_LIBRARY_PATH=$PWD/12.4.5 sh after-another",
+                 "error[library-changed]");
+    EXPECT_EQUAL(scopes_of(last_check()), "b");
     expect_check(text("--baseline b -- env LD_LIBRARY_PATH=$PWD/12.1.3.1 %s", command), "");
     write_file("b", "format 1\nlibrary cudnn 9.1.0\n");
     expect_check("--baseline b -- steps launch", "note[unused-entry]");

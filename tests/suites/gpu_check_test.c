@@ -79,7 +79,7 @@ Test(gpu_check, a_swapped_library_is_named)
     EXPECT_CONTAINS(finding_text(report, 0),
                     "the CUDA runtime is 13.0.48, and the baseline has 13.");
     EXPECT_CONTAINS(finding_text(report, 0), "chosen: by LD_PRELOAD");
-    cr_expect(g_str_has_prefix(scopes_of(report), "test_it.py::test_training_in_threads[8]"));
+    EXPECT_CONTAINS(scopes_of(report), "test_it.py::test_training_in_threads[8]");
 }
 
 Test(gpu_check, usage_is_the_same_with_either_runtime)

@@ -133,7 +133,7 @@ bool launch_init(struct launch *launch)
         .child = {.time_limit = limit, .killed = g_array_new(FALSE, FALSE, sizeof(pid_t))}};
     if (!recording_init(&launch->recording))
         return false;
-    if (!timeout || (!*rest && limit > 0 && limit <= MAX_TIME_LIMIT))
+    if (!rest || (!*rest && limit > 0 && limit <= MAX_TIME_LIMIT))
         return true;
     complain("--timeout must be a number of seconds above 0, not \"%s\"", timeout);
     return false;

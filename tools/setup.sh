@@ -30,7 +30,8 @@ need_packages() {
 }
 
 need_build_packages() {
-    need_packages gcc g++ cmake ninja-build pkg-config xz-utils libdw-dev libglib2.0-dev libjansson-dev
+    need_packages gcc g++ cmake ninja-build pkg-config xz-utils libdw-dev libglib2.0-dev \
+        libjansson-dev libpcre2-dev
 }
 
 need_python() {

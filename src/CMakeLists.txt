@@ -7,3 +7,9 @@ set_source_files_properties(rules/manual.c PROPERTIES OBJECT_DEPENDS ${PROJECT_S
 
 add_library(offline STATIC ${sources})
 target_link_libraries(offline PUBLIC project_options offline_libraries)
+if(CUDATRACE_SANITIZE)
+  target_compile_options(offline PUBLIC -O1 -fsanitize=address,undefined,fuzzer-no-link
+    -fno-sanitize-recover=all)
+  # Under newer kernels, clang 14's ASan may find a relocated program in its own address range.
+  target_link_options(offline PUBLIC -fsanitize=address,undefined -no-pie)
+endif()

@@ -43,6 +43,8 @@ say "Skipped"
 awk '/^\[SKIP\]/ && !/Test is disabled/ { count[$0]++ } END { for (line in count) print count[line] " x " line }' \
     "$build/Testing/Temporary/LastTest.log" | sort -k 4
 
+"$root/tools/sanitize.sh"
+
 say "The demo"
 "$root/tools/demo.sh" >"$build/demo.log" 2>&1 || { cat "$build/demo.log" && exit 1; }
 grep -F 'error[launch-config]: blur_rows(float*)' "$build/demo.log"

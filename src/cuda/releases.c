@@ -142,6 +142,18 @@ const char *soname_version_in_release(const struct product *product, unsigned re
     return NULL;
 }
 
+unsigned release_newest_gcc(unsigned release)
+{
+    static const unsigned since[][2] = {
+        {RELEASE(13, 0), 15}, {RELEASE(12, 8), 14}, {RELEASE(12, 4), 13}, {RELEASE(12, 0), 12},
+        {RELEASE(11, 4), 11}, {RELEASE(11, 1), 10}, {RELEASE(11, 0), 9},  {RELEASE(10, 1), 8}};
+    for (size_t i = 0; i < G_N_ELEMENTS(since); i++) {
+        if (release >= since[i][0])
+            return since[i][1];
+    }
+    return 0;
+}
+
 struct release_span release_span_of_architecture(unsigned capability, char suffix)
 {
     /* These did not come in the order of their numbers. */

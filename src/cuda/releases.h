@@ -38,6 +38,9 @@ const char *soname_version_in_release(const struct product *product, unsigned re
 /* The releases that compile for a compute capability, whose suffix may be 'a', 'f' or 0. */
 struct release_span release_span_of_architecture(unsigned capability, char suffix);
 
+/* The newest major version of gcc that a toolkit accepts, or 0. */
+unsigned release_newest_gcc(unsigned release);
+
 /* Narrows `span` to what it shares with `other`, unless that is unknown or they share nothing. */
 void release_span_narrow(struct release_span *span, struct release_span other);
 

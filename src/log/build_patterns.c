@@ -40,27 +40,30 @@ const struct pattern build_patterns[] = {
     {CLUE_COMPILER_REJECTED, "unsupported clang version!", NULL,
      "(?: clang version must be less than (\\d+))?", "clang"},
     {CLUE_UNPARSED_HEADER,
-     "expected a|type name is not allowed|invalid argument to attribute|user-defined literal "
-     "operator not|"
-     "exception specification is incompatible|invalid combination of type specifiers|"
-     "identifier _|identifier '_",
+     "expected a|type name is not allowed|invalid combination of type specifiers",
+     SYSTEM_HEADER "\\(\\d+\\): error: ", NULL, "like a typo"},
+    {CLUE_UNPARSED_HEADER,
+     "invalid argument to attribute|user-defined literal operator not|"
+     "exception specification is incompatible|identifier _|identifier '_",
      SYSTEM_HEADER "\\(\\d+\\): error: "},
     {CLUE_UNPARSED_HEADER, "parameter packs not expanded",
      WORD_START "(/[^ :]*/bits/std_function\\.h)" AT_LINE ": error: "},
     {CLUE_NO_HOST_COMPILER, "Failed to preprocess host compiler properties"},
     {CLUE_NO_TOOLKIT,
      "No CMAKE_CUDA_COMPILER could be found|CUDA_HOME environment variable is not set|"
-     "nvcc: not found|nvcc: command not found|nvcc: Command not found|"
-     "command not found: nvcc|Could not find nvcc|Failed to find nvcc",
+     "Could not find nvcc|Failed to find nvcc",
      NULL, NULL, NULL, NOT_IN_SOURCE},
-    {CLUE_NO_TOOLKIT, NO_SUCH_FILE, "(?<![\\w.])nvcc: "},
+    {CLUE_NO_TOOLKIT,
+     "nvcc: not found|nvcc: command not found|nvcc: Command not found|command not found: nvcc",
+     NULL, NULL, "shell", NOT_IN_SOURCE},
+    {CLUE_NO_TOOLKIT, NO_SUCH_FILE, "(?<![\\w.])nvcc: ", NULL, "shell"},
     {CLUE_NO_TOOLKIT, "No such file or directory: ", NULL, "'?[^ ']*\\bnvcc\\b(?![./])"},
 
     {CLUE_ARCHITECTURE,
      "Unsupported gpu architecture |Unsupported .target |nsupported CUDA gpu architecture: ", NULL,
-     "'?(?:compute|sm)_(\\d{2,3})([af]?)\\b"},
+     "'?(?:compute|sm)_(\\d\\d?\\.\\d|\\d{2,3})([af]?)\\b"},
     {CLUE_ARCHITECTURE, "Value ", NULL,
-     "'?(?:compute|sm)_(\\d{2,3})([af]?)'? is not defined for option"},
+     "'?(?:compute|sm)_(\\d\\d?\\.\\d|\\d{2,3})([af]?)'? is not defined for option"},
     {CLUE_OLD_TARGET, "Instruction |Feature |Modifier ", NULL,
      "'?([^']{1,60}?)'? requires \\.target (sm_\\d+[af]?)"},
     {CLUE_OLD_TARGET, "Instruction |Feature |Modifier ", NULL,
@@ -86,6 +89,7 @@ const struct pattern build_patterns[] = {
      "[^:/]{2,40}: " LIBRARY "'?, [^/:]{1,40}? " LIBRARY "(?:'?, not found|[^:]{1,160}?-rpath)"},
     {CLUE_MISSING_LINK_NAME, LINKER, LINKER_START,
      "(?!warning|skipping)(?:[a-z]+: )?[^:/]{0,60}?(?<![^ '])-l(:?[\\w+.-]*[\\w+])"},
+    {CLUE_OTHER_ERROR, LINKER, LINKER_START, "cannot (?:find|open) "},
     {CLUE_UNDEFINED, "undefined reference to |error: undefined symbol: ", NULL,
      "(?:symbol )?'?([^ ']++)"},
     {CLUE_FLAG_AS_COMMAND, "sh: |make: ", NULL,

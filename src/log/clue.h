@@ -39,6 +39,7 @@ enum clue_kind {
 
     /* What ends well. These are acted on, and not kept. */
     CLUE_BUILD_SUCCEEDED,
+    CLUE_TARGET_BUILT,
     CLUE_WHEELS_BEGIN,
     CLUE_WHEELS_INSTALLED,
     CLUE_IGNORED,

@@ -8,6 +8,10 @@
     { \
         CLUE_VARIABLE, name, "(?<![\\w$])(?<!\\${)", "(?:=|: )'?([^ ']*+)", name \
     }
+/* A program's measure of its own accuracy, a status of success, or git outside a checkout. */
+#define NOT_HARMLESS \
+    "(?!-?\\d+(?:\\.\\d+|e-\\d)(?![.:])|0(?![^ ,])|no error|[Nn]one$|\\w*(?:[Ss]uccess|SUCCESS)|" \
+    "[Nn]ot a git repository|No names found|no tag exactly)"
 #define ABSOLUTE_PATH "(/[^ ':,]++)"
 
 const struct pattern ending_patterns[] = {
@@ -18,6 +22,8 @@ const struct pattern ending_patterns[] = {
      "Error compiling objects|ninja: build stopped|FAILED: |ptxas fatal: Ptx assembly|"
      "returned a non-zero code|did not complete successfully|Configuring incomplete|"
      "ERROR: Failed building|ERROR: Command errored"},
+    {CLUE_GAVE_UP, "Could not build wheels for |Failed to build installable wheels", NULL, NULL,
+     "pip"},
     {CLUE_IGNORED, "*** [|: [", "\\bg?make(?:\\[\\d+\\])?(?:: )?",
      "[^\\]]{1,300}\\] [^ ]+ \\d+ \\("},
     {CLUE_GAVE_UP, "*** ", "make(?:\\[\\d+\\])?: ", "\\["},
@@ -25,20 +31,24 @@ const struct pattern ending_patterns[] = {
 
     {CLUE_OTHER_ERROR, "*** ", "(?:make(?:\\[\\d+\\])?|:\\d+): "},
     {CLUE_OTHER_ERROR, "error: |fatal: |Fehler: |erreur: |ошибка: |błąd: |错误: |エラー: ",
-     "(?<![^ \\]])", NULL, NULL, NOT_IN_SOURCE},
-    {CLUE_OTHER_ERROR, "Error: |Exception: ", NULL, NULL, NULL, NOT_IN_SOURCE},
-    {CLUE_OTHER_ERROR, "ERROR|FATAL|FAILED", "(?<![^ \\[])", "(?!: pip's dependency)(?::| ?\\])",
-     NULL, NOT_IN_SOURCE},
+     "(?<![^ \\]])", NOT_HARMLESS, NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR, "Error: |Exception: ", NULL, NOT_HARMLESS, NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR, "AssertionError|MemoryError|NotImplementedError|StopIteration|Killed",
+     "(?<![^ ])", "$", NULL, NOT_IN_SOURCE},
+    {CLUE_OTHER_ERROR, "Killed ", ": \\d+ "},
+    {CLUE_OTHER_ERROR, "ERROR|FATAL|FAILED", "(?<![^ \\[])",
+     "(?!: pip's dependency|: ld\\.so: object)(?::| ?\\])", NULL, NOT_IN_SOURCE},
     {CLUE_OTHER_ERROR,
      "CMake Error|Segmentation fault|terminate called|(core dumped)|multiple definition of|"
-     ": command not found|Killed signal|internal compiler error|:(.text",
+     ": command not found|Killed signal|internal compiler error|:(.text|NVIDIA-SMI has failed",
      NULL, NULL, NULL, NOT_IN_SOURCE},
     {CLUE_OTHER_ERROR, ": not found", "sh: \\d+: [^ ]+"},
     {CLUE_OTHER_ERROR, "E: ", "(?<![^ ])", "[A-Z\\x80-\\xff]", "apt"},
 
     {CLUE_BUILD_SUCCEEDED,
-     "Build files have been written to|[100%] Built target|Build succeeded|"
+     "Build files have been written to|Build succeeded|"
      "Build completed successfully|configure: exit 0|config.status: creating"},
+    {CLUE_TARGET_BUILT, "[100%] Built target"},
     {CLUE_WHEELS_BEGIN, "Building wheels for collected packages"},
     {CLUE_WHEELS_INSTALLED, "Successfully installed "},
     {0},

@@ -52,22 +52,47 @@ static struct tally *tally_of(struct log_reader *reader, const struct pattern *p
     return tally;
 }
 
+typedef bool clue_test(const struct clue *clue);
+
+static bool is_anything(const struct clue *clue)
+{
+    (void)clue;
+    return true;
+}
+
+static bool is_of_a_build(const struct clue *clue)
+{
+    return clue->is_in_warning || clue->kind < FIRST_PROGRAM_CLUE || clue->kind >= CLUE_OTHER_ERROR;
+}
+
+/* Beside a target that is done, a parallel build may have another that has failed. */
+static bool is_vague(const struct clue *clue)
+{
+    return clue->is_in_warning || clue->kind >= CLUE_OTHER_ERROR;
+}
+
+/* Makefiles ask for nvcc to learn whether there is one. */
+static bool is_probe_for_nvcc(const struct clue *clue)
+{
+    return clue->kind == CLUE_NO_TOOLKIT && clue->detail && !strstr(clue->command ?: "", "nvcc");
+}
+
 /* What was got over is no failure: a probe of the compiler, or a first try at a wheel. */
-static void forget_symptoms(struct log_reader *reader, uint64_t since, bool of_programs_too)
+static void forget_symptoms(struct log_reader *reader, uint64_t since, clue_test *is_got_over)
 {
     GPtrArray *symptoms = reader->log.symptoms;
     for (guint i = symptoms->len; i-- > 0 && ((struct clue *)symptoms->pdata[i])->order > since;) {
         struct clue *clue = symptoms->pdata[i];
-        if (!of_programs_too && !clue->is_in_warning && clue->kind >= FIRST_PROGRAM_CLUE &&
-            clue->kind < CLUE_OTHER_ERROR)
+        if (!is_got_over(clue))
             continue;
+        if (clue == reader->wants_command)
+            reader->wants_command = NULL;
         struct tally *tally = clue->tally;
         g_ptr_array_remove(tally->clues, clue);
         tally->matches = 0;
         g_ptr_array_remove_index(symptoms, i);
         matcher_revive(reader->matcher);
     }
-    reader->wants_command = NULL;
 }
 
 /* The latest that names the source, since the commands of a parallel build come in any order. */
@@ -131,6 +156,7 @@ static void take_command(struct log_reader *reader, const struct log_line *line)
 {
     if (reader->is_command)
         return;
+    forget_symptoms(reader, MAX(reader->last_giving_up, reader->command_order), is_probe_for_nvcc);
     reader->is_command = reader->log.is_of_a_build = true;
     reader->command_order = reader->order;
     g_string_assign(reader->commands[reader->command_count++ % RECENT_COMMANDS], line->text);
@@ -151,17 +177,20 @@ static bool act_on(struct log_reader *reader, const struct match *match)
         reader->log.is_of_a_build = true;
         return true;
     case CLUE_BUILD_SUCCEEDED:
-        forget_symptoms(reader, reader->last_giving_up, false);
+        forget_symptoms(reader, reader->last_giving_up, is_of_a_build);
+        return true;
+    case CLUE_TARGET_BUILT:
+        forget_symptoms(reader, reader->last_giving_up, is_vague);
         return true;
     case CLUE_IGNORED:
-        forget_symptoms(reader, MAX(reader->last_giving_up, reader->command_order), true);
+        forget_symptoms(reader, MAX(reader->last_giving_up, reader->command_order), is_anything);
         reader->symptom_end = match->end;
         return true;
     case CLUE_WHEELS_BEGIN:
         reader->wheels_began = reader->order;
         return true;
     case CLUE_WHEELS_INSTALLED:
-        forget_symptoms(reader, reader->wheels_began ?: reader->order, true);
+        forget_symptoms(reader, reader->wheels_began ?: reader->order, is_anything);
         reader->wheels_began = 0;
         return true;
     default:
@@ -184,6 +213,8 @@ static bool take_match(const struct match *match, void *data)
         reader->symptom_end = MAX(reader->symptom_end, match->end);
     if (kind == CLUE_GAVE_UP)
         reader->last_giving_up = reader->order;
+    if (kind == CLUE_GAVE_UP && match->pattern->detail)
+        reader->wheels_began = 0; /* whatever pip installs next is something else */
     struct tally *tally = tally_of(reader, match->pattern);
     add_clue(reader, tally, match);
     return ++tally->matches < MAX_MATCHES;

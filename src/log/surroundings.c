@@ -58,6 +58,14 @@ static bool is_only_quoted(const struct match *match)
             has_before(match, NEARBY, remarks));
 }
 
+/* NCCL tries optional plugins, and a commit's title may name the error that it mends. */
+static bool is_only_information(const struct match *match)
+{
+    static const char *const before[] = {" NCCL INFO ", "HEAD is now at ", NULL};
+    return match->pattern->kind <= LAST_SYMPTOM && match->line->length < LONGEST_TYPED &&
+           has_before(match, LONGEST_TYPED, before);
+}
+
 bool match_fits_surroundings(const struct match *match)
 {
     static const char *const cuda[] = {"CUDA",  "Cuda",   "cuda",     "GPU",
@@ -66,7 +74,7 @@ bool match_fits_surroundings(const struct match *match)
                                           "eturned", "atal", "what()", NULL};
     unsigned flags = match->pattern->flags;
     bool stands_alone = match->start == 0 && match->end == match->line->length;
-    return !(flags & NOT_IN_SOURCE && is_only_quoted(match)) &&
+    return !is_only_information(match) && !(flags & NOT_IN_SOURCE && is_only_quoted(match)) &&
            (!(flags & NEAR_CUDA) ||
             (has_before(match, NEARBY, cuda) && has_before(match, NEARBY, failure))) &&
            (!(flags & NEAR_FAILURE) || stands_alone || has_before(match, NEARBY, failure) ||

@@ -189,6 +189,9 @@ static void take_variables(struct log_survey *survey)
 
 static void take_toolchain(struct log_survey *survey, char **environment)
 {
+    g_autofree char *nvcc = g_build_filename(survey->toolkit ?: "/", "bin/nvcc", NULL);
+    if (!g_file_test(nvcc, G_FILE_TEST_EXISTS))
+        g_clear_pointer(&survey->toolkit, g_free);
     survey->toolkit = survey->toolkit ?: toolchain_find_toolkit("", environment);
     if (!survey->release && survey->toolkit &&
         (survey->release = toolkit_release("", survey->toolkit)))

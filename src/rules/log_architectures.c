@@ -45,8 +45,28 @@ static struct finding *create_too_new(const char *target, struct release_span sp
     return finding;
 }
 
+/* NULL if it is spelled well. Suffixes began with sm_90a and sm_100f. */
+static struct finding *create_misspelt(const struct clue *clue)
+{
+    g_autoptr(GString) digits = g_string_new(clue->parts[0]);
+    bool has_dot = g_string_replace(digits, ".", "", 0);
+    uint64_t capability = g_ascii_strtoull(digits->str, NULL, 10);
+    const char *suffix = capability < (*clue->parts[1] == 'f' ? 100 : 90) ? "" : clue->parts[1];
+    if (!has_dot && g_str_equal(suffix, clue->parts[1]))
+        return NULL;
+    struct finding *finding =
+        finding_create("gpu-unsupported", SEVERITY_ERROR, "there is no architecture sm_%s%s",
+                       clue->parts[0], clue->parts[1]);
+    finding_add_fix(finding, "write sm_%s%s, or compute_%s%s", digits->str, suffix, digits->str,
+                    suffix);
+    return finding;
+}
+
 struct finding *log_architecture(struct log_case *it, const struct clue *clue)
 {
+    struct finding *misspelt = create_misspelt(clue);
+    if (misspelt)
+        return misspelt;
     unsigned capability = (unsigned)g_ascii_strtoull(clue->parts[0], NULL, 10);
     unsigned release = log_release(it->survey, clue);
     struct release_span span = release_span_of_architecture(capability, *clue->parts[1]);

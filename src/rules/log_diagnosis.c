@@ -110,10 +110,10 @@ static const struct clue *first_unexplained_error(const struct log_case *it, int
     return first;
 }
 
-static void report_unknown(struct log_case *it, GPtrArray *findings)
+/* `has_cause` is false where the findings come from warnings, which the program outlived. */
+static void report_unknown(struct log_case *it, GPtrArray *findings, bool has_cause)
 {
-    const struct finding *first =
-        findings_count(findings, SEVERITY_ERROR) ? findings->pdata[0] : NULL;
+    const struct finding *first = has_cause ? findings->pdata[0] : NULL;
     const struct clue *clue = first_unexplained_error(it, first ? 0 : 2);
     if (!clue || (first && (double)clue->order > first->first_time))
         return;
@@ -145,6 +145,7 @@ GPtrArray *diagnose_log(const struct log *log, const struct log_survey *survey, 
     GPtrArray *findings = LIST_OWNING(finding_destroy);
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     struct log_case it = {log, survey, explained};
+    bool has_cause = false;
     if (!has_failed && is_quiet_build(log))
         return findings;
     FOR_EACH(struct clue *, clue, log->symptoms) {
@@ -152,13 +153,14 @@ GPtrArray *diagnose_log(const struct log *log, const struct log_survey *survey, 
             !g_hash_table_add(explained, clue))
             continue;
         struct finding *finding = rules[clue->kind](&it, clue);
+        has_cause |= finding && finding->severity == SEVERITY_ERROR && !clue->is_in_warning;
         if (finding)
             report(findings, finding, clue);
         else
             g_hash_table_remove(explained, clue);
     }
     findings_sort(findings);
-    report_unknown(&it, findings);
+    report_unknown(&it, findings, has_cause);
     findings_sort(findings);
     if (findings_count(findings, SEVERITY_ERROR))
         fold_the_rest(&it, findings->pdata[0]);

@@ -87,9 +87,9 @@ static struct finding *create_missing(const struct log_case *it, const struct cl
             "%s is the toolkit's, and the host compiler was not given the toolkit's include folder",
             header);
         finding->confidence = CONFIDENCE_LIKELY;
-        finding_add_fix(finding,
-                        "give it -I%s/include; in CMake, link the target with CUDA::cudart",
-                        it->survey->toolkit ?: "/usr/local/cuda");
+        g_autofree char *toolkit = text_shell_word(it->survey->toolkit ?: "/usr/local/cuda");
+        finding_add_fix(
+            finding, "give it -I%s/include; in CMake, link the target with CUDA::cudart", toolkit);
     } else {
         finding = finding_create("header-not-installed", SEVERITY_ERROR,
                                  "%s is missing: %s's headers are not installed%s", header,

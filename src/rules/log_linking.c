@@ -77,20 +77,22 @@ static struct finding *create_for_link_name(const struct log_survey *survey, con
         finding = finding_create("link-library-missing", SEVERITY_ERROR,
                                  "-l%s needs %s, and only %s is installed", name, file,
                                  field_text(copy, "path", ""));
+        g_autofree char *soname = text_shell_word(field_text(copy, "soname", ""));
         finding_add_fix(finding,
                         "link with -L%s -l:%s, or install the development package, which has the "
                         "name without a version",
-                        folder, field_text(copy, "soname", ""));
+                        folder, soname);
     } else {
         bool is_toolkits = product ? product->is_in_toolkit
                                    : g_str_equal(name, "cudadevrt") || g_str_equal(name, "culibos");
         finding = finding_create("link-library-missing", SEVERITY_ERROR,
                                  "the linker found no %s for -l%s", file, name);
+        g_autofree char *toolkit = text_shell_word(survey->toolkit ?: "/usr/local/cuda");
         if (is_toolkits && !survey->is_here)
             finding_add_fix(finding,
                             "give it the toolkit's libraries with -L%s/lib64, or in conda "
                             "-L$CONDA_PREFIX/lib; LD_LIBRARY_PATH plays no part",
-                            survey->toolkit ?: "/usr/local/cuda");
+                            toolkit);
         finding_add_fix(finding,
                         "install the development package of %s, or give its folder with -L",
                         product ? product->name : "that library");

@@ -71,6 +71,9 @@ struct finding *log_compiler_rejected(struct log_case *it, const struct clue *cl
 struct finding *log_unparsed_header(struct log_case *it, const struct clue *clue)
 {
     g_autofree char *gcc = text_match(clue->parts[0], "/(?:c\\+\\+|gcc/[^/]+)/(\\d+)");
+    if (log_find(it->log, CLUE_UNPARSED_HEADER, NULL)->detail && gcc &&
+        number_in(gcc) <= release_newest_gcc(log_release(it->survey, clue)))
+        return NULL;
     struct finding *finding =
         finding_create("host-compiler-unsupported", SEVERITY_ERROR,
                        "nvcc cannot parse the headers of %s%s, which are too new for it",
@@ -85,6 +88,9 @@ struct finding *log_unparsed_header(struct log_case *it, const struct clue *clue
     else
         finding_add_fix(finding, "build with a newer CUDA toolkit, or with an older gcc and glibc, "
                                  "as in a container of the toolkit's own age");
+    if (clue->detail)
+        finding_add_fix(finding, "if only one file fails, look before its #include for a missing "
+                                 "semicolon, or a macro with a common name");
     return finding;
 }
 

@@ -8,7 +8,11 @@ char *text_clean(const char *bytes, gssize length)
     GString *clean = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        if (g_unichar_iscntrl(character))
+        bool turns_text = (character >= 0x202a && character <= 0x202e) ||
+                          (character >= 0x2066 && character <= 0x2069);
+        if (turns_text)
+            g_string_append_printf(clean, "\\u%04x", character);
+        else if (g_unichar_iscntrl(character))
             g_string_append_printf(clean, "\\x%02x", character);
         else if (character == 0xfffe || character == 0xffff) /* XML has no place for these */
             g_string_append(clean, "\uFFFD");

@@ -12,11 +12,6 @@ static const char *update(const char *arguments)
     return shell("cat b").out;
 }
 
-static void write_file(const char *name, const char *contents)
-{
-    cr_assert(g_file_set_contents(name, contents, -1, NULL));
-}
-
 Test(baseline, only_what_is_new_fails)
 {
     EXPECT_EQUAL(update("-- steps launch bad bad alloc:2000"),

@@ -278,3 +278,8 @@ const char *expect_log(const char *log, const char *expected)
               expected, shell("cudatrace explain log").out);
     return *verdict(report) ? finding_text(report, 0) : "";
 }
+
+void write_file(const char *name, const char *contents)
+{
+    cr_assert(g_file_set_contents(name, contents, -1, NULL));
+}

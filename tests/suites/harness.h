@@ -85,6 +85,8 @@ void require_file(const char *relative_to_tests, const char *why);
 /* Runs commands that use the functions of elf_fixtures.sh, all of which must succeed. */
 void make_files(const char *commands);
 
+void write_file(const char *name, const char *contents);
+
 /* The test's own folder. */
 const char *here(void);
 

@@ -280,6 +280,15 @@ Test(logs, what_went_well_gives_no_finding)
         "used to compile PyTorch (12.4).",
         "Package: tensorrt\nDepends: libnvinfer8 (= 8.0.1-1+cuda11.3), libnvinfer-plugin8 (= "
         "8.0.1-1+cuda11.3)",
+        "n:1:1 [0] NCCL INFO NET/Plugin : Plugin load returned 2 : libnccl-net.so: cannot open "
+        "shared object file: No such file or directory",
+        "Max error: 0.000000\nloss 0.31, val error: 1e-3\nCUDA error: no error\nTest Error: 0.2",
+        "ERROR: ld.so: object 'libx.so' from LD_PRELOAD cannot be preloaded (cannot open shared "
+        "object file): ignored.",
+        "HEAD is now at 1234abc Fix CUDA error: invalid configuration argument in softmax",
+        "fatal: not a git repository (or any of the parent directories): .git\ncc -c a.c",
+        "make: /opt/none/bin/nvcc: No such file or directory\ncc -c a.c",
+        "generator: error: no cache\n[100%] Built target a",
         "open: invalid argument, out of memory, and trying again",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(healthy); i++)
@@ -288,6 +297,16 @@ Test(logs, what_went_well_gives_no_finding)
     expect_log("ld: cannot find -lcuda\nmake: *** [a] Error 1\n[100%] Built target b\n$ pip "
                "install y\nSuccessfully installed y-1",
                "error[link-library-missing]");
+    expect_log("a.c:1:10: fatal error: nccl.h: No such file or directory\n[100%] Built target "
+               "b\nmake[2]: *** [a.o] Error 1",
+               "error[header-not-installed]");
+    expect_log("Building wheels for collected packages: x\nld: cannot find -lcuda\nERROR: Could "
+               "not build wheels for x\nSuccessfully installed y-1",
+               "error[link-library-missing]");
+    expect_log("+ nvcc -c a.cu\nsh: 1: nvcc: not found\n+ cc -c b.c", "error[toolkit-not-found]");
+    expect_log("1: W tensorflow/a.cc:64] dlerror: libcudart.so.11.0: cannot open shared object "
+               "file: No such file or directory\nValueError: wrong shape",
+               "error[library-not-installed] error[no-known-cause]");
 }
 
 Test(logs, an_unknown_failure_gets_its_first_line_and_no_guess)
@@ -305,6 +324,15 @@ Test(logs, an_unknown_failure_gets_its_first_line_and_no_guess)
          "error[no-known-cause]", "line: 2"},
         {"bash: -c: line 1: syntax error: unexpected end of file", "error[no-known-cause]",
          "line: 1"},
+        {"Traceback (most recent call last):\nAssertionError", "error[no-known-cause]", "line: 2"},
+        {"FAILED: a.o\nnvcc -c a.cu\nKilled", "error[no-known-cause]", "line: 3"},
+        {"NVIDIA-SMI has failed because it couldn't communicate", "error[no-known-cause]",
+         "line: 1"},
+        {"/usr/bin/ld: cannot find b.o: No such file or directory\ncollect2: error: ld returned 1 "
+         "exit status",
+         "error[no-known-cause]", "line: 1"},
+        {"make: nvcc: No such file or directory\ncc -c a.c\na.c:1:9: error: expected expression",
+         "error[no-known-cause]", "line: 3"},
         {"E: Unable to locate package vim", "error[no-known-cause]", "line: 1"},
         {"make: *** [all] Error 3", "error[no-known-cause]", "line: 1"},
         {"a.c:3:5: error: expected ';'\nb.c:1:10: fatal error: nccl.h: No such file or directory",
@@ -321,6 +349,15 @@ Test(logs, text_stays_text)
         "2J \xff",
         "error[link-library-missing]");
     EXPECT_LACKS(finding, "\xc2\x9b");
+    EXPECT_CONTAINS(expect_log("/a;id/bin/nvcc -c a.cu\ncc -c b.c\nld: cannot find -lcudart",
+                               "error[link-library-missing]"),
+                    "-L'/a;id'/lib64");
+    EXPECT_CONTAINS(expect_log("/a;id/bin/nvcc -c a.cu\ncc -c b.c\nb.c:1:1: fatal error: cuda.h: "
+                               "No such file or directory",
+                               "error[header-not-on-path]"),
+                    "-I'/a;id'/include");
+    /* NOLINTNEXTLINE(misc-misleading-bidirectional) */
+    EXPECT_CONTAINS(expect_log("error: \xe2\x80\xaegone", "error[no-known-cause]"), "\\u202egone");
     shell("printf '#!/bin/sh\\ntouch ran\\n' > nvcc; chmod +x nvcc; mkdir bin; cp nvcc bin; cp "
           "nvcc bin/g++-9; touch a.cu");
     shell("echo \"$PWD/bin/nvcc -c a.cu\nunsupported GNU version! gcc versions later than 9 are\" "

@@ -35,6 +35,10 @@ Test(real_logs, nvcc_and_ptxas)
          "sm_30 is too old for this toolkit: CUDA 10.2 was the last"},
         {"nvcc -gencode arch=compute_990,code=sm_990 -c a.cu", "error[gpu-unsupported]",
          "in no CUDA release"},
+        {"nvcc -arch=sm_86a -c a.cu", "error[gpu-unsupported]", "write sm_86,"},
+        {"nvcc -arch=sm_8.6 -c a.cu", "error[gpu-unsupported]", "write sm_86,"},
+        {"printf 'int x\\n#include <vector>' > n.cu; nvcc --version; nvcc -c n.cu",
+         "error[no-known-cause]", "expected a"},
         {"POSE=99 nvcc -ccbin ./poser -c a.cu", "error[host-compiler-unsupported]",
          "accepts gcc up to 1"},
         {"echo '#include <string>' > s.cu; POSE=6 nvcc -ccbin ./poser -c s.cu",
@@ -272,4 +276,36 @@ Test(real_logs, run_explains_a_failed_build_and_leaves_its_output_alone)
         "early\nlate\nlived\n");
     cr_expect(shell("set -o pipefail; cudatrace run --read-output -- yes | head -n 1").status ==
               141);
+}
+
+Test(real_logs, run_names_the_toolkit_that_is_there)
+{
+    shell("printf 'a:\\n\\t/none/cuda-11.8/bin/nvcc -c a.cu\\n' > Makefile");
+    const char *report = shell("cudatrace run -- make").err;
+    EXPECT_CONTAINS(report, "the build did not find nvcc, which is in ");
+    EXPECT_LACKS(report, "CUDA_HOME=/none");
+}
+
+Test(real_logs, run_says_that_output_was_lost)
+{
+    struct result result = shell("cudatrace run -- gcc -S m.c -o - >/dev/full");
+    cr_expect(result.status != 0);
+    EXPECT_CONTAINS(result.err, "output could not be written: No space left on device");
+}
+
+Test(real_logs, a_pager_under_run_gets_its_keys)
+{
+    static const char *const read_from[] = {"2", "0"};
+    for (size_t i = 0; i < G_N_ELEMENTS(read_from); i++) {
+        write_file("pager", text("stty -icanon -echo <&2; echo more; touch ready; dd bs=1 count=1 "
+                                 "<&%s >key 2>&-; stty icanon echo <&2",
+                                 read_from[i]));
+        write_file("session",
+                   "stty -g >before; cudatrace run --read-output -- sh pager; stty -g >after");
+        shell("rm -f ready key after; { until [ -e ready ]; do sleep 0.05; done; sleep 0.3; printf "
+              "q; "
+              "for i in $(seq 200); do [ -s after ] || sleep 0.05; done; } | timeout 20 script "
+              "-qec 'sh session' /dev/null");
+        EXPECT_EQUAL(shell("cat key; cmp before after 2>&1").out, "q");
+    }
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cuda/library_names.h"
+#include "keyboard.h"
 
 #define CHANNELS 2
 #define BUFFER_SIZE 65536
@@ -22,12 +23,14 @@ struct channel {
     int ours;   /* -1 once it is closed */
     int theirs;
     GString *unfinished_line;
+    struct keyboard keyboard;
 };
 
 struct relay {
     struct channel channels[CHANNELS];
     bool is_merged;
     int stop;
+    int write_error;
     GThread *thread;
     struct log_reader *reader;
 };
@@ -108,7 +111,7 @@ struct relay *relay_create(void)
     relay->is_merged = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
     relay->stop = eventfd(0, EFD_CLOEXEC);
     for (int i = 0; i < CHANNELS; i++)
-        relay->channels[i] = (struct channel){STDOUT_FILENO + i, -1, -1, g_string_new(NULL)};
+        relay->channels[i] = (struct channel){STDOUT_FILENO + i, -1, -1, g_string_new(NULL), {0}};
     if (relay->stop >= 0 && open_channel(&relay->channels[0]) &&
         (relay->is_merged || open_channel(&relay->channels[1]))) {
         relay->reader = log_reader_create();
@@ -155,7 +158,10 @@ static void pass_on(struct relay *relay, struct channel *channel)
     ssize_t count = read(channel->ours, bytes, sizeof bytes);
     if (count < 0 && errno == EINTR)
         return;
-    if (count <= 0 || !write_all(channel->target, bytes, (size_t)count))
+    bool is_passed = count > 0 && write_all(channel->target, bytes, (size_t)count);
+    if (count > 0 && !is_passed && errno != EPIPE)
+        relay->write_error = errno;
+    if (!is_passed)
         close_once(&channel->ours);
     if (count > 0 && relay->reader)
         read_along(relay->reader, channel->unfinished_line, bytes, (size_t)count);
@@ -166,13 +172,13 @@ static bool is_open(const struct relay *relay)
     return relay->channels[0].ours >= 0 || relay->channels[1].ours >= 0;
 }
 
-/* Returns false once it is told to stop, or nothing came in time. */
+/* Returns false once it is told to stop, or with no patience, once nothing is waiting. */
 static bool relay_once(struct relay *relay, int stop, int patience)
 {
     struct pollfd waits[] = {{relay->channels[0].ours, POLLIN, 0},
                              {relay->channels[1].ours, POLLIN, 0},
                              {stop, POLLIN, 0}};
-    if (!is_open(relay) || poll(waits, G_N_ELEMENTS(waits), patience) == 0 ||
+    if (!is_open(relay) || (poll(waits, G_N_ELEMENTS(waits), patience) == 0 && !patience) ||
         waits[CHANNELS].revents)
         return false;
     for (int i = 0; i < CHANNELS; i++) {
@@ -185,8 +191,16 @@ static bool relay_once(struct relay *relay, int stop, int patience)
 static void *relay_until_stopped(void *data)
 {
     struct relay *relay = data;
-    while (relay_once(relay, relay->stop, -1))
-        continue;
+    struct channel *const end = relay->channels + CHANNELS;
+    for (int patience = -1; relay_once(relay, relay->stop, patience);) {
+        patience = -1;
+        for (struct channel *channel = relay->channels; channel < end; channel++) {
+            keyboard_follow(&channel->keyboard, channel->ours, channel->target);
+            patience = channel->keyboard.is_taken ? KEYBOARD_PERIOD_MS : patience;
+        }
+    }
+    for (struct channel *channel = relay->channels; channel < end; channel++)
+        keyboard_release(&channel->keyboard, channel->target);
     return NULL;
 }
 
@@ -209,7 +223,7 @@ static void serve_those_left(struct relay *relay)
     _exit(0);
 }
 
-void relay_finish(struct relay *relay, struct log *log)
+int relay_finish(struct relay *relay, struct log *log)
 {
     if (relay->thread) {
         eventfd_write(relay->stop, 1);
@@ -223,6 +237,8 @@ void relay_finish(struct relay *relay, struct log *log)
         read_along(relay->reader, relay->channels[i].unfinished_line, "\n",
                    relay->channels[i].unfinished_line->len > 0);
     log_reader_finish(relay->reader, log);
+    int error = relay->write_error;
     serve_those_left(relay);
     relay_destroy(relay);
+    return error;
 }

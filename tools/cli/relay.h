@@ -18,5 +18,6 @@ void relay_connect(const struct relay *relay);
 /* For the parent, with the signals that it forwards blocked. */
 void relay_start(struct relay *relay);
 
-/* Takes what is left, and destroys the relay. The caller deinitialises the log. */
-void relay_finish(struct relay *relay, struct log *log);
+/* Takes what is left, and destroys the relay. The caller deinitialises the log. Returns the error
+ * that cost output, or 0. */
+int relay_finish(struct relay *relay, struct log *log);

@@ -44,14 +44,15 @@ static int record_and_report(struct launch *launch, char **command, bool reads_o
     launch->child.relay = relay;
     int failure = launch_command(launch, command);
     bool has_log = relay != NULL;
-    if (has_log)
-        relay_finish(relay, &log);
+    int lost = has_log ? relay_finish(relay, &log) : 0;
     if (!failure && launch->file)
         report(launch, has_log ? &log : NULL, output);
     if (has_log)
         log_deinit(&log);
-    if (failure)
-        return failure;
+    if (lost)
+        complain("the command's output could not be written: %s", g_strerror(lost));
+    if (failure || (lost && launch->status == 0))
+        return failure ?: EXIT_OWN_FAILURE;
     return launch->child.killed->len ? EXIT_TIMED_OUT : child_imitate_ending(launch->status);
 }
 

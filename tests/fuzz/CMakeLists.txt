@@ -1,0 +1,16 @@
+# Without the sanitizers they are only compiled, for the warnings and the linter.
+add_library(fuzz_shared OBJECT fuzz.c ${PROJECT_SOURCE_DIR}/tools/cli/assessment.c)
+target_include_directories(fuzz_shared PUBLIC ${PROJECT_SOURCE_DIR}/tools/cli)
+target_link_libraries(fuzz_shared PUBLIC offline)
+
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.c)
+foreach(source ${fuzzers})
+  get_filename_component(name ${source} NAME_WE)
+  if(CUDATRACE_SANITIZE)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE fuzz_shared)
+endforeach()

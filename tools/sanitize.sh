@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Runs the offline side under ASan and UBSan. test.sh must have built build/test.
+#   sanitize.sh                    the offline suites, then a short seeded pass of each fuzzer
+#   sanitize.sh SECONDS [NAME...]  the fuzzers, for that long each; their corpora are kept
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+tests=$root/build/test/tests
+build=$root/build/sanitized
+suites='baseline|causes|check|command|deps|device_code|diff|doctor|explain|faults|hangs|injection|jobs'
+suites+='|launch_limits|loads|logs|reader|recorded|releases|rules|scopes|tensorrt'
+
+run_suites() {
+    say "The offline suites under ASan and UBSan"
+    # The tests find the command and the preload from their own path.
+    local layout=$build/layout status=0
+    rm -rf "$layout"
+    mkdir -p "$layout/bin" "$layout/reports"
+    cp -al "$tests" "$tests/../lib" "$layout"
+    ln "$build/bin/cudatrace" "$layout/bin"
+    ASAN_OPTIONS=log_path=$layout/reports/asan UBSAN_OPTIONS=log_path=$layout/reports/ubsan \
+        "$layout/tests/cudatrace-tests" --filter "@($suites)/*" || status=$?
+    # A test may expect the command to fail, so the reports decide too.
+    ! grep -r -m 30 . "$layout/reports" && [ "$status" -eq 0 ]
+}
+
+# put_seeds NAME FOLDER
+put_seeds() {
+    case $1 in
+    trace) find "$tests/recorded" -name '*.trace' -size -200k -exec cp --backup=numbered -t "$2" {} + ;;
+    log) cp "$tests"/logs/* "$2" ;;
+    baseline) cp "$tests/format-1.baseline" "$2" ;;
+    loader_cache) head -c 8192 /etc/ld.so.cache >"$2/start" && cp /etc/ld.so.cache "$2" ;;
+    device_code)
+        objcopy -O binary -j .nv_fatbin "$(find "$tests/gpu" -name libengine.so -print -quit)" "$2/fatbin"
+        printf '.version 8.7\n.target sm_90a\n' >"$2/ptx"
+        cp "$tests/../lib/libcudatrace.so" "$2/elf" && truncate -s 256 "$2/elf"
+        ;;
+    esac
+}
+
+# fuzz NAME CORPUS LIBFUZZER_OPTION...
+fuzz() {
+    local name=$1 corpus=$2 scratch=$build/scratch/$1
+    shift 2
+    rm -rf "$scratch"
+    mkdir -p "$corpus" "$scratch/seeds"
+    put_seeds "$name" "$scratch/seeds"
+    # GLib before 2.76 has an allocator of its own, which hides errors.
+    G_SLICE=always-malloc TMPDIR=$scratch "$build/bin/${name}_fuzzer" -timeout=20 -malloc_limit_mb=512 \
+        -artifact_prefix="$build/$name-" "$@" "$corpus" "$scratch/seeds" >"$build/$name.log" 2>&1 ||
+        { tail -n 60 "$build/$name.log" && return 1; }
+    echo "$name: $(tail -n 1 "$build/$name.log")"
+}
+
+need_packages clang libclang-rt-dev
+toolkit=
+build_in "$build" -DCMAKE_C_COMPILER=clang -DCUDATRACE_SANITIZE=ON --no-warn-unused-cli
+names=("${@:2}")
+[ $# -gt 1 ] || names=(trace device_code loader_cache baseline log)
+[ $# -gt 0 ] || run_suites
+say "Fuzzers"
+for name in "${names[@]}"; do
+    if [ $# -gt 0 ]; then
+        fuzz "$name" "$build/corpus/$name" -max_total_time="$1"
+    else
+        fuzz "$name" "$build/scratch/$name/corpus" -seed=1 -runs=1500
+    fi
+done

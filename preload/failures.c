@@ -1,10 +1,13 @@
 #include "failures.h"
 
+#include <string.h>
+
 #include "arguments.h"
 #include "captures.h"
 #include "code_images.h"
 #include "contexts.h"
 #include "driver.h"
+#include "failure_lines.h"
 #include "holdings.h"
 #include "last_error.h"
 #include "late_exit.h"
@@ -13,6 +16,7 @@
 #include "nvtx.h"
 #include "objects.h"
 #include "origins.h"
+#include "publisher.h"
 #include "python_stack.h"
 #include "resources.h"
 #include "scopes.h"
@@ -43,13 +47,19 @@ struct site {
 static struct site sites[SITE_CAPACITY];
 static size_t site_count;
 static bool has_noted_gap;
+static bool has_lost_work;
 
 void failures_reset(void)
 {
     for (size_t i = 0; i < site_count; i++)
         sites[i].key.function->awaiting_success = NULL;
     site_count = 0;
-    has_noted_gap = false;
+    has_noted_gap = has_lost_work = false;
+}
+
+bool failures_have_lost_work(void)
+{
+    return __atomic_load_n(&has_lost_work, __ATOMIC_RELAXED) || writer_has_seen_fault();
 }
 
 static struct site *find_site(const struct site_key *key)
@@ -166,15 +176,45 @@ static uint32_t scope_of(const struct call *call)
                : scopes[innermost_level].id;
 }
 
-static void count_in_scope(const struct call *call, const struct stack *stack)
+/* The others are how the libraries ask questions, and a healthy run has dozens. */
+static bool is_programs_own(const struct call *call, const struct stack *stack)
 {
     enum function_class class = call->function->class;
     if (call->depth > 0 || class < CLASS_POLL || class == CLASS_LOOKUP)
-        return;
+        return false;
     LOCKED;
     const struct object *caller = object_of_caller(stack, true);
-    if (!caller || !cuda_library_is_high_level(caller->name.library))
+    return !caller || !cuda_library_is_high_level(caller->name.library);
+}
+
+static bool stops_cuda(const struct call *call)
+{
+    return !cuda_library_is_high_level(call->function->library) &&
+           (status_is_fatal(call->result) || call->result == STATUS_INSUFFICIENT_DRIVER ||
+            strcmp(call->function->name, "cuInit") == 0);
+}
+
+/* Returns how often the site has failed, or 0. */
+static uint64_t count_failure(uint32_t site, bool is_own)
+{
+    LOCKED;
+    if (is_own)
         scopes_count_failure();
+    return site ? sites[site - 1].shared->count : 0;
+}
+
+/* The program may abort as soon as it learns of this. */
+static void make_known(const struct call *call, const struct stack *stack, uint32_t site)
+{
+    bool is_own = is_programs_own(call, stack);
+    if (!is_own && !stops_cuda(call))
+        return;
+    uint64_t count = count_failure(site, is_own);
+    if (class_is_gpu_work(call->function->class))
+        __atomic_store_n(&has_lost_work, true, __ATOMIC_RELAXED);
+    failure_lines_print(call, stack, count);
+    if (count == 1)
+        publisher_publish();
 }
 
 static void react(const struct call *call)
@@ -226,9 +266,9 @@ void failures_record(struct thread *thread, const struct call *call, struct cuda
 
     uint32_t site = store_failure(&key, &occurrence, record->end);
     last_error_note_failure(thread, call, record, site);
-    count_in_scope(call, &stack);
     if (!key.is_injected)
         react(call);
+    make_known(call, &stack, site);
 }
 
 void failures_record_success(struct thread *thread, const struct call *call,

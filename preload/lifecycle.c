@@ -8,17 +8,20 @@
 #include "communicators.h"
 #include "contexts.h"
 #include "failures.h"
+#include "folder.h"
 #include "functions.h"
 #include "holdings.h"
 #include "identity.h"
 #include "injections.h"
 #include "late_exit.h"
+#include "launcher.h"
 #include "loader.h"
 #include "marks.h"
 #include "notice.h"
 #include "nvtx.h"
 #include "objects.h"
 #include "origins.h"
+#include "publisher.h"
 #include "python_stack.h"
 #include "real_functions.h"
 #include "resources.h"
@@ -38,6 +41,8 @@ static void reset_in_child(void)
 {
     trace_file_start_clock();
     writer_reset();
+    folder_reset();
+    publisher_reset();
     identity_reset();
     threads_reset();
     failures_reset();
@@ -60,6 +65,10 @@ static void note_exit(int status, bool is_handler)
         return;
     writer_note_exit(status);
     late_exit_check(status, is_handler);
+    if (settings.deletes_clean && (status & 0xff) == 0 && !failures_have_lost_work())
+        trace_file_delete();
+    else
+        publisher_publish();
 }
 
 static void handle_exit(int status, void *unused)
@@ -86,7 +95,7 @@ static void start(void)
         nvtx_offer_injection();
     /* Registered this early, it runs after the program's own handlers and destructors. */
     on_exit(handle_exit, NULL);
-    trace_file_greet_launcher(0);
+    launcher_greet(0);
 }
 
 void lifecycle_start(void)
@@ -115,6 +124,7 @@ bool lifecycle_open_trace(void)
     scopes_record_all();
     injections_record_all();
     writer_release_early_records();
+    publisher_publish();
     return true;
 }
 

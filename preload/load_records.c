@@ -4,6 +4,7 @@
 
 #include "lifecycle.h"
 #include "objects.h"
+#include "publisher.h"
 #include "settings.h"
 #include "stack.h"
 #include "writer.h"
@@ -73,21 +74,30 @@ static bool open_trace_for_failure(const char *name, const char *error)
     return touches_cuda;
 }
 
+static void record_failure(const struct load_request *request, const char *error,
+                           const struct stack *stack)
+{
+    LOCKED;
+    struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
+    add_request(record, request);
+    fields_add(record, "outcome=%s", error ? "failed" : "absent");
+    stack_add_field(record, stack);
+    if (error)
+        fields_add(record, "error=%s", error);
+    writer_end(error ? BUDGET_FAILED_LOADS : BUDGET_LOADS);
+}
+
 void load_record_failure(const struct load_request *request, const char *error)
 {
     /* RTLD_NOLOAD only asks, but it too sets an error if the file is nowhere. */
     bool has_failed = error && !(request->mode & RTLD_NOLOAD);
+    bool touches_cuda = has_failed && open_trace_for_failure(request->name, error);
     struct stack stack = {0};
-    if (has_failed && open_trace_for_failure(request->name, error))
+    if (touches_cuda)
         stack_capture(&stack);
-    LOCKED;
-    struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
-    add_request(record, request);
-    fields_add(record, "outcome=%s", has_failed ? "failed" : "absent");
-    stack_add_field(record, &stack);
-    if (has_failed)
-        fields_add(record, "error=%s", error);
-    writer_end(has_failed ? BUDGET_FAILED_LOADS : BUDGET_LOADS);
+    record_failure(request, has_failed ? error : NULL, &stack);
+    if (touches_cuda)
+        publisher_publish();
 }
 
 void load_record_late_outcome(uint32_t id, const char *error)

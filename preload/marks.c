@@ -1,10 +1,9 @@
 #include "marks.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <sys/mman.h>
-#include <time.h>
 
+#include "background.h"
 #include "call_sites.h"
 #include "contexts.h"
 #include "driver.h"
@@ -68,27 +67,10 @@ void marks_collect(void)
 }
 
 /* The GPU cannot write to the trace itself, since Linux pins no writable mapping of a file. */
-static void *watch(UNUSED void *unused)
-{
-    pthread_setname_np(pthread_self(), "cudatrace");
-    for (;;) {
-        nanosleep(&(struct timespec){.tv_nsec = COLLECTION_NANOSECONDS}, NULL);
-        marks_collect();
-    }
-    return NULL;
-}
-
 static void start_watcher(void)
 {
-    sigset_t all;
-    sigset_t previous;
-    pthread_t watcher;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    marks->has_watcher = pthread_create(&watcher, NULL, watch, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (marks->has_watcher)
-        pthread_detach(watcher);
+    static const struct chore chore = {marks_collect, {.tv_nsec = COLLECTION_NANOSECONDS}};
+    marks->has_watcher = background_start(&chore);
 }
 
 static void register_page(struct page *page)

@@ -1,13 +1,12 @@
 #include "notice.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "settings.h"
 
 static struct stat original;
 
@@ -45,10 +44,10 @@ static void write_without_signals(const char *text, size_t length)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-void notice(const char *format, ...)
+void notice_even_if_quiet(const char *format, ...)
 {
     static char line[2 * PATH_MAX + 256];
-    if (settings.is_quiet || !is_still_standard_error())
+    if (!is_still_standard_error())
         return;
 
     size_t length = (size_t)snprintf(line, sizeof line, "cudatrace: ");

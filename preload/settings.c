@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "trace/metrics.h"
+#include "trace/record_builder.h"
 #include "trace/variables.h"
 
 struct settings settings;
@@ -74,6 +75,23 @@ static void read_run(void)
         read_node_of_job();
 }
 
+static size_t megabytes_in(const char *name, size_t most)
+{
+    size_t megabytes = variable(name) ? strtoul(variable(name), NULL, 10) : 0;
+    return megabytes <= most ? megabytes << 20 : 0;
+}
+
+static void read_sizes(void)
+{
+    size_t ring = megabytes_in(VARIABLE_RING_MB, MAX_RING_MB) ?: (size_t)DEFAULT_RING_MB << 20;
+    size_t folder = megabytes_in(VARIABLE_FOLDER_MB, MAX_FOLDER_MB);
+    if (folder && folder < (size_t)MIN_FOLDER_MB << 20)
+        folder = (size_t)MIN_FOLDER_MB << 20;
+    settings.folder_bytes = folder;
+    /* So that a restart does not have to delete the trace of the crash before it. */
+    settings.ring_bytes = folder && folder / 4 < ring ? folder / 4 : ring;
+}
+
 void settings_init(void)
 {
     settings.is_off = getauxval(AT_SECURE) != 0;
@@ -97,10 +115,8 @@ void settings_init(void)
     const char *usage = variable(VARIABLE_USAGE);
     for (int metric = 0; usage && metric < METRIC_COUNT; metric++)
         settings.metrics |= strstr(usage, metric_name(metric)) ? 1U << metric : 0;
-
-    const char *ring = variable(VARIABLE_RING_MB);
-    unsigned long megabytes = ring ? strtoul(ring, NULL, 10) : 0;
-    if (megabytes == 0 || megabytes > MAX_RING_MB)
-        megabytes = DEFAULT_RING_MB;
-    settings.ring_bytes = megabytes << 20;
+    settings.deletes_clean = flag(VARIABLE_DELETE_CLEAN, false) && !*settings.launcher_file;
+    settings.prints_failures = flag(VARIABLE_STDERR, false);
+    settings.file_mode = trace_file_mode(getenv(VARIABLE_MODE));
+    read_sizes();
 }

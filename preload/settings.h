@@ -13,6 +13,10 @@ struct settings {
     char launcher_file[PATH_MAX]; /* empty outside `cudatrace run` */
     unsigned metrics;             /* those that have a budget, as bits */
     size_t ring_bytes;
+    size_t folder_bytes; /* 0 for no limit */
+    unsigned file_mode;  /* 0 to leave it */
+    bool deletes_clean;
+    bool prints_failures;
     bool is_default_folder;
     bool is_quiet;
     bool uses_cupti;

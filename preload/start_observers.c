@@ -8,6 +8,7 @@
 #include "objects.h"
 #include "origins.h"
 #include "proc_address.h"
+#include "publisher.h"
 
 static bool is_in_hooked_runtime(uintptr_t address)
 {
@@ -42,6 +43,7 @@ static void observe_init(struct thread *thread, const struct call *call)
     if (call->has_failed)
         return;
     record_initialiser(thread);
+    publisher_keep_up(); /* the driver has threads of its own by now */
     driver_initialised(call->provider);
     /* Every copy of the runtime calls cuInit itself, so until a caller that is not a hooked
      * runtime shows up, CUPTI has nothing to add. */

@@ -3,6 +3,7 @@
 
 #include "guard.h"
 #include "lifecycle.h"
+#include "publisher.h"
 #include "scopes.h"
 #include "settings.h"
 #include "settle.h"
@@ -74,6 +75,11 @@ EXPORTED void cudatrace_v1_record(void)
 {
     if (is_ready())
         lifecycle_open_trace();
+}
+
+EXPORTED void cudatrace_v1_publish(void)
+{
+    publisher_publish();
 }
 
 EXPORTED unsigned long cudatrace_v1_held(void)

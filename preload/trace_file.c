@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -12,7 +13,11 @@
 #include <unistd.h>
 
 #include "arch.h"
+#include "folder.h"
+#include "guard.h"
+#include "launcher.h"
 #include "notice.h"
+#include "publisher.h"
 #include "settings.h"
 #include "trace/record_builder.h"
 #include "trace/variables.h"
@@ -21,12 +26,12 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-#define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 #define MAX_IMAGES_PER_PID 10000
 
 /* A small trace grows a chunk at a time. A busy one takes several, to spread the system calls. */
 #define CHUNKS_OF_SMALL_TRACE 16
 #define LARGEST_STEP ((size_t)4 * CUDATRACE_CHUNK_SIZE)
+#define RING_WITHOUT_FILE ((size_t)1 << 20)
 
 static struct {
     uint64_t ticks;
@@ -42,6 +47,8 @@ static struct {
     char *spare; /* mapped, and not yet handed out */
     size_t spare_size;
     bool is_first_of_run;
+    bool is_mapped; /* or else the trace is in memory */
+    bool is_there;  /* and not deleted, or never made */
 } file;
 
 static uint64_t clock_ns(clockid_t clock)
@@ -66,23 +73,13 @@ void trace_file_calibrate(struct cudatrace_header *header)
     __atomic_store_n(&header->ns_per_tick, rate, __ATOMIC_RELAXED);
 }
 
-static void create_folders(void)
-{
-    char *path = strcpy(file.path, settings.folder); // NOLINT(*insecureAPI.strcpy): it is larger
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
-}
-
 /* The first process of a run gets the run's own name, and so knows that it is the first. */
 static int create_unique_file(const char *run)
 {
     char stem[sizeof settings.run];
     trace_file_stem(run, stem, sizeof stem);
     snprintf(file.path, sizeof file.path, "%s/%s" CUDATRACE_FILE_SUFFIX, settings.folder, stem);
-    int descriptor = open(file.path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
+    int descriptor = open(file.path, TRACE_OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
     file.is_first_of_run = descriptor >= 0;
 
     struct utsname system;
@@ -92,29 +89,43 @@ static int create_unique_file(const char *run)
     for (int image = 1; descriptor < 0 && errno == EEXIST && image < MAX_IMAGES_PER_PID; image++) {
         snprintf(file.path, sizeof file.path, "%s/%s.%s.%d.%d" CUDATRACE_FILE_SUFFIX,
                  settings.folder, stem, host, getpid(), image);
-        descriptor = open(file.path, OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
+        descriptor = open(file.path, TRACE_OPEN_FLAGS | O_CREAT | O_EXCL, 0600);
     }
     return descriptor;
 }
 
-/* Writing to a mapping that the disk has no room for raises SIGBUS, and growing a file past
- * RLIMIT_FSIZE raises SIGXFSZ. Both are turned into errors here. */
-static void *map_new_space(int descriptor, size_t offset, size_t size)
+/* Growing a file past RLIMIT_FSIZE would raise SIGXFSZ. */
+bool trace_file_write(int descriptor, const void *bytes, size_t size, size_t offset)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur) {
         errno = EFBIG;
-        return NULL;
+        return false;
     }
-    /* Writing zeros reserves the space, and costs a third of what faulting in holes does. */
-    static char zeros[LARGEST_STEP];
     for (size_t done = 0; done < size;) {
-        size_t step = size - done < sizeof zeros ? size - done : sizeof zeros;
-        ssize_t count = pwrite(descriptor, zeros, step, (off_t)(offset + done));
+        ssize_t count =
+            pwrite(descriptor, (const char *)bytes + done, size - done, (off_t)(offset + done));
         if (count < 0 && errno != EINTR)
-            return NULL;
+            return false;
         done += count > 0 ? (size_t)count : 0;
     }
+    return true;
+}
+
+/* Shared, so that a fork copies none of it. */
+static void *map_memory(size_t size)
+{
+    void *space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return space == MAP_FAILED ? NULL : space;
+}
+
+/* Writing to a mapping that the disk has no room for would raise SIGBUS. */
+static void *map_new_space(int descriptor, size_t offset, size_t size)
+{
+    /* Writing zeros reserves the space, and costs a third of what faulting in holes does. */
+    static char zeros[LARGEST_STEP];
+    if (!trace_file_write(descriptor, zeros, size, offset))
+        return NULL;
     void *space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset);
     if (space == MAP_FAILED)
         return NULL;
@@ -127,37 +138,72 @@ static void *map_new_space(int descriptor, size_t offset, size_t size)
     return space;
 }
 
+/* The disk's own quota has the same number. */
+static const char *describe_error(int error)
+{
+    return error == EDQUOT && settings.folder_bytes ? "no room within " VARIABLE_FOLDER_MB
+                                                      " or the quota"
+                                                    : strerror(error);
+}
+
 static void report_no_trace(int error)
 {
-    notice("cannot write a trace in %s: %s; the program runs on untraced (set " VARIABLE_DIR ")",
-           settings.folder, strerror(error));
-    trace_file_greet_launcher(error);
+    notice("cannot write a trace in %s: %s; %s (set " VARIABLE_DIR ")", settings.folder,
+           describe_error(error),
+           settings.prints_failures ? "failures are only printed" : "the program runs on untraced");
+    launcher_greet(error);
+}
+
+static struct cudatrace_header *start_header(void *space, const char *run)
+{
+    file.header = space;
+    file.spare_size = 0;
+    if (!space)
+        return NULL;
+    trace_header_init(file.header, CUDATRACE_ROLE_PROCESS, run, (size_t)getpagesize());
+    file.header->start_ticks = start.ticks;
+    file.header->start_unix_ns = start.unix_ns;
+    return file.header;
 }
 
 struct cudatrace_header *trace_file_create(const char *run)
 {
-    create_folders();
-    int folder_error = mkdir(settings.folder, 0777) == 0 || errno == EEXIST ? 0 : errno;
-    int descriptor = create_unique_file(run);
+    size_t header_size = (size_t)getpagesize();
+    int folder_error = folder_create();
+    int descriptor = folder_claim(header_size) ? create_unique_file(run) : -1;
     if (descriptor < 0) {
         report_no_trace(folder_error ? folder_error : errno);
         return NULL;
     }
-    size_t header_size = (size_t)getpagesize();
     fstat(descriptor, &file.identity);
-    file.spare_size = 0;
-    file.header = map_new_space(descriptor, 0, header_size);
+    if (settings.file_mode)
+        fchmod(descriptor, settings.file_mode);
+    file.is_there = true;
+    file.is_mapped = !folder_is_remote();
+    if (file.is_mapped)
+        flock(descriptor, LOCK_SH | LOCK_NB); /* see folder.c */
+    start_header(
+        file.is_mapped ? map_new_space(descriptor, 0, header_size) : map_memory(header_size), run);
+    bool is_written = file.header &&
+                      (file.is_mapped || trace_file_write(descriptor, file.header, header_size, 0));
     int error = errno;
     close(descriptor);
-    if (!file.header) {
-        unlink(file.path);
+    if (!is_written) {
+        trace_file_delete();
         report_no_trace(error);
         return NULL;
     }
-    trace_header_init(file.header, CUDATRACE_ROLE_PROCESS, run, header_size);
-    file.header->start_ticks = start.ticks;
-    file.header->start_unix_ns = start.unix_ns;
+    if (!file.is_mapped)
+        publisher_init(file.header);
     return file.header;
+}
+
+struct cudatrace_header *trace_file_do_without(const char *run)
+{
+    file.is_first_of_run = file.is_mapped = file.is_there = false;
+    settings.ring_bytes = RING_WITHOUT_FILE;
+    publisher_reset();
+    return start_header(map_memory((size_t)getpagesize()), run);
 }
 
 void trace_file_announce(void)
@@ -173,24 +219,37 @@ void trace_file_announce(void)
                settings.folder);
 }
 
+int trace_file_reopen(void)
+{
+    struct stat now;
+    int descriptor = open(file.path, TRACE_OPEN_FLAGS);
+    if (descriptor < 0 || (fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
+                           now.st_ino == file.identity.st_ino))
+        return descriptor;
+    close(descriptor);
+    errno = ESTALE;
+    return -1;
+}
+
+static void *map_end_of_file(size_t size)
+{
+    int descriptor = trace_file_reopen();
+    if (descriptor < 0)
+        return NULL;
+    size_t end = file.header->header_size + (size_t)file.header->chunk_count * CUDATRACE_CHUNK_SIZE;
+    void *space = map_new_space(descriptor, end, size);
+    KEEP_ERRNO;
+    close(descriptor);
+    return space;
+}
+
 static bool map_spare_chunks(void)
 {
-    int descriptor = open(file.path, OPEN_FLAGS);
-    if (descriptor < 0)
-        return false;
-    struct stat now;
     size_t size =
         file.header->chunk_count < CHUNKS_OF_SMALL_TRACE ? CUDATRACE_CHUNK_SIZE : LARGEST_STEP;
-    file.spare = NULL;
-    size_t end = file.header->header_size + (size_t)file.header->chunk_count * CUDATRACE_CHUNK_SIZE;
-    if (fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
-        now.st_ino == file.identity.st_ino)
-        file.spare = map_new_space(descriptor, end, size);
-    else
-        errno = ESTALE;
-    int error = errno;
-    close(descriptor);
-    errno = error;
+    if (file.is_there && !folder_claim(size))
+        return false;
+    file.spare = file.is_there && file.is_mapped ? map_end_of_file(size) : map_memory(size);
     file.spare_size = file.spare ? size : 0;
     return file.spare != NULL;
 }
@@ -201,6 +260,8 @@ struct cudatrace_chunk *trace_file_grow(void)
     if (header->write_errno)
         return NULL;
     if (file.spare_size > 0 || map_spare_chunks()) {
+        if (!publisher_add_chunk((struct cudatrace_chunk *)file.spare))
+            return NULL;
         header->chunk_count++;
         file.spare += CUDATRACE_CHUNK_SIZE;
         file.spare_size -= CUDATRACE_CHUNK_SIZE;
@@ -212,33 +273,18 @@ struct cudatrace_chunk *trace_file_grow(void)
     header->write_errno = (uint32_t)errno;
     if (header->chunk_count > 0)
         notice("the trace in %s cannot grow: %s; it loses records, and the program runs on",
-               settings.folder, strerror(errno));
+               settings.folder, describe_error(errno));
     return NULL;
+}
+
+void trace_file_delete(void)
+{
+    if (__atomic_exchange_n(&file.is_there, false, __ATOMIC_RELAXED))
+        unlink(file.path);
 }
 
 void trace_file_discard(void)
 {
-    unlink(file.path);
+    trace_file_delete();
     report_no_trace((int)file.header->write_errno);
-}
-
-void trace_file_greet_launcher(int error)
-{
-    int descriptor = *settings.launcher_file ? open(settings.launcher_file, OPEN_FLAGS) : -1;
-    if (descriptor < 0)
-        return;
-    /* Through a mapping, because a write would raise SIGXFSZ under a small RLIMIT_FSIZE. */
-    struct stat status;
-    struct cudatrace_header *header = MAP_FAILED;
-    if (fstat(descriptor, &status) == 0 && (size_t)status.st_size >= sizeof *header)
-        header = mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    close(descriptor);
-    if (header == MAP_FAILED)
-        return;
-    bool is_trace = memcmp(header->magic, CUDATRACE_MAGIC, sizeof header->magic) == 0;
-    if (is_trace && !header->preload_seen)
-        header->preload_seen = 1;
-    if (is_trace && error)
-        header->untraced_errno = (uint32_t)error;
-    munmap(header, sizeof *header);
 }

@@ -2,14 +2,20 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "cudatrace_format.h"
+
+#define TRACE_OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 
 /* Reads the clocks that the trace's times count from. */
 void trace_file_start_clock(void);
 
 /* Creates the file. On failure, says why on standard error and returns NULL. */
 struct cudatrace_header *trace_file_create(const char *run);
+
+/* A trace in memory alone, which nobody will read: hooks need one to tell failures apart. */
+struct cudatrace_header *trace_file_do_without(const char *run);
 
 /* Says on standard error where the trace is, if this is the run's first file. */
 void trace_file_announce(void);
@@ -23,6 +29,7 @@ void trace_file_discard(void);
 /* Measures the tick rate again, over all the time since the start. Needs no lock. */
 void trace_file_calibrate(struct cudatrace_header *header);
 
-/* Tells `cudatrace run` that the preload was loaded, and any error that keeps it from recording.
- * Needs no lock. */
-void trace_file_greet_launcher(int error);
+/* These need no lock either. What is recorded after deleting stays in memory. */
+void trace_file_delete(void);
+int trace_file_reopen(void);
+bool trace_file_write(int descriptor, const void *bytes, size_t size, size_t offset);

@@ -244,13 +244,13 @@ void writer_note_gap(const char *reason, const char *detail)
 bool writer_open(const char *run)
 {
     struct cudatrace_header *header = trace_file_create(run);
-    if (!header)
-        return false;
-    struct cudatrace_chunk *first = trace_file_grow();
-    if (!first) {
+    struct cudatrace_chunk *first = header ? trace_file_grow() : NULL;
+    if (header && !first)
         trace_file_discard();
+    if (!first && settings.prints_failures && (header = trace_file_do_without(run)))
+        first = trace_file_grow();
+    if (!first)
         return false;
-    }
     writer.pid = getpid();
     header->dropped_records = writer.early_dropped;
     __atomic_store_n(&writer.header, header, __ATOMIC_RELEASE);

@@ -8,7 +8,7 @@ source "$(dirname "$0")/setup.sh"
 need_build_packages
 # The four after Criterion are what the portable build links statically.
 need_packages libcriterion-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev \
-    lld shellcheck libgtest-dev make locales "gcc-$(gcc -dumpversion)-locales"
+    gdb libjemalloc2 lld shellcheck libgtest-dev make locales "gcc-$(gcc -dumpversion)-locales"
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
 need_wheels older-runtime nvidia-cuda-runtime==13.0.48

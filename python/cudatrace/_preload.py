@@ -47,6 +47,9 @@ class Preload:
     def expect(self, rule: str) -> None:
         self._process.cudatrace_v1_expect(_encode(rule))
 
+    def publish(self) -> None:
+        self._process.cudatrace_v1_publish()
+
     def settle(self) -> None:
         self._process.cudatrace_v1_settle()
 

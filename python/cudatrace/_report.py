@@ -90,6 +90,7 @@ def ask(options: Sequence[str]) -> Report:
         raise Error("this process is not traced; start it with: cudatrace run -- PROGRAM")
     if not list_traces(preload):
         return Report([], [])
+    preload.publish()
     arguments = ["report", "--format=json", f"--pid={getpid()}", *options, preload.folder]
     output = _output_of([command_of(preload), *arguments]).decode(errors="replace")
     # A process has no trace until it touches CUDA.

@@ -29,7 +29,7 @@ enum clue_kind {
     /* Symptoms of a program. */
     CLUE_LOADER,      /* who asked, the library, one more word; the detail is the message's form */
     CLUE_STATUS_NAME, /* */
-    CLUE_STATUS_CODE, /* the detail is the code; or else the part is */
+    CLUE_STATUS_CODE, /* the code and any library; or else the detail is the code */
     CLUE_TENSORRT,    /* */
     CLUE_WATCHDOG,    /* */
 

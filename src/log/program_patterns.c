@@ -87,6 +87,8 @@ const struct pattern program_patterns[] = {
     SAYS(900, "not permitted when stream is capturing"),
     SAYS(901, "previous error during capture"),
     SAYS_NEAR_CUDA(999, "unknown error"),
+    {CLUE_STATUS_CODE, "cudatrace: ", NULL,
+     "(?=\\w+ failed with \\w+:(\\d{1,6}) )\\w+ failed with (\\w+)"},
     {CLUE_STATUS_CODE, "Cuda Error in ", NULL, "[\\w:<>~]+: (\\d{1,3})\\b(?! \\()", NULL,
      NOT_IN_SOURCE},
     {CLUE_STATUS_CODE,

@@ -80,14 +80,17 @@ static json_t *finding_json(const struct finding *finding)
                             fact->text ? json_string(fact->text) : json_integer(fact->number));
     FOR_EACH(const struct process *, process, finding->processes)
         json_array_append_new(processes, process_json(process));
-    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:s*}",
-                     "rule", finding->rule, "severity", severity_name(finding->severity),
-                     "confidence", confidence_name(finding->confidence), "title", finding->title,
-                     "evidence", evidence, "fix", fixes, "count", (json_int_t)finding->count,
-                     "facts", facts, "stack", stack_json(finding->stack), "python_stack",
-                     stack_json(finding->python_stack), "suspects",
-                     suspects_json(finding->suspects), "processes", processes, "scopes",
-                     scopes_json(finding->scope), "excuse", finding->excuse);
+    g_autofree char *first = finding->processes->len ? text_time(finding->first_time) : NULL;
+    g_autofree char *last = first ? text_time(finding->last_time) : NULL;
+    return json_pack(
+        "{s:s, s:s, s:s, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:s*, s:s*, s:s*}",
+        "rule", finding->rule, "severity", severity_name(finding->severity), "confidence",
+        confidence_name(finding->confidence), "title", finding->title, "evidence", evidence, "fix",
+        fixes, "count", (json_int_t)finding->count, "facts", facts, "stack",
+        stack_json(finding->stack), "python_stack", stack_json(finding->python_stack), "suspects",
+        suspects_json(finding->suspects), "processes", processes, "scopes",
+        scopes_json(finding->scope), "excuse", finding->excuse, "first_time", first, "last_time",
+        last ?: first);
 }
 
 static json_t *coverage_json(const struct coverage *coverage)

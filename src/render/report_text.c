@@ -8,6 +8,7 @@
 
 #define TEXT_COLUMN 11
 #define MAX_COMMAND_LENGTH 120
+#define SECONDS_OF_SHORT_RUN 60
 #define MAX_PROCESSES_NAMED 4
 
 struct page {
@@ -64,6 +65,21 @@ static void print_where(const struct page *page, const struct report *report,
         print_row(page, "seen", text->str);
 }
 
+/* In a short run, the heading's start time says as much. */
+static void print_when(const struct page *page, const struct report *report,
+                       const struct finding *finding)
+{
+    if (!report->run || !finding->processes->len ||
+        finding->last_time - (double)run_leader(report->run)->header.start_unix_ns / 1e9 <
+            SECONDS_OF_SHORT_RUN)
+        return;
+    g_autofree char *first = text_time(finding->first_time);
+    g_autofree char *last = text_time(finding->last_time);
+    g_autofree char *span = g_strjoin(" to ", first, g_strcmp0(first, last) ? last : NULL, NULL);
+    if (first)
+        print_row(page, "when", span);
+}
+
 static void print_stack(const struct page *page, const char *label, const GPtrArray *frames)
 {
     for (guint i = 0; page->options->shows_stacks && i < frames->len; i++) {
@@ -91,6 +107,7 @@ static void print_finding(const struct page *page, const struct report *report,
     print_stack(page, "python", finding->python_stack);
     print_stack(page, "stack", finding->stack);
     print_where(page, report, finding);
+    print_when(page, report, finding);
     if (finding->confidence != CONFIDENCE_CERTAIN)
         print_row(page, "caution", "this is the likely cause, but it is not proven");
     FOR_EACH(const char *, fix, finding->fixes)

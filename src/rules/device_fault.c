@@ -112,6 +112,7 @@ static void add_consequences(struct diagnosis *diagnosis, struct finding *findin
             (site != seen->site && site_reads_known_error(process, site)))
             continue;
         count += site->count - (site == seen->site);
+        finding_extend(finding, process_unix_time(process, site->last));
         g_autofree char *status =
             status_describe(site_function(site)->library, site_first(site)->call.record.result);
         g_autofree char *item = g_strdup_printf("%s with %s", site_function(site)->name, status);

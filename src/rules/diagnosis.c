@@ -71,6 +71,7 @@ static void merge(struct finding *known, struct finding *finding)
         *finding = later;
     }
     known->count += finding->count;
+    finding_extend(known, finding->last_time);
     known->severity = MAX(known->severity, finding->severity);
     FOR_EACH(struct process *, process, finding->processes) {
         if (!g_ptr_array_find(known->processes, process, NULL))
@@ -89,6 +90,7 @@ static void add_notes(const struct process *process, struct finding *finding, ui
 void diagnosis_report(struct diagnosis *diagnosis, struct finding *finding, uint64_t ticks)
 {
     finding->first_time = process_unix_time(diagnosis->process, ticks);
+    finding_extend(finding, finding->first_time);
     g_ptr_array_add(finding->processes, (void *)diagnosis->process);
     if (!finding->has_own_scope)
         finding->scope = process_scope_at(diagnosis->process, ticks);

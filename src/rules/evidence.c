@@ -77,6 +77,7 @@ void evidence_origin(const struct diagnosis *diagnosis, struct finding *finding,
                      const struct occurrence *failure)
 {
     finding->count = failure->site->count;
+    finding_extend(finding, process_unix_time(diagnosis->process, failure->site->last));
     finding_add_text(finding, "function", failure->call.function->name);
     finding_add_number(finding, "code", failure->call.record.result);
     /* The latest repeat of a getter's failure has no stack of its own. */
@@ -196,6 +197,7 @@ void evidence_repeats(struct diagnosis *diagnosis, struct finding *finding,
              field_number(site_first(site)->details, "origin_site", 0) == cause->id))
             continue;
         count += site->count;
+        finding_extend(finding, process_unix_time(diagnosis->process, site->last));
         char *name = site_function(site)->name;
         if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             continue;

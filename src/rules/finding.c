@@ -96,6 +96,11 @@ const char *finding_text_fact(const struct finding *finding, const char *key)
     return "";
 }
 
+void finding_extend(struct finding *finding, double time)
+{
+    finding->last_time = MAX(finding->last_time, time);
+}
+
 void finding_excuse(struct finding *finding, const char *excuse, const char *reason)
 {
     finding->severity = SEVERITY_NOTE;

@@ -59,6 +59,7 @@ struct finding {
     bool may_follow_other_rank;
     uint64_t count;
     double first_time; /* Unix time */
+    double last_time;
 };
 
 struct finding *finding_create(const char *rule, enum severity severity, const char *title, ...)
@@ -74,6 +75,9 @@ void finding_add_text(struct finding *finding, const char *key, const char *text
 
 /* "" if there is no such fact. */
 const char *finding_text_fact(const struct finding *finding, const char *key);
+
+/* It, or what follows from it, also happened then. */
+void finding_extend(struct finding *finding, double time);
 
 /* Makes it a note. `excuse` is a literal, and labels the reason. */
 void finding_excuse(struct finding *finding, const char *excuse, const char *reason);

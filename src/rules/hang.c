@@ -210,6 +210,7 @@ void rule_hang(struct diagnosis *diagnosis)
                                               : create_for_call(process, &pending, call);
     if (finding) {
         add_threads(diagnosis, finding);
+        finding_extend(finding, process_unix_time(process, process->last_seen));
         if (call)
             finding_add_text(finding, "function", call->function->name);
         finding->may_follow_other_rank = g_str_equal(finding->rule, "hang");

@@ -38,7 +38,8 @@ static const struct status *status_of(const struct clue *clue)
     if (clue->kind == CLUE_STATUS_NAME)
         status = status_named(clue->parts[0]);
     if (clue->kind == CLUE_STATUS_CODE)
-        status = status_find(CUDA_LIBRARY_RUNTIME,
+        status = status_find(*clue->parts[1] ? cuda_library_from_label(clue->parts[1])
+                                             : CUDA_LIBRARY_RUNTIME,
                              (int)g_ascii_strtoll(clue->detail ?: clue->parts[0], NULL, 10));
     return status && status->name && status->code ? status : NULL;
 }

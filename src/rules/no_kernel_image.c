@@ -73,6 +73,7 @@ static void explain_same_owner(struct diagnosis *diagnosis, struct finding *find
             owner_of(diagnosis->process, &other) != owner)
             continue;
         finding->count += site_loses_work(site) ? site->count : 0;
+        finding_extend(finding, process_unix_time(diagnosis->process, site->last));
         evidence_explain(diagnosis, site);
     }
 }

@@ -262,6 +262,7 @@ static void add_related(struct diagnosis *diagnosis, struct finding *finding,
         if (site != chain->site && chain_find(diagnosis, site, is_out_of_memory, &other) &&
             site_matters(diagnosis, site, &severity)) {
             count += site->count;
+            finding_extend(finding, process_unix_time(diagnosis->process, site->last));
         } else if (diagnosis_has_in_view(diagnosis, site) && site_is_outermost(site) &&
                    site_result(site) == STATUS_INVALID_VALUE &&
                    call->record.start > site_first(chain->site)->call.record.end &&

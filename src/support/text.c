@@ -34,6 +34,15 @@ char *text_bytes(uint64_t bytes)
     return g_strdup_printf("%.*f %s", decimals, amount, bytes == 1 ? "byte" : units[unit]);
 }
 
+char *text_time(double unix_time)
+{
+    g_autoptr(GDateTime) time =
+        unix_time > 0 && unix_time < 1e12 ? g_date_time_new_from_unix_utc((gint64)unix_time) : NULL;
+    g_autofree char *seconds = time ? g_date_time_format(time, "%FT%T") : NULL;
+    return time ? g_strdup_printf("%s.%03dZ", seconds, (int)((gint64)(unix_time * 1000) % 1000))
+                : NULL;
+}
+
 char *text_duration(double seconds)
 {
     static const struct {

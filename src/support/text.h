@@ -11,6 +11,9 @@ char *text_clean(const char *bytes, gssize length);
 /* "2.1 ms", "3 min" */
 char *text_duration(double seconds);
 
+/* "2026-01-02T03:04:05.678Z", or NULL for a time that no calendar has. */
+char *text_time(double unix_time);
+
 /* "512 bytes", "1.50 GiB" */
 char *text_bytes(uint64_t bytes);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,6 +65,9 @@ struct launcher_file *launcher_file_create(const char *folder, const char *run, 
     file->start_us = g_get_monotonic_time();
     file->descriptor =
         g_mkdir_with_parents(folder, 0777) == 0 ? create_unique(folder, run, &file->path) : -1;
+    /* The lock tells a preload that is making room to leave this file alone. */
+    if (file->descriptor >= 0)
+        flock(file->descriptor, LOCK_SH | LOCK_NB);
     if (file->descriptor >= 0 && add_chunk(file))
         return file;
     FAIL(error, "cannot write a trace in %s: %s", folder, g_strerror(errno));

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -78,4 +79,11 @@ void trace_file_stem(const char *run, char *name, size_t capacity)
         if (would_mislead || !strchr(safe, *at))
             *at = '_';
     }
+}
+
+unsigned trace_file_mode(const char *text)
+{
+    char *rest = NULL;
+    unsigned long mode = text ? strtoul(text, &rest, 8) : 0;
+    return text && !*rest && (mode & ~0066UL) == 0600 ? (unsigned)mode : 0;
 }

@@ -34,3 +34,7 @@ void trace_header_init(struct cudatrace_header *header, enum cudatrace_role role
 
 /* Writes into `name` the form of `run` that is safe in a file name. */
 void trace_file_stem(const char *run, char *name, size_t capacity);
+
+/* The mode that a text such as "640" stands for. 0 if it is NULL or no such mode, or if the owner
+ * could not write. */
+unsigned trace_file_mode(const char *text);

@@ -9,6 +9,7 @@ endfunction()
 
 scenario(loading loading.c)
 scenario(calling calling.c standin_driver standin_runtime)
+scenario(enduring enduring.c standin_driver)
 scenario(mistakes mistakes.c standin_driver standin_runtime standin_engine)
 scenario(throwing throwing.cpp standin_driver)
 
@@ -35,6 +36,8 @@ target_compile_definitions(slow_library PRIVATE AS_SLOW_LIBRARY)
 target_link_libraries(slow_library PRIVATE standin_runtime early_starter)
 target_link_options(slow_library PRIVATE LINKER:-z,now,-z,relro)
 scenario(early_thread early_thread.c early_starter)
+
+standin(remote libremote.so remote.c)
 
 standin(throwing_library libthrowing.so throwing.cpp)
 target_compile_definitions(throwing_library PRIVATE AS_LIBRARY)

@@ -137,14 +137,9 @@ static int write_baseline(const struct check *check, bool has_passed)
     return has_passed ? EXIT_CLEAN : EXIT_FINDINGS;
 }
 
-static void remove_traces(const GPtrArray *processes)
-{
-    FOR_EACH(const struct process *, process, processes)
-        unlink(process->path);
-}
-
 static int conclude(struct check *check, const struct run *run)
 {
+    const struct recording *recording = &check->launch.recording;
     struct assessment assessment;
     assessment_init(&assessment, run, NULL);
     judge(check, run, &assessment);
@@ -155,12 +150,10 @@ static int conclude(struct check *check, const struct run *run)
     assessment_deinit(&assessment);
     if (check->updates && status != EXIT_TROUBLE)
         status = write_baseline(check, status == EXIT_CLEAN);
-    if (status == EXIT_CLEAN && !check->launch.recording.is_folder_chosen) {
-        remove_traces(run->processes);
-        remove_traces(run->launchers);
-    }
+    if (status == EXIT_CLEAN && (!recording->is_folder_chosen || recording->deletes_clean))
+        launch_delete_traces(run);
     if (status == EXIT_FINDINGS)
-        say(check, "the check failed; its traces are in ", check->launch.recording.folder);
+        say(check, "the check failed; its traces are in ", recording->folder);
     return status;
 }
 

@@ -153,6 +153,8 @@ bool launch_open_trace(struct launch *launch, const char *name, GError **error)
     void (*inherited)(int) = signal(SIGXFSZ, SIG_IGN);
     launch->file = launcher_file_create(launch->recording.folder, chosen, error);
     signal(SIGXFSZ, inherited);
+    if (launch->file && launch->recording.mode)
+        fchmod(launch->file->descriptor, launch->recording.mode);
     return launch->file != NULL;
 }
 
@@ -183,4 +185,13 @@ struct run *launch_load_run(const struct launch *launch)
 {
     return load_traces((char *[]){launch->recording.folder, NULL},
                        &(struct selector){.run = launch->file->header.run});
+}
+
+void launch_delete_traces(const struct run *run)
+{
+    const GPtrArray *const lists[] = {run->processes, run->launchers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        FOR_EACH(const struct process *, process, lists[i])
+            unlink(process->path);
+    }
 }

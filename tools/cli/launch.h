@@ -28,3 +28,5 @@ int launch_command(struct launch *launch, char **command);
 
 /* What the command recorded. NULL after a complaint. */
 struct run *launch_load_run(const struct launch *launch);
+
+void launch_delete_traces(const struct run *run);

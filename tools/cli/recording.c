@@ -2,10 +2,15 @@
 
 #include "inject_option.h"
 #include "support/error.h"
+#include "trace/record_builder.h"
 #include "trace/variables.h"
 
 static char *folder;
 static char *ring_megabytes;
+static char *folder_megabytes;
+static char *mode;
+static gboolean deletes_clean;
+static gboolean prints_failures;
 static gboolean skips_cupti;
 static gboolean is_quiet;
 static gboolean follows_ranges;
@@ -33,6 +38,14 @@ const GOptionEntry recording_option_entries[] = {
      "Keep N MiB of routine calls a process; the default is " G_STRINGIFY(
          DEFAULT_RING_MB) " (" VARIABLE_RING_MB ")",
      "N"},
+    {"folder-mb", 0, 0, G_OPTION_ARG_FILENAME, &folder_megabytes,
+     "Keep the folder within N MiB, by deleting its oldest traces (" VARIABLE_FOLDER_MB ")", "N"},
+    {"delete-clean", 0, 0, G_OPTION_ARG_NONE, &deletes_clean,
+     "Delete the trace after a clean exit (" VARIABLE_DELETE_CLEAN "=1)", NULL},
+    {"mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
+     "Give traces this mode; the default is 600 (" VARIABLE_MODE ")", "OCTAL"},
+    {"stderr", 0, 0, G_OPTION_ARG_NONE, &prints_failures,
+     "Also print failed calls, even with no writable folder (" VARIABLE_STDERR "=1)", NULL},
     {"no-cupti", 0, 0, G_OPTION_ARG_NONE, &skips_cupti,
      "Do not load CUPTI; static runtimes go unseen (" VARIABLE_CUPTI "=0)", NULL},
     {"pinpoint", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_pinpoint,
@@ -71,6 +84,14 @@ static bool find_preload(struct recording *recording)
     return true;
 }
 
+static bool is_in_range(const char *option, const char *value, unsigned least, unsigned most)
+{
+    if (!value || g_ascii_string_to_unsigned(value, 10, least, most, NULL, NULL))
+        return true;
+    complain("%s must be a whole number from %u to %u, not \"%s\"", option, least, most, value);
+    return false;
+}
+
 bool recording_init(struct recording *recording)
 {
     *recording = (struct recording){
@@ -80,26 +101,36 @@ bool recording_init(struct recording *recording)
         .is_folder_chosen =
             (folder && *folder) || !g_str_equal(default_trace_folder(), DEFAULT_FOLDER),
     };
-    if (ring_megabytes &&
-        !g_ascii_string_to_unsigned(ring_megabytes, 10, 1, MAX_RING_MB, NULL, NULL)) {
-        complain("--ring-mb must be a whole number from 1 to %d, not \"%s\"", MAX_RING_MB,
-                 ring_megabytes);
+    if (!is_in_range("--ring-mb", ring_megabytes, 1, MAX_RING_MB) ||
+        !is_in_range("--folder-mb", folder_megabytes, MIN_FOLDER_MB, MAX_FOLDER_MB))
+        return false;
+    if (mode && !trace_file_mode(mode)) {
+        complain(
+            "--mode must let the owner read and write, and nobody execute, as in 640; not \"%s\"",
+            mode);
         return false;
     }
-    g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_DIR "=", recording->folder, NULL));
-    if (ring_megabytes)
-        g_ptr_array_add(recording->settings,
-                        g_strconcat(VARIABLE_RING_MB "=", ring_megabytes, NULL));
-    if (skips_cupti)
-        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_CUPTI "=0"));
-    if (pinpoint)
-        g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_PINPOINT "=", pinpoint, NULL));
-    if (follows_ranges)
-        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_NVTX "=1"));
-    if (hears_tensorrt)
-        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_TENSORRT_LOG "=1"));
-    if (is_quiet)
-        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_QUIET "=1"));
+    recording->mode = trace_file_mode(mode ?: g_getenv(VARIABLE_MODE));
+    const char *inherited = g_getenv(VARIABLE_DELETE_CLEAN) ?: "";
+    recording->deletes_clean = deletes_clean || (*inherited && !g_str_equal(inherited, "0"));
+    const char *const settings[][2] = {
+        {VARIABLE_DIR, recording->folder},
+        {VARIABLE_RING_MB, ring_megabytes},
+        {VARIABLE_FOLDER_MB, folder_megabytes},
+        {VARIABLE_DELETE_CLEAN, deletes_clean ? "1" : NULL},
+        {VARIABLE_MODE, mode},
+        {VARIABLE_STDERR, prints_failures ? "1" : NULL},
+        {VARIABLE_CUPTI, skips_cupti ? "0" : NULL},
+        {VARIABLE_PINPOINT, pinpoint},
+        {VARIABLE_NVTX, follows_ranges ? "1" : NULL},
+        {VARIABLE_TENSORRT_LOG, hears_tensorrt ? "1" : NULL},
+        {VARIABLE_QUIET, is_quiet ? "1" : NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        if (settings[i][1])
+            g_ptr_array_add(recording->settings,
+                            g_strconcat(settings[i][0], "=", settings[i][1], NULL));
+    }
     g_autofree char *requests = injections ? inject_variable(injections) : NULL;
     if (requests)
         g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_INJECT "=", requests, NULL));

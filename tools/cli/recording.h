@@ -10,6 +10,8 @@ struct recording {
     char *preload;       /* the entry for LD_PRELOAD */
     char *search_path;   /* a folder to append to LD_LIBRARY_PATH, or NULL */
     GPtrArray *settings; /* "NAME=value" */
+    unsigned mode;       /* 0 to leave it */
+    bool deletes_clean;
     bool is_folder_chosen;
 };
 

@@ -29,6 +29,9 @@ static void report(const struct launch *launch, const struct log *log, struct re
         add_output_findings(log, assessment.findings);
     report_output_print(output, &assessment.report);
     assessment_store(&assessment, launch->file);
+    if (launch->recording.deletes_clean && launch->status == 0 &&
+        !findings_count(assessment.findings, SEVERITY_ERROR))
+        launch_delete_traces(run);
     assessment_deinit(&assessment);
     run_destroy(run);
 }

@@ -1,0 +1,143 @@
+#include "publisher.h"
+
+#include <pthread.h>
+#include <stddef.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "arch.h"
+#include "background.h"
+#include "guard.h"
+#include "trace/variables.h"
+#include "trace_file.h"
+
+/* The largest ring, and room for all that is kept beside it. */
+#define MAX_CHUNKS ((MAX_RING_MB + 256UL) * (1 << 20) / CUDATRACE_CHUNK_SIZE)
+#define PERIOD_SECONDS 5
+
+static struct publisher {
+    const struct cudatrace_header *header;
+    pthread_mutex_t mutex; /* taken before the preload's lock */
+    size_t chunk_count;
+    bool has_published;
+    bool keeps_up;
+} publisher;
+
+static struct chunk {
+    const struct cudatrace_chunk *live;
+    uint64_t sequence; /* these two as they were last written */
+    size_t length;
+} chunks[MAX_CHUNKS];
+
+static union {
+    struct cudatrace_chunk chunk;
+    char bytes[CUDATRACE_CHUNK_SIZE];
+} copy;
+
+void publisher_init(const struct cudatrace_header *header)
+{
+    /* A signal handler may exit in the middle of a publication, and must not wait for it. */
+    publisher =
+        (struct publisher){.header = header, .mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP};
+}
+
+bool publisher_add_chunk(const struct cudatrace_chunk *chunk)
+{
+    if (publisher.header && publisher.chunk_count == MAX_CHUNKS)
+        return false;
+    if (publisher.header)
+        chunks[publisher.chunk_count++] = (struct chunk){.live = chunk};
+    return true;
+}
+
+/* A reader takes an open call for the one that the process hangs or died in. */
+static void close_passing_calls(size_t length)
+{
+    uint64_t now = arch_ticks();
+    for (size_t at = sizeof copy.chunk; at < length;) {
+        struct cudatrace_thread *thread = (struct cudatrace_thread *)(copy.bytes + at);
+        at += CUDATRACE_COMMIT_SIZE(thread->commit);
+        if (CUDATRACE_COMMIT_KIND(thread->commit) != CUDATRACE_RECORD_THREAD)
+            continue;
+        double nanoseconds = (double)(int64_t)(now - thread->calls[0].start) *
+                             (double)publisher.header->ns_per_tick / 0x1p32;
+        if (!thread->calls[0].start || nanoseconds < 1e9)
+            thread->depth = 0;
+    }
+}
+
+/* Its thread goes on adding records, so only those that were whole beforehand are taken. */
+static bool copy_if_changed(const struct chunk *chunk, size_t *length)
+{
+    LOCKED;
+    const char *bytes = (const char *)chunk->live;
+    bool is_same_ring =
+        chunk->live->kind == CUDATRACE_CHUNK_RING && chunk->live->sequence == chunk->sequence;
+    *length = is_same_ring ? chunk->length : sizeof *chunk->live;
+    for (uint32_t commit = 0;
+         (commit = __atomic_load_n((const uint32_t *)(bytes + *length), __ATOMIC_ACQUIRE));)
+        *length += CUDATRACE_COMMIT_SIZE(commit);
+    if (is_same_ring && *length == chunk->length)
+        return false;
+    memcpy(copy.bytes, bytes, *length);
+    memset(copy.bytes + *length, 0, sizeof copy - *length);
+    close_passing_calls(*length);
+    return true;
+}
+
+static struct cudatrace_header present_header(void)
+{
+    LOCKED;
+    return *publisher.header;
+}
+
+/* The header goes last, so that it counts no chunk that is not there. */
+static void write_changes(int descriptor)
+{
+    struct cudatrace_header header = present_header();
+    for (uint32_t i = 0; i < header.chunk_count; i++) {
+        size_t length = 0;
+        if (!copy_if_changed(&chunks[i], &length))
+            continue;
+        if (!trace_file_write(descriptor, &copy, sizeof copy,
+                              header.header_size + (size_t)i * sizeof copy)) {
+            header.write_errno = (uint32_t)errno;
+            header.chunk_count = chunks[i].sequence ? header.chunk_count : i;
+            continue;
+        }
+        chunks[i].sequence = copy.chunk.sequence;
+        chunks[i].length = length;
+    }
+    trace_file_write(descriptor, &header, sizeof header, 0);
+}
+
+void publisher_publish(void)
+{
+    KEEP_ERRNO;
+    int cancellation = 0;
+    if (!publisher.header || (guard_is_locked() && publisher.has_published))
+        return;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    if (pthread_mutex_lock(&publisher.mutex) == 0) {
+        publisher.has_published = true;
+        int descriptor = trace_file_reopen();
+        if (descriptor >= 0) {
+            write_changes(descriptor);
+            close(descriptor);
+        }
+        pthread_mutex_unlock(&publisher.mutex);
+    }
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+void publisher_keep_up(void)
+{
+    static const struct chore chore = {publisher_publish, {.tv_sec = PERIOD_SECONDS}};
+    if (publisher.header && !__atomic_exchange_n(&publisher.keeps_up, true, __ATOMIC_RELAXED))
+        background_start(&chore);
+}
+
+void publisher_reset(void)
+{
+    publisher = (struct publisher){0};
+}

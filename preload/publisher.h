@@ -1,0 +1,19 @@
+/* Copies a trace that is kept in memory to its file, which must not be mapped. Until it is given a
+ * header, none of this does anything. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "cudatrace_format.h"
+
+/* These need the lock. */
+void publisher_init(const struct cudatrace_header *header);
+bool publisher_add_chunk(const struct cudatrace_chunk *chunk);
+
+/* Writes what has changed. Only the first, for a trace that has just opened, may hold the lock. */
+void publisher_publish(void);
+
+/* From now on, also publishes periodically. */
+void publisher_keep_up(void);
+
+void publisher_reset(void);

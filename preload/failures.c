@@ -212,6 +212,9 @@ static void make_known(const struct call *call, const struct stack *stack, uint3
     uint64_t count = count_failure(site, is_own);
     if (class_is_gpu_work(call->function->class))
         __atomic_store_n(&has_lost_work, true, __ATOMIC_RELAXED);
+    /* Clean-up at exit is told this in healthy programs too. */
+    if (call->result == STATUS_UNLOADING && !cuda_library_is_high_level(call->function->library))
+        return;
     failure_lines_print(call, stack, count);
     if (count == 1)
         publisher_publish();

@@ -194,9 +194,12 @@ char *baseline_text(const struct baseline *baseline)
                      : text->len > 0)
             g_string_append_c(text, '\n');
         g_string_append(text, entry->comment_above ?: "");
-        if (!previous || !g_str_equal(line->text, previous->text))
+        /* Of equal lines the last is written, under the comments of all. */
+        if (i + 1 == lines->len || !g_str_equal(line->text, line[1].text))
             g_string_append_printf(text, "%s%s%s\n", line->text, entry->comment_after ? "  " : "",
                                    entry->comment_after ?: "");
+        else if (entry->comment_after)
+            g_string_append_printf(text, "%s\n", entry->comment_after);
         previous = line;
     }
     return g_string_free(text, FALSE);

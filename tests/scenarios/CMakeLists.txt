@@ -13,6 +13,9 @@ scenario(enduring enduring.c standin_driver)
 scenario(mistakes mistakes.c standin_driver standin_runtime standin_engine)
 scenario(throwing throwing.cpp standin_driver)
 
+scenario(hooks ${PROJECT_SOURCE_DIR}/tools/benchmark/hooks.c standin_driver)
+target_compile_options(hooks PRIVATE -O2)
+
 scenario(mistakes_fixed mistakes.c standin_driver standin_runtime standin_engine)
 target_compile_options(mistakes_fixed PRIVATE -fno-pie -fno-plt)
 target_link_options(mistakes_fixed PRIVATE -no-pie LINKER:-z,now,-z,relro)

@@ -73,12 +73,12 @@ static int killed(void)
 
 static int many_calls(void)
 {
-    int device = 0;
+    void *context = NULL;
     start();
     launch(TOO_MANY_THREADS);
     for (long left = amount() / 2; left > 0; left--) {
         launch(1);
-        cuCtxGetDevice(&device);
+        cuCtxGetCurrent(&context);
     }
     launch(TOO_MANY_THREADS + 1);
     return print_peak_memory();
@@ -171,6 +171,12 @@ static int one_failure(void)
 {
     start();
     return launch(TOO_MANY_THREADS) == 0;
+}
+
+static int cleans_up_late(void)
+{
+    start();
+    return cuModuleUnload(kernel) != STATUS_UNLOADING;
 }
 
 static volatile sig_atomic_t handled;
@@ -277,7 +283,7 @@ int main(int count, char **words)
         SCENARIO(killed),       SCENARIO(many_calls),      SCENARIO(many_failures),
         SCENARIO(many_threads), SCENARIO(many_loads),      SCENARIO(children_under_load),
         SCENARIO(one_failure),  SCENARIO(signal_handlers), SCENARIO(small_stack),
-        SCENARIO(callbacks),    SCENARIO(on_demand),
+        SCENARIO(callbacks),    SCENARIO(on_demand),       SCENARIO(cleans_up_late),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), words) : 0;
 }

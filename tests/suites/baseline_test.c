@@ -68,6 +68,15 @@ Test(baseline, another_version_of_a_library_fails)
     expect_check("--baseline b -- steps launch", "note[unused-entry]");
 }
 
+Test(baseline, a_repeated_line_keeps_all_its_comments)
+{
+    write_file(
+        "b",
+        "format 1\n# one\nbudget scope=* syncs=9 # two\n# three\nbudget scope=* syncs=9 # four\n");
+    EXPECT_CONTAINS(update("-- steps launch"),
+                    "\n\n# one\n# two\n# three\nbudget scope='*' syncs=9  # four\n");
+}
+
 Test(baseline, a_gpu_that_is_no_longer_used_fails)
 {
     update("-- steps launch");

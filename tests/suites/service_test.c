@@ -86,6 +86,7 @@ Test(service, with_no_folder_failures_are_printed_for_explain)
     expect_log(shell("STANDIN_INIT_RESULT=100 %s calling one_launch 1", settings).err,
                "error[no-device]");
     expect_log(shell("%s calling quiet_calls", settings).err, "");
+    EXPECT_LACKS(shell("%s enduring cleans_up_late", settings).err, "failed with");
     EXPECT_COUNT(shell("yes bad | head -n 999 | %s enduring on_demand", settings).err,
                  "failed with", == 3);
     EXPECT_COUNT(shell("%s enduring many_failures 5000", settings).err, "failed with", == 20);

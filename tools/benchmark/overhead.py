@@ -7,6 +7,7 @@ kind take turns, a short block at a time, on the same cores.
 import argparse
 import os
 import random
+import re
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,12 @@ from pathlib import Path
 
 WARM_UP_BLOCKS = 3
 RESAMPLES = 2000
+
+
+def family(pid: int) -> list[int]:
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for path in lists for child in path.read_text().split()]
+    return [pid, *(member for child in children for member in family(child))]
 
 
 class Worker:
@@ -27,10 +34,19 @@ class Worker:
             text=True,
         )
         self.times: list[float] = []
+        self.megabytes = 0.0
 
     def pin(self, cores: set[int]) -> None:
-        for thread in os.listdir(f"/proc/{self.process.pid}/task"):
-            os.sched_setaffinity(int(thread), cores)
+        for pid in family(self.process.pid):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                os.sched_setaffinity(int(thread), cores)
+
+    def note_memory(self) -> None:
+        """Of any tool around the program too, and without the trace."""
+        for pid in family(self.process.pid):
+            maps = Path(f"/proc/{pid}/smaps").read_text()
+            for heading, size in re.findall(r"^(\w+-\w+ .*)\n(?:.*\n)*?Rss: +(\d+)", maps, re.M):
+                self.megabytes += 0 if heading.endswith(".trace") else int(size) * 1024 / 1e6
 
     def start_block(self) -> None:
         print(file=self.process.stdin, flush=True)
@@ -71,23 +87,42 @@ def take_turns(workers: list[Worker], blocks: int) -> None:
             worker.start_block()
             worker.times.append(worker.finish_block())
     for worker in workers:
+        worker.note_memory()
         worker.process.communicate()
 
 
-def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[float]]:
-    """For each way of running `command`, the median nanoseconds of each of its processes."""
+def other_tools(command: list[str], folder: str) -> dict[str, tuple[list[str], dict[str, str]]]:
+    nsys = ["nsys", "profile", "-t", "cuda", "-s", "none", "--cpuctxsw", "none"]
+    return {
+        "Nsight Systems": ([*nsys, "-o", f"{folder}/%p", *command], {}),
+        "compute-sanitizer": (["compute-sanitizer", "--log-file", "/dev/null", *command], {}),
+        "CUDA_LAUNCH_BLOCKING=1": (command, {"CUDA_LAUNCH_BLOCKING": "1"}),
+    }
+
+
+def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[Worker]]:
+    """For each way of running `command`, the workers that have done so."""
     with tempfile.TemporaryDirectory() as folder:
         tracing = tracing_variables(options.build, folder)
-        ways = {"untraced": {}, "traced": tracing}
-        ways |= {setting: tracing | dict([setting.split("=", 1)]) for setting in options.also}
+        ways = {"untraced": (command, {}), "traced": (command, tracing)}
+        ways |= {also: (command, tracing | dict([also.split("=", 1)])) for also in options.also}
         groups = {
-            way: [Worker(command, variables) for _ in range(options.processes)]
-            for way, variables in ways.items()
+            way: [Worker(*how) for _ in range(options.processes)] for way, how in ways.items()
         }
+        for way, how in other_tools(command, folder).items() if options.others else ():
+            groups[way] = [Worker(*how) for _ in range(options.others)]
         take_turns([worker for group in groups.values() for worker in group], options.blocks)
-        if len(os.listdir(folder)) < options.processes:
+        if len(list(Path(folder).glob("*.trace"))) < options.processes:
             sys.exit("the traced workers left no traces")
-    return {way: [statistics.median(w.times) for w in group] for way, group in groups.items()}
+    return groups
+
+
+def medians(workers: list[Worker]) -> list[float]:
+    return [statistics.median(worker.times) for worker in workers]
+
+
+def megabytes(workers: list[Worker]) -> float:
+    return statistics.mean(worker.megabytes for worker in workers)
 
 
 def main() -> None:
@@ -98,6 +133,7 @@ def main() -> None:
     parser.add_argument(
         "--also", action="append", default=[], metavar="NAME=VALUE", help="trace with this too"
     )
+    parser.add_argument("--others", type=int, default=3, help="processes under each other tool")
     options = parser.parse_args()
     programs = options.build / "examples/benchmark"
     works = {
@@ -109,13 +145,19 @@ def main() -> None:
         ],
     }
     for name, command in works.items():
-        times = measure(command, options)
-        untraced = times.pop("untraced")
+        groups = measure(command, options)
+        plain = groups.pop("untraced")
+        untraced = medians(plain)
         print(f"{name}: {statistics.mean(untraced) / 1000:.3f} us untraced")
-        for way, traced in times.items():
+        for way, workers in groups.items():
+            traced = medians(workers)
+            memory = megabytes(workers) - megabytes(plain)
             ratio = statistics.mean(traced) / statistics.mean(untraced)
             low, high = ratio_interval(traced, untraced)
-            print(f"  {way:24} {ratio:.3f}x (95%: {low:.3f} to {high:.3f})", flush=True)
+            print(
+                f"  {way:24} {ratio:.3f}x (95%: {low:.3f} to {high:.3f}), {memory:+.0f} MB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,0 +1,76 @@
+"""Measures cudatrace's own costs, with no GPU: hooks.py BUILD_FOLDER, with the tests built."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from overhead import Worker, tracing_variables
+
+WARM_UP_BLOCKS = 5  # enough to fill the ring
+BLOCKS = 15
+STARTS = 1000
+
+
+def added_nanoseconds(command: list[str], tracing: dict[str, str]) -> float:
+    workers = [Worker(command, {}), Worker(command, tracing)]
+    for _ in range(WARM_UP_BLOCKS + BLOCKS):
+        for worker in workers:
+            worker.start_block()
+            worker.times.append(worker.finish_block())
+    for worker in workers:
+        worker.process.communicate()
+    untraced, traced = (statistics.median(w.times[WARM_UP_BLOCKS:]) for w in workers)
+    return traced - untraced
+
+
+def seconds_to_run(command: list[str], variables: dict[str, str]) -> tuple[float, float]:
+    """And its peak memory in MiB, which is at least that of this Python."""
+    environment = os.environ | variables
+    start = time.perf_counter()
+    child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode not in (0, 1):
+        sys.exit(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def print_start(tracing: dict[str, str]) -> None:
+    added = [
+        seconds_to_run(["/bin/true"], tracing)[0] - seconds_to_run(["/bin/true"], {})[0]
+        for _ in range(STARTS)
+    ]
+    print(f"a process that never uses CUDA: {statistics.median(added) * 1000:+.2f} ms")
+
+
+def print_report(build: Path, calls: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        tracing = tracing_variables(build, folder) | {"CUDATRACE_RING_MB": "1024"}
+        seconds_to_run([str(build / "tests/scenarios/calling"), "long_run", str(calls)], tracing)
+        report = [str(build / "bin/cudatrace"), "report", folder]
+        seconds_to_run(report, {})  # brings the programs into the page cache
+        seconds, memory = seconds_to_run(report, {})
+    print(f"report, {calls} calls: {calls / seconds / 1e6:.1f} million a second, {memory:.0f} MiB")
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    build = Path(sys.argv[1])
+    worker = str(build / "tests/scenarios/hooks")
+    with tempfile.TemporaryDirectory() as folder:
+        tracing = tracing_variables(build, folder)
+        for kind in ("quiet", "poll", "recorded"):
+            one, many = (added_nanoseconds([worker, kind, n], tracing) for n in ("1", "16"))
+            print(f"{kind:9} {one:+5.1f} ns; with 16 threads {many:+5.1f} ns, {many / one:.2f}x")
+        print_start(tracing)
+    print_report(build, 500_000)
+    print_report(build, 5_000_000)
+
+
+if __name__ == "__main__":
+    main()

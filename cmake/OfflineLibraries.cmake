@@ -1,7 +1,7 @@
 # The target offline_libraries: what everything but the preload links with.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(OFFLINE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 libdw libelf
-  libpcre2-8)
+  libpcre2-8 zlib)
 
 add_library(offline_libraries INTERFACE)
 if(CUDATRACE_PORTABLE AND OFFLINE_libelf_VERSION STREQUAL "0.192")
@@ -13,9 +13,10 @@ elseif(CUDATRACE_PORTABLE)
   list(REMOVE_ITEM archives m dl pthread)
   target_include_directories(offline_libraries SYSTEM INTERFACE ${OFFLINE_INCLUDE_DIRS})
   target_link_directories(offline_libraries INTERFACE ${OFFLINE_STATIC_LIBRARY_DIRS})
+  pkg_get_variable(archive_folder glib-2.0 libdir)
   list(JOIN archives ",-l" archives)
   target_link_libraries(offline_libraries INTERFACE
-    "-Wl,-Bstatic,--start-group,-l${archives},-lstdc++,--end-group,-Bdynamic"
+    "-Wl,-L$ENV{PKG_CONFIG_SYSROOT_DIR}${archive_folder},-Bstatic,--start-group,-l${archives},-lstdc++,--end-group,-Bdynamic"
     -static-libgcc m Threads::Threads ${CMAKE_DL_LIBS})
 else()
   # The C++ runtime is here for its demangler.

@@ -78,6 +78,8 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_COMMUNICATOR = 11,
     CUDATRACE_RECORD_SCOPE = 12,
     CUDATRACE_RECORD_USAGE = 13,
+    CUDATRACE_RECORD_RANGE = 14,
+    CUDATRACE_RECORD_MEMORY_CHANGE = 15,
 
     /* These are all a struct cudatrace_fields. */
     CUDATRACE_RECORD_PROCESS = 256,
@@ -207,6 +209,23 @@ struct cudatrace_memory {
     uint32_t device;
     uint64_t held;
     uint64_t peak;
+};
+
+/* Those bytes after an allocation or a release. */
+struct cudatrace_memory_change {
+    uint32_t commit;
+    uint32_t device;
+    uint64_t ticks;
+    uint64_t held;
+};
+
+/* An NVTX range, as it begins and again as it ends. Followed by its domain and its name, which each
+ * end with a NUL. */
+struct cudatrace_range {
+    uint32_t commit;
+    uint32_t thread;
+    uint64_t start;
+    uint64_t end; /* 0 in the first of the two */
 };
 
 /* A stream was told to count up to `value` after the work of the thread's previous call record.

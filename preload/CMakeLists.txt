@@ -1,4 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c x86_64/*.c x86_64/*.S)
+if(NOT IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${CMAKE_SYSTEM_PROCESSOR})
+  message(FATAL_ERROR "cudatrace supports x86_64 and aarch64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *.c ${CMAKE_SYSTEM_PROCESSOR}/*.[cS])
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/cuda/function_table.c PROPERTIES OBJECT_DEPENDS "${TABLES}")
 
 add_library(preload SHARED ${sources} ${GLIBC_ONLY_SOURCES})
@@ -6,11 +9,14 @@ set_target_properties(preload PROPERTIES
   OUTPUT_NAME cudatrace
   C_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_include_directories(preload PRIVATE .)
-# One object without the control-flow marks would turn a process's shadow stack off.
-target_compile_options(preload PRIVATE -fcf-protection -ftls-model=initial-exec -fno-plt)
+target_include_directories(preload PRIVATE . ${CMAKE_SYSTEM_PROCESSOR})
+target_compile_options(preload PRIVATE -ftls-model=initial-exec -fno-plt)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # One object without the control-flow marks would turn a process's shadow stack off.
+  target_compile_options(preload PRIVATE -fcf-protection)
+endif()
 # Binding now keeps the loader out of hooks; the static unwinder keeps libgcc_s out of programs.
 target_link_options(preload PRIVATE -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:--wrap=_Unwind_Find_FDE,-z,now,-z,defs,-z,nodelete)
-target_link_libraries(preload PRIVATE project_options Threads::Threads ${CMAKE_DL_LIBS})
+  LINKER:--wrap=_Unwind_Find_FDE,--wrap=_dl_find_object,-z,now,-z,defs,-z,nodelete)
+target_link_libraries(preload PRIVATE project_options target_glibc Threads::Threads ${CMAKE_DL_LIBS})

@@ -20,7 +20,7 @@ struct call_site {
 static bool is_current(const struct call_site *site)
 {
     for (uint32_t i = 0; i < site->count; i++) {
-        if (*(const uintptr_t *)site->places[i] != site->addresses[i])
+        if (!site->places[i] || *(const uintptr_t *)site->places[i] != site->addresses[i])
             return false;
     }
     return true;
@@ -30,7 +30,9 @@ static void learn(const struct thread *thread, struct call_site *site, uint64_t 
 {
     struct stack stack;
     stack_capture_placed(&stack, FRAMES, site->places);
-    memcpy(site->addresses, stack.frames, stack.count * sizeof *stack.frames);
+    /* As they lie there, which on aarch64 may be with a signature. */
+    for (unsigned i = 0; i < stack.count && site->places[i]; i++)
+        site->addresses[i] = *(const uintptr_t *)site->places[i];
     site->key = key;
     site->count = stack.count;
     site->origin = origin_of(thread, &stack, 0);

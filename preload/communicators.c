@@ -64,7 +64,8 @@ static uint64_t hash_of_id(const void *id)
 
 static void before_init(struct thread *thread, const struct call *call)
 {
-    const char *id = call->arguments + call->function->sources[2].offsets[ORIGIN_HOOK];
+    const void *id =
+        arch_large_argument(call->arguments + call->function->sources[2].offsets[ORIGIN_HOOK]);
     begin(thread, call, hash_of_id(id), (int)call_argument(call, 3), (int)call_argument(call, 1));
 }
 

@@ -40,6 +40,17 @@ static struct device *prepare(int ordinal)
     return device->shared && device->by_origin ? device : NULL;
 }
 
+static void record_change(const struct cudatrace_memory *memory)
+{
+    struct thread *thread = thread_if_known();
+    struct cudatrace_memory_change *record =
+        thread ? ring_reserve(&thread->ring, sizeof *record) : NULL;
+    if (!record)
+        return;
+    *record = (struct cudatrace_memory_change){0, memory->device, arch_ticks(), memory->held};
+    chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_MEMORY_CHANGE, sizeof *record));
+}
+
 void holdings_change(int ordinal, uint32_t origin, int64_t bytes)
 {
     struct device *device = bytes ? prepare(ordinal) : NULL;
@@ -53,6 +64,7 @@ void holdings_change(int ordinal, uint32_t origin, int64_t bytes)
     device->shared->held += (uint64_t)bytes;
     if (device->shared->held > device->shared->peak)
         device->shared->peak = device->shared->held;
+    record_change(device->shared);
 }
 
 static void keep_if_large(struct holding *largest, struct holding holding)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "arch.h"
 #include "cuda/abi.h"
 #include "real_functions.h"
 
@@ -18,6 +19,7 @@
 
 struct range {
     const char *domain; /* its handle is its name; NULL for the default one */
+    uint64_t start;
     char name[NAME_SIZE];
 };
 
@@ -63,6 +65,29 @@ static void copy_name(char *name, int type, const void *text)
     name[length] = '\0';
 }
 
+static size_t domain_length(const struct range *range)
+{
+    return range->domain ? strnlen(range->domain, DOMAIN_SIZE) : 0;
+}
+
+static void record_range(struct thread *thread, const struct range *range, uint64_t end)
+{
+    size_t size = CUDATRACE_PADDED(sizeof(struct cudatrace_range) + domain_length(range) + 1 +
+                                   strlen(range->name) + 1);
+    guard_busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct cudatrace_range *record = ring_reserve(&thread->ring, size);
+    if (record) {
+        memset(record, 0, size);
+        *record = (struct cudatrace_range){0, thread->shared->thread, range->start, end};
+        char *domain_end = mempcpy(record + 1, range->domain ?: "", domain_length(range));
+        stpcpy(domain_end + 1, range->name);
+        chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_RANGE, size));
+    }
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    guard_busy = false;
+}
+
 static int push(const char *domain, int type, const void *text)
 {
     struct thread *thread = guard_busy ? NULL : thread_current();
@@ -73,7 +98,9 @@ static int push(const char *domain, int type, const void *text)
     if (thread && thread->ranges && thread->history.range_count++ < RANGE_CAPACITY) {
         struct range *range = &thread->ranges[thread->history.range_count - 1];
         range->domain = domain;
+        range->start = arch_ticks();
         copy_name(range->name, type, text);
+        record_range(thread, range, 0);
     }
     /* This is what the program gets with no tool. */
     return NVTX_DEPTH_NOT_TRACKED;
@@ -108,9 +135,11 @@ static int pop_in_domain(const char *domain)
     unsigned found = count;
     while (found > 0 && found <= RANGE_CAPACITY && thread->ranges[found - 1].domain != domain)
         found--;
-    if (found > 0 && count <= RANGE_CAPACITY)
+    if (found > 0 && count <= RANGE_CAPACITY) {
+        record_range(thread, &thread->ranges[found - 1], arch_ticks());
         memmove(&thread->ranges[found - 1], &thread->ranges[found],
                 (count - found) * sizeof *thread->ranges);
+    }
     if (found > 0)
         thread->history.range_count--;
     return NVTX_DEPTH_NOT_TRACKED;
@@ -182,11 +211,6 @@ EXPORTED int InitializeInjectionNvtx2(table_finder *find_table)
     install(callbacks, NVTX_MODULE_DOMAINS, NVTX_DOMAIN_REGISTER_ASCII, register_text);
     install(callbacks, NVTX_MODULE_DOMAINS, NVTX_DOMAIN_CREATE_ASCII, create_domain);
     return 1;
-}
-
-static size_t domain_length(const struct range *range)
-{
-    return range->domain ? strnlen(range->domain, DOMAIN_SIZE) : 0;
 }
 
 size_t nvtx_write_ranges(const struct thread *thread, char text[RANGES_TEXT_SIZE])

@@ -40,12 +40,14 @@ uint32_t objects_last_id(void)
 
 const struct object *objects_find(uintptr_t address)
 {
-    const struct object *object = NULL;
-    while ((object = objects_next(object))) {
-        if (address >= object->image.start && address < object->image.end)
-            break;
+    /* The kernel leaves holes between the loader's segments, and libraries get mapped into them. */
+    const struct object *innermost = NULL;
+    for (const struct object *object = NULL; (object = objects_next(object));) {
+        if (address >= object->image.start && address < object->image.end &&
+            (!innermost || object->image.start > innermost->image.start))
+            innermost = object;
     }
-    return object;
+    return innermost;
 }
 
 const struct object *objects_find_map(const struct link_map *map)

@@ -9,6 +9,8 @@ void real_functions_init(void)
     if (real_functions.dlopen)
         return;
     KEEP_ERRNO;
+    /* First, since it may fail: the look-ups that follow clear its error. */
+    real_functions.find_object = dlsym(RTLD_NEXT, "_dl_find_object");
     real_functions.dlopen = dlsym(RTLD_NEXT, "dlopen");
     real_functions.dlmopen = dlsym(RTLD_NEXT, "dlmopen");
     real_functions.dlerror = dlsym(RTLD_NEXT, "dlerror");

@@ -10,6 +10,7 @@ struct real_functions {
     int (*dladdr)(const void *address, Dl_info *info);
     int (*dladdr1)(const void *address, Dl_info *info, void **extra, int flags);
     void (*exit_now)(int status);
+    int (*find_object)(void *, void *); /* NULL before glibc 2.35 */
 };
 
 extern struct real_functions real_functions;

@@ -1,12 +1,19 @@
 #include "safe_memory.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "guard.h"
 
 #define SMALLEST_PAGE 4096
+
+/* The kernel reads the set of signals before it finds that the request means nothing. */
+static bool is_readable(uintptr_t page)
+{
+    return syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
+}
 
 bool safe_read(void *target, const void *source, size_t size)
 {
@@ -18,7 +25,14 @@ bool safe_read(void *target, const void *source, size_t size)
     ssize_t count = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
     if (count >= 0 || errno == EFAULT)
         return count == (ssize_t)size;
-    /* A sandbox has refused the system call. The library was about to trust the pointer too. */
+    /* A sandbox or an emulator has refused the system call. */
+    uintptr_t end = (uintptr_t)source + size;
+    for (uintptr_t page = (uintptr_t)source & -SMALLEST_PAGE; page < end; page += SMALLEST_PAGE) {
+        if (!is_readable(page))
+            return false;
+    }
+    if (end < size)
+        return false;
     memcpy(target, source, size);
     return true;
 }

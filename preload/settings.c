@@ -112,6 +112,7 @@ void settings_init(void)
     if (variable(VARIABLE_LAUNCHER))
         snprintf(settings.launcher_file, sizeof settings.launcher_file, "%s",
                  variable(VARIABLE_LAUNCHER));
+    settings.watches_every_runtime = variable(VARIABLE_CUPTI) || *settings.launcher_file;
     const char *usage = variable(VARIABLE_USAGE);
     for (int metric = 0; usage && metric < METRIC_COUNT; metric++)
         settings.metrics |= strstr(usage, metric_name(metric)) ? 1U << metric : 0;

@@ -20,6 +20,7 @@ struct settings {
     bool is_default_folder;
     bool is_quiet;
     bool uses_cupti;
+    bool watches_every_runtime; /* those inside NVIDIA's math libraries too */
     bool follows_ranges;
     bool pinpoints;
     bool pinpoints_stacks;

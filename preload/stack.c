@@ -15,18 +15,20 @@ struct walk {
     struct stack *stack;
     unsigned limit;
     uintptr_t *places; /* may be NULL */
+    uintptr_t memo;
 };
 
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
 {
-    const struct walk *walk = data;
+    struct walk *walk = data;
     struct stack *stack = walk->stack;
     uintptr_t address = _Unwind_GetIP(context);
+    uintptr_t place = walk->places ? arch_return_address_place(context, &walk->memo) : 0;
     bool is_ours = address >= (uintptr_t)__ehdr_start && address < (uintptr_t)__etext;
     if (!address || is_ours)
         return _URC_NO_REASON;
     if (walk->places)
-        walk->places[stack->count] = arch_return_address_place(_Unwind_GetCFA(context));
+        walk->places[stack->count] = place;
     stack->frames[stack->count++] = address;
     return stack->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
@@ -63,7 +65,7 @@ void stack_capture_placed(struct stack *stack, unsigned limit, uintptr_t *places
     if (guard_is_locked() || end_of_walk)
         return;
     FORK_DELAYED;
-    unwind(&(struct walk){stack, limit, places});
+    unwind(&(struct walk){stack, limit, places, 0});
 }
 
 void stack_capture(struct stack *stack)

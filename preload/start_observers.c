@@ -9,12 +9,29 @@
 #include "origins.h"
 #include "proc_address.h"
 #include "publisher.h"
+#include "settings.h"
 
-static bool is_in_hooked_runtime(uintptr_t address)
+static enum cuda_library hooked_library_at(uintptr_t address)
 {
     LOCKED;
     const struct object *object = objects_find(address);
-    return object && object->name.library == CUDA_LIBRARY_RUNTIME && object->edited_symbols;
+    return object && object->edited_symbols ? object->name.library : CUDA_LIBRARY_NONE;
+}
+
+/* Every copy of the runtime calls cuInit itself, and CUPTI has nothing to add to a hooked one. It
+ * slows them all, which is too much to pay for one that works only inside hooked calls. */
+static void listen_to_runtime(uintptr_t caller)
+{
+    static bool has_noted_gap;
+    enum cuda_library library = hooked_library_at(caller);
+    if (library == CUDA_LIBRARY_RUNTIME)
+        return;
+    bool works_unseen = !cuda_library_is_high_level(library) || library == CUDA_LIBRARY_NCCL ||
+                        library == CUDA_LIBRARY_TENSORRT;
+    if (works_unseen || settings.watches_every_runtime)
+        cupti_start(caller);
+    else if (!cupti_is_listening() && !__atomic_exchange_n(&has_noted_gap, true, __ATOMIC_RELAXED))
+        writer_note_gap("library-runtimes", "");
 }
 
 /* A forked child cannot use CUDA, and this is the call that its report will name. */
@@ -45,10 +62,7 @@ static void observe_init(struct thread *thread, const struct call *call)
     record_initialiser(thread);
     publisher_keep_up(); /* the driver has threads of its own by now */
     driver_initialised(call->provider);
-    /* Every copy of the runtime calls cuInit itself, so until a caller that is not a hooked
-     * runtime shows up, CUPTI has nothing to add. */
-    if (!is_in_hooked_runtime(call->caller))
-        cupti_start(call->caller);
+    listen_to_runtime(call->caller);
 }
 
 static void observe_version(UNUSED struct thread *thread, const struct call *call)

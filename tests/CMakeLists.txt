@@ -27,6 +27,9 @@ file(COPY ${NVTX_INCLUDE}/nvtx3/ DESTINATION ${NVTX_HEADERS}/nvtx3 FOLLOW_SYMLIN
 add_subdirectory(standins)
 add_subdirectory(scenarios)
 add_subdirectory(simulated)
+if(CMAKE_CROSSCOMPILING)
+  return() # tools/emulate.sh runs this machine's suites on those programs
+endif()
 add_subdirectory(gpu)
 
 # The example, on the stand-in's libblur.
@@ -132,4 +135,9 @@ foreach(source ${sources})
     set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
   endforeach()
 endforeach()
+if(CUDATRACE_GLIBC)
+  add_test(NAME old_glibc COMMAND suites_runner --filter "@(loader|hooks|writer)/*")
+  set_tests_properties(old_glibc PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 "
+    ENVIRONMENT FIRST_ON_PATH=${here}/old_glibc)
+endif()
 set_tests_properties(gpu gpu_alone gpu_check gpu_service PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

@@ -11,7 +11,7 @@ build=$root/build/sanitized
 suites='baseline|causes|check|command|deps|device_code|diff|doctor|explain|faults|hangs|injection|jobs'
 suites+='|launch_limits|loads|logs|reader|recorded|releases|rules|scopes|tensorrt'
 
-run_suites() {
+run_offline_suites() {
     say "The offline suites under ASan and UBSan"
     # The tests find the command and the preload from their own path.
     local layout=$build/layout status=0
@@ -20,7 +20,7 @@ run_suites() {
     cp -al "$tests" "$tests/../lib" "$layout"
     ln "$build/bin/cudatrace" "$layout/bin"
     ASAN_OPTIONS=log_path=$layout/reports/asan UBSAN_OPTIONS=log_path=$layout/reports/ubsan \
-        "$layout/tests/cudatrace-tests" --filter "@($suites)/*" || status=$?
+        run_suites "$layout/tests/cudatrace-tests" --filter "@($suites)/*" || status=$?
     # A test may expect the command to fail, so the reports decide too.
     ! grep -r -m 30 . "$layout/reports" && [ "$status" -eq 0 ]
 }
@@ -55,11 +55,10 @@ fuzz() {
 }
 
 need_packages clang libclang-rt-dev
-toolkit=
-build_in "$build" -DCMAKE_C_COMPILER=clang -DCUDATRACE_SANITIZE=ON --no-warn-unused-cli
+build_in "$build" -DCMAKE_C_COMPILER=clang -DCUDATRACE_SANITIZE=ON
 names=("${@:2}")
 [ $# -gt 1 ] || names=(trace device_code loader_cache baseline log)
-[ $# -gt 0 ] || run_suites
+[ $# -gt 0 ] || run_offline_suites
 say "Fuzzers"
 for name in "${names[@]}"; do
     if [ $# -gt 0 ]; then

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by demo.sh and test.sh: installs what a Debian or Ubuntu machine lacks. System packages
+# Sourced by the other scripts: installs what a Debian or Ubuntu machine lacks. System packages
 # come from apt. Everything else comes from PyPI or conda-forge, and stays in build/deps.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -31,7 +31,7 @@ need_packages() {
 
 need_build_packages() {
     need_packages gcc g++ cmake ninja-build pkg-config xz-utils libdw-dev libglib2.0-dev \
-        libjansson-dev libpcre2-dev
+        libjansson-dev libpcre2-dev zlib1g-dev
 }
 
 need_python() {
@@ -83,11 +83,57 @@ need_toolkit() {
     export CUDA_HOME=$toolkit
 }
 
+# need_glibc PROCESSOR: sets $glibc to the root folder of a glibc 2.17. Needs micromamba.
+need_glibc() {
+    glibc=$deps/glibc-$1/$1-conda-linux-gnu/sysroot
+    [ ! -d "$glibc" ] || return 0
+    say "Fetching glibc 2.17 for $1"
+    micromamba create --quiet --yes --prefix "$deps/glibc-$1" --channel conda-forge \
+        "sysroot_linux-${1#x86_}=2.17" >/dev/null
+}
+
+# need_debian_root ARCHITECTURE FOLDER PACKAGE...: unpacks packages, without those that they need.
+need_debian_root() {
+    local folder=$2 apt=(-qq -o "APT::Architecture=$1" -o "APT::Architectures=$1" -o "Dir::State::Lists=$2/lists"
+        -o "Dir::Cache=$2/lists" -o Dir::State::Status=/dev/null -o "APT::Sandbox::User=$(id -un)")
+    shift 2
+    [ "$(cat "$folder/packages" 2>/dev/null)" != "$*" ] || return 0
+    say "Fetching $*"
+    rm -rf "$folder"
+    mkdir -p "$folder/lists/partial"
+    apt-get "${apt[@]}" update || true
+    (cd "$folder/lists" && apt-get "${apt[@]}" download "$@")
+    find "$folder/lists" -name '*.deb' -exec dpkg-deb -x {} "$folder" \;
+    rm -r "$folder/lists"
+    echo "$*" >"$folder/packages"
+}
+
+# What a portable build links statically.
+static_packages=(libglib2.0-dev libjansson-dev libdw-dev libelf-dev libpcre2-dev zlib1g-dev libbz2-dev
+    liblzma-dev libzstd-dev)
+
+# Sets $arm_root, and $arm_options for CMake, to build for aarch64 on another processor.
+need_arm_tools() {
+    arm_root=$deps/arm64
+    need_packages g++-aarch64-linux-gnu
+    need_debian_root arm64 "$arm_root" "${static_packages[@]}" \
+        libc6 libgcc-s1 libstdc++6 libasan8 coreutils dash bash grep libtinfo6 libselinux1 libpcre2-8-0
+    export PKG_CONFIG_SYSROOT_DIR=$arm_root PKG_CONFIG_LIBDIR=$arm_root/usr/lib/aarch64-linux-gnu/pkgconfig
+    # shellcheck disable=SC2034
+    arm_options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++)
+}
+
+# run_suites COMMAND...: Criterion passes when its filter matches nothing, and this does not.
+run_suites() {
+    "$@" 2>&1 | awk '{ print } /Tested: [1-9]/ { has_tested = 1 } END { exit !has_tested }'
+}
+
 # build_in FOLDER CMAKE_OPTION...
 build_in() {
     local folder=$1
     shift
     say "Building in $folder"
-    cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING -DCUDATRACE_TOOLKIT="$toolkit" "$@" >/dev/null
+    cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING --no-warn-unused-cli -DCUDATRACE_TOOLKIT="${toolkit-}" "$@" >/dev/null
     cmake --build "$folder" | grep -v '^\[[0-9]*/[0-9]*\] ' || [ "${PIPESTATUS[0]}" -eq 0 ]
 }

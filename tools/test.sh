@@ -6,8 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 need_build_packages
-# The four after Criterion are what the portable build links statically.
-need_packages libcriterion-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev \
+need_packages libcriterion-dev "${static_packages[@]}" \
     gdb libjemalloc2 lld shellcheck libgtest-dev make locales "gcc-$(gcc -dumpversion)-locales"
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
@@ -29,8 +28,11 @@ build=$root/build/test
 portable=ON
 if pkg-config --exact-version=0.192 libelf; then
     portable=OFF # its static libraries are incomplete
+elif command -v micromamba >/dev/null; then
+    need_glibc "$(uname -m)"
 fi
 build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$portable \
+    -DCUDATRACE_GLIBC="${glibc-}" \
     -DCUDATRACE_EXTRA_RUNTIMES="$(IFS=';' && echo "${runtimes[*]}")" \
     -DCUDATRACE_PYTHONS="$(IFS=';' && echo "${pythons[*]}")" \
     -DCUDATRACE_OLDER_RUNTIME="$deps/older-runtime/nvidia/cu13/lib/libcudart.so.13" \

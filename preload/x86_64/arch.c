@@ -20,6 +20,18 @@ size_t arch_place_argument(struct argument_layout *layout, size_t size, bool is_
     return offset;
 }
 
+const void *arch_large_argument(const void *place)
+{
+    return place;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): aarch64 writes to it. */
+uintptr_t arch_return_address_place(struct _Unwind_Context *frame, uintptr_t *memo)
+{
+    (void)memo;
+    return _Unwind_GetCFA(frame) - sizeof(uintptr_t);
+}
+
 static bool has_shadow_stack(void)
 {
     uint64_t pointer = 0;

@@ -1,7 +1,7 @@
 /* The stubs that stand in for CUDA functions, and the one trampoline that they share. */
 #include <cet.h>
 
-#include "x86_64/frame.h"
+#include "processor.h"
 
         .text
 

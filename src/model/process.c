@@ -122,6 +122,14 @@ const char *object_file(const struct object *object)
     return field_text(object->fields, "file", object->path);
 }
 
+/* A library can be mapped between two segments of the loader. */
+static bool lies_in_hole(const struct process *process, const struct object *inner,
+                         const struct object *outer)
+{
+    return outer->start < inner->start && inner->end < outer->end &&
+           !process_find_record(process, CUDATRACE_RECORD_UNLOAD, "id", inner->id, UINT64_MAX);
+}
+
 const struct object *process_object_at(const struct process *process, uint64_t address,
                                        uint64_t ticks)
 {
@@ -129,7 +137,7 @@ const struct object *process_object_at(const struct process *process, uint64_t a
     const struct object *found = NULL;
     FOR_EACH(const struct object *, object, process->objects) {
         if (address >= object->start && address < object->end &&
-            (!found || object->loaded <= ticks))
+            (!found || (object->loaded <= ticks && !lies_in_hole(process, found, object))))
             found = object;
     }
     return found;

@@ -16,7 +16,15 @@ static const struct {
     const char *after; /* NULL to leave the detail out */
 } recorded_gaps[] = {
     {"cupti-missing",
-     "CUPTI was not found, so " STATIC_CALLS "; put libcupti's folder on LD_LIBRARY_PATH", NULL},
+     "CUPTI was not found, so " STATIC_CALLS
+     ", nor errors that never reach the driver; get it with pip install nvidia-cuda-cupti (for "
+     "CUDA 12, nvidia-cuda-cupti-cu12) or the toolkit's cuda-cupti package, and put libcupti's "
+     "folder on LD_LIBRARY_PATH",
+     NULL},
+    {"library-runtimes",
+     "cuDNN, cuBLAS and the like were seen through their own calls and the driver's, not their "
+     "built-in runtimes; " VARIABLE_CUPTI "=1 adds those",
+     NULL},
     {"cupti-off", "CUPTI was turned off, so " STATIC_CALLS, NULL},
     {"cupti-taken", "a profiler was using CUPTI, so " STATIC_CALLS, NULL},
     {"cupti-yielded", "CUPTI was handed over to a profiler; from then on, " STATIC_CALLS, NULL},
@@ -64,11 +72,17 @@ static void gap_destroy(struct gap *gap)
 
 static bool may_hide_failures(const char *reason)
 {
-    static const char *const harmless[] = {"ring-wrapped",        "unknown-functions",
-                                           "unsupported-library", "unsupported-python",
-                                           "nvtx-taken",          "logger-unheard",
-                                           "unmarked-work",       "too-many-resources",
-                                           "child-not-started",   NULL};
+    static const char *const harmless[] = {"library-runtimes",
+                                           "ring-wrapped",
+                                           "unknown-functions",
+                                           "unsupported-library",
+                                           "unsupported-python",
+                                           "nvtx-taken",
+                                           "logger-unheard",
+                                           "unmarked-work",
+                                           "too-many-resources",
+                                           "child-not-started",
+                                           NULL};
     return !g_strv_contains(harmless, reason);
 }
 

@@ -29,9 +29,10 @@ bool proc_status(pid_t pid, struct proc_status *status)
         THREADS_FIELD = 20,
         START_FIELD = 22
     };
-    char path[32];
+    char path[48];
     char text[512];
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    /* The main thread's file says the same as the process's, which qemu-user makes up. */
+    snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, pid);
     proc_read(path, text, sizeof text);
 
     /* The second field is the program's name in brackets, and may hold anything. */

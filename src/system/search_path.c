@@ -98,9 +98,13 @@ static int processor_level(const struct search *search)
 {
     if (*search->resolver->root || search->program->file->machine != EM_X86_64)
         return 1;
+#ifdef __x86_64__
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
         return 4;
     return __builtin_cpu_supports("avx2") ? 3 : __builtin_cpu_supports("sse4.2") ? 2 : 1;
+#else
+    return 1;
+#endif
 }
 
 static enum elf_status try_folder(struct search *search, const char *folder, const char *source,

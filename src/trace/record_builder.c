@@ -8,8 +8,10 @@
 
 #if defined(__x86_64__)
 #define THIS_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define THIS_MACHINE EM_AARCH64
 #else
-#error "cudatrace supports x86-64 only"
+#error "cudatrace supports x86-64 and aarch64 only"
 #endif
 
 void fields_init(struct record_builder *builder, void *buffer, size_t capacity,

@@ -13,6 +13,18 @@ scenario(enduring enduring.c standin_driver)
 scenario(mistakes mistakes.c standin_driver standin_runtime standin_engine)
 scenario(throwing throwing.cpp standin_driver)
 
+# Again, to run on the old glibc itself.
+if(CUDATRACE_GLIBC)
+  file(GLOB loader ${CUDATRACE_GLIBC}/lib64/ld-linux*.so.*)
+  foreach(name loading calling mistakes)
+    get_target_property(libraries ${name} LINK_LIBRARIES)
+    scenario(old_${name} ${name}.c target_glibc ${libraries})
+    target_link_options(old_${name} PRIVATE LINKER:--dynamic-linker=${loader})
+    set_target_properties(old_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${here}/../old_glibc
+      INSTALL_RPATH "$ORIGIN/../scenarios;$ORIGIN/../standins;${CUDATRACE_GLIBC}/lib64")
+  endforeach()
+endif()
+
 scenario(hooks ${PROJECT_SOURCE_DIR}/tools/benchmark/hooks.c standin_driver)
 target_compile_options(hooks PRIVATE -O2)
 
@@ -41,6 +53,7 @@ target_link_options(slow_library PRIVATE LINKER:-z,now,-z,relro)
 scenario(early_thread early_thread.c early_starter)
 
 standin(remote libremote.so remote.c)
+standin(quota libquota.so quota.c)
 
 standin(throwing_library libthrowing.so throwing.cpp)
 target_compile_definitions(throwing_library PRIVATE AS_LIBRARY)

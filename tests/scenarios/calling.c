@@ -117,11 +117,17 @@ static void copy_badly_and_exit(void)
     exit(0);
 }
 
+#ifdef __x86_64__
+#define JUMP_ON_NEW_STACK "mov %0, %%rsp; push %1; jmp *%2"
+#else
+#define JUMP_ON_NEW_STACK "mov sp, %0; mov x30, %1; br %2"
+#endif
+
 /* Some coroutine libraries put a poison value where the outermost return address would be. */
 static int poisoned_stack(void)
 {
     static _Alignas(16) char stack[65536];
-    __asm__ volatile("mov %0, %%rsp; push %1; jmp *%2"
+    __asm__ volatile(JUMP_ON_NEW_STACK
                      :
                      : "r"(stack + sizeof stack), "r"(0xdeaddeaddeaddead), "r"(copy_badly_and_exit)
                      : "memory");

@@ -198,7 +198,9 @@ static int addresses(void)
 static int print_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size, (void)data;
-    if (!strstr(info->dlpi_name, "libcudatrace"))
+    /* A preload for old versions of glibc needs two parts of it that are now empty. */
+    if (!strstr(info->dlpi_name, "libcudatrace") && !strstr(info->dlpi_name, "/libdl.so") &&
+        !strstr(info->dlpi_name, "/libpthread.so"))
         puts(info->dlpi_name);
     return 0;
 }

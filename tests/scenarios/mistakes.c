@@ -90,8 +90,8 @@ static int vendor_tries_launch(void)
 
 static int static_story(void)
 {
-    CALL(STATIC_ENGINE, engine_launch_badly)();
-    return CALL(STATIC_ENGINE, engine_execute)() != 0;
+    CALL(operand ?: STATIC_ENGINE, engine_launch_badly)();
+    return CALL(operand ?: STATIC_ENGINE, engine_execute)() != 0;
 }
 
 static void count_call(void *data, uint32_t domain, uint32_t id,

@@ -2,7 +2,15 @@
 
 #include <dlfcn.h>
 
-#ifdef OLD_INIT
+#if defined(OLD_INIT) && defined(__aarch64__)
+/* The _init of toolchains that sign return addresses. */
+__asm__(".globl _init\n"
+        "_init: paciasp\n"
+        "       stp x29, x30, [sp, #-16]!\n"
+        "       ldp x29, x30, [sp], #16\n"
+        "       autiasp\n"
+        "       ret");
+#elif defined(OLD_INIT)
 /* The _init of older toolchains, which has no "call *%rax". CUDA 11's runtime has it. */
 __asm__(".globl _init\n"
         "_init: sub $8, %rsp\n"

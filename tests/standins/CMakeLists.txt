@@ -5,6 +5,9 @@ function(standin target file_name)
     PREFIX "" SUFFIX "" OUTPUT_NAME ${file_name} LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests/standins)
   target_link_libraries(${target} PUBLIC project_options)
+  if(NOT ARGN MATCHES "\\.cpp")
+    target_link_libraries(${target} PRIVATE target_glibc)
+  endif()
 endfunction()
 
 function(standin_runtime target file_name version)
@@ -41,6 +44,14 @@ set_target_properties(standin_static_engine PROPERTIES C_VISIBILITY_PRESET hidde
 target_compile_definitions(standin_static_engine PRIVATE STANDIN_STATIC STANDIN_RUNTIME_VERSION=12090)
 target_link_libraries(standin_static_engine PRIVATE standin_driver standin_cupti)
 
+# The same as one of NVIDIA's libraries.
+foreach(name libcufft.so.11 libnccl.so.2)
+  standin(static_${name} ${name} engine.c runtime.c)
+  set_target_properties(static_${name} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_compile_definitions(static_${name} PRIVATE STANDIN_STATIC STANDIN_RUNTIME_VERSION=12090)
+  target_link_libraries(static_${name} PRIVATE standin_driver standin_cupti)
+endforeach()
+
 # Calls CUDA, but has no _init through which to announce itself.
 standin(standin_silent_engine libsilent_engine.so engine.c)
 target_link_libraries(standin_silent_engine PRIVATE standin_runtime)
@@ -49,5 +60,7 @@ target_link_options(standin_silent_engine PRIVATE -nostartfiles)
 find_program(LLD ld.lld)
 if(LLD)
   standin_runtime(standin_read_only_runtime libcudart.rodynamic.so.12 12000)
-  target_link_options(standin_read_only_runtime PRIVATE -fuse-ld=lld LINKER:-z,rodynamic)
+  # A cross compiler does not look for it on PATH.
+  file(CREATE_LINK ${LLD} ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/ld.lld SYMBOLIC)
+  target_link_options(standin_read_only_runtime PRIVATE -B${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles -fuse-ld=lld LINKER:-z,rodynamic)
 endif()

@@ -45,6 +45,8 @@ void harness_enter(void)
     g_setenv("TESTS", tests, TRUE);
     g_setenv("PRELOAD", text("%s/lib/libcudatrace.so", build), TRUE);
     g_setenv("PATH", text("%s/bin:%s/scenarios:%s", build, tests, g_getenv("PATH")), TRUE);
+    if (g_getenv("FIRST_ON_PATH"))
+        g_setenv("PATH", text("%s:%s", g_getenv("FIRST_ON_PATH"), g_getenv("PATH")), TRUE);
     g_setenv("LC_ALL", "C.UTF-8", TRUE);
     sandbox = g_dir_make_tmp("cudatrace-test-XXXXXX", NULL);
     cr_assert(sandbox && chdir(sandbox) == 0);

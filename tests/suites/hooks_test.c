@@ -96,6 +96,9 @@ Test(hooks, each_child_has_a_trace_of_its_own_in_the_same_run)
 {
     const char *ways[] = {"fork", "clone", "exec"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        /* qemu-user does not wipe pages at a fork, which is all that shows a raw clone. */
+        if (g_getenv("QEMU_LD_PREFIX") && g_str_equal(ways[i], "clone"))
+            continue;
         struct result result =
             shell("rm -rf cudatrace-traces; LD_PRELOAD=$PRELOAD calling child %s", ways[i]);
         EXPECT_COUNT(result.err, "cudatrace: recording to ", == 1);
@@ -130,6 +133,21 @@ Test(hooks, static_runtime_is_seen_through_cupti)
                     "engine_kernel was launched with 2048 threads per block");
     EXPECT_CONTAINS(finding_text(report, 0), "later engine_execute at engine.c:");
     EXPECT_EQUAL(gaps(report), "");
+}
+
+Test(hooks, a_math_librarys_runtime_is_watched_only_on_request)
+{
+    traced("mistakes static_story libcufft.so.11");
+    cr_expect(call_count("cudaLaunchKernel") == 0 && call_count("cuLaunchKernel") == 1);
+    EXPECT_EQUAL(gaps(report_of("")), "library-runtimes");
+    const char *const watched[] = {"CUDATRACE_CUPTI=1 mistakes static_story libcufft.so.11",
+                                   "cudatrace run mistakes static_story libcufft.so.11",
+                                   "mistakes static_story libnccl.so.2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(watched); i++) {
+        traced(watched[i]);
+        cr_expect(call_count("cudaLaunchKernel") == 2, "%s", watched[i]);
+        EXPECT_EQUAL(gaps(report_of("")), "");
+    }
 }
 
 Test(hooks, without_cupti_the_drivers_log_still_tells)

@@ -75,6 +75,16 @@ Test(writer, file_size_limit)
     cr_expect(call_count("cuLaunchKernel") == 50001);
 }
 
+Test(writer, quota)
+{
+    const char *command = "LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libquota.so calling long_run 50000";
+    expect_one_line_and_no_harm(shell("QUOTA=100 %s", command), "Disk quota exceeded");
+    EXPECT_EQUAL(shell("QUOTA=400000 %s", command).out, "done\n");
+    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
+    EXPECT_CONTAINS(shell("cudatrace report").out,
+                    "could not grow (Disk quota exceeded), so records may be missing");
+}
+
 Test(writer, closed_standard_error_raises_no_signal)
 {
     struct result result =

@@ -1,4 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(cudatrace ${sources})
-target_link_libraries(cudatrace PRIVATE offline)
+target_link_libraries(cudatrace PRIVATE offline target_glibc)
+if(CUDATRACE_GLIBC)
+  target_link_options(cudatrace PRIVATE
+    LINKER:--gc-sections,--defsym=fcntl64=old_glibc_fcntl64,--defsym=close_range=old_glibc_close_range)
+endif()
 add_dependencies(cudatrace preload)

@@ -1,4 +1,4 @@
-/* What the trampoline saves of a call. Included from assembly too. */
+/* What a hook needs inline on x86-64. Included from assembly too. */
 #pragma once
 
 #define HOOK_CAPACITY 16384
@@ -12,12 +12,15 @@
 
 #ifndef __ASSEMBLER__
 
+#include <elf.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define INTEGER_REGISTERS 6
 #define VECTOR_REGISTERS 8
 
+/* What the trampoline saves of a call. */
 struct call_frame {
     uint64_t integers[INTEGER_REGISTERS];
     uint64_t vectors[VECTOR_REGISTERS]; /* CUDA passes nothing wider than a double in them */
@@ -36,5 +39,16 @@ _Static_assert(offsetof(struct call_frame, vectors) == FRAME_VECTORS, "frame lay
 _Static_assert(offsetof(struct call_frame, result) == FRAME_RESULT, "frame layout");
 _Static_assert(offsetof(struct call_frame, hook) == FRAME_HOOK, "frame layout");
 _Static_assert(offsetof(struct call_frame, frame_pointer) == FRAME_SIZE, "frame layout");
+
+static inline uint64_t arch_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* Whether a relocation of this type puts a function's address in a slot. */
+static inline bool arch_is_address_relocation(uint32_t type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+}
 
 #endif

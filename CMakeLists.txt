@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(cudatrace VERSION 0.1.0 LANGUAGES C ASM)
+project(cudatrace VERSION 0.1.0 LANGUAGES C ASM
+  DESCRIPTION "Names the root cause of a CUDA program's failure")
 
 option(CUDATRACE_PORTABLE "Link libdw, GLib and Jansson statically, to run where they are missing" OFF)
 set(CUDATRACE_GLIBC "" CACHE PATH "With CUDATRACE_PORTABLE, the root folder of an older glibc to link with")
@@ -43,6 +44,8 @@ file(GLOB TABLES CONFIGURE_DEPENDS src/cuda/tables/*.txt)
 add_subdirectory(preload)
 add_subdirectory(src)
 add_subdirectory(tools/cli)
+add_subdirectory(docs/man)
+add_subdirectory(packaging)
 if(CUDATRACE_EXAMPLES)
   add_subdirectory(examples)
 endif()

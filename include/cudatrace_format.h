@@ -17,6 +17,7 @@
 enum cudatrace_role {
     CUDATRACE_ROLE_PROCESS = 0,
     CUDATRACE_ROLE_LAUNCHER = 1,
+    CUDATRACE_ROLE_ANNEX = 2, /* what `cudatrace pack` found out about a run */
 };
 
 enum cudatrace_ending {
@@ -116,6 +117,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_NOTE = 287,
     CUDATRACE_RECORD_EXPECTED = 288,
     CUDATRACE_RECORD_INJECTION = 289,
+    CUDATRACE_RECORD_PACKED = 290,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 
@@ -293,6 +295,22 @@ struct cudatrace_usage {
     uint32_t count;
     uint64_t source; /* a kernel for launches, and else an origin; 0 for any other */
     uint64_t amount;
+};
+
+/* A pack is compressed with gzip. It starts with this, and then has `count` traces. */
+#define CUDATRACE_PACK_MAGIC "\177CUTPACK"
+#define CUDATRACE_PACK_VERSION 1
+
+struct cudatrace_pack {
+    char magic[8];
+    uint32_t version;
+    uint32_t count;
+};
+
+/* Followed by `size` bytes of a trace file. */
+struct cudatrace_pack_member {
+    uint64_t size;
+    char name[256];
 };
 
 #endif

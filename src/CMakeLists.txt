@@ -4,6 +4,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set_source_files_properties(cuda/status.c cuda/function_table.c PROPERTIES OBJECT_DEPENDS "${TABLES}")
 set_source_files_properties(rules/manual.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
   COMPILE_DEFINITIONS MANUAL_FOLDER="${PROJECT_SOURCE_DIR}/docs")
+set(html ${CMAKE_CURRENT_SOURCE_DIR}/render/html)
+set_source_files_properties(${html}/page.c PROPERTIES OBJECT_DEPENDS "${html}/page.css;${html}/page.js"
+  COMPILE_DEFINITIONS HTML_FOLDER="${html}")
 
 add_library(offline STATIC ${sources})
 target_link_libraries(offline PUBLIC project_options offline_libraries)

@@ -5,7 +5,7 @@ set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions t
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
 set(CUDATRACE_OLDER_RUNTIME "" CACHE FILEPATH "The libcudart of CUDA 13.0.48, to swap for PyTorch's")
 set(CUDATRACE_PYTHONS "" CACHE STRING "Python interpreters to read stacks from, beside python3")
-set(CUDATRACE_TEST_PYTHON python3 CACHE STRING "A Python with pip, setuptools, pytest and pytest-xdist")
+set(CUDATRACE_TEST_PYTHON python3 CACHE STRING "A Python with pip, scikit-build-core, pytest, pytest-xdist and playwright")
 set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
@@ -52,15 +52,13 @@ add_custom_command(OUTPUT locales/en_US.UTF-8/LC_CTYPE
   COMMAND localedef -i en_US -f UTF-8 locales/en_US.UTF-8)
 add_custom_target(locale ALL DEPENDS locales/en_US.UTF-8/LC_CTYPE)
 
-# The Python package as pip installs it, and a script that runs a Python which has it.
+# The wheel's Python as pip installs it, and a script that runs a Python which has it.
 file(GLOB package CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/cudatrace/*.*)
 list(APPEND package ${PROJECT_SOURCE_DIR}/pyproject.toml)
 add_custom_command(OUTPUT site/cudatrace/__init__.py
-  COMMAND ${CMAKE_COMMAND} -E rm -rf site CMakeFiles/package
-  COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/python CMakeFiles/package/python
-  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/pyproject.toml CMakeFiles/package
+  COMMAND ${CMAKE_COMMAND} -E rm -rf site
   COMMAND ${CUDATRACE_TEST_PYTHON} -m pip install --quiet --no-index --no-build-isolation
-    --target site CMakeFiles/package/
+    --config-settings wheel.cmake=false --target site ${PROJECT_SOURCE_DIR}
   DEPENDS ${package} VERBATIM)
 add_custom_target(python_package ALL DEPENDS site/cudatrace/__init__.py)
 configure_file(python.in python @ONLY)

@@ -7,7 +7,7 @@ source "$(dirname "$0")/setup.sh"
 
 need_build_packages
 need_packages libcriterion-dev "${static_packages[@]}" \
-    gdb libjemalloc2 lld shellcheck libgtest-dev make locales "gcc-$(gcc -dumpversion)-locales"
+    gdb libjemalloc2 lld shellcheck libgtest-dev scdoc zsh git make locales "gcc-$(gcc -dumpversion)-locales"
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
 need_wheels older-runtime nvidia-cuda-runtime==13.0.48
@@ -17,7 +17,8 @@ if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name
 fi
 need_pythons 3.{9..14} 3.1{3,4}t
 need_python
-"$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 pytest==9.2.0 pytest-xdist==3.9.0 setuptools==84.2.1
+"$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 pytest==9.2.0 pytest-xdist==3.9.0 \
+    scikit-build-core==1.2.1 playwright==1.66.1
 if apt-cache show clang-tidy-14 >/dev/null 2>&1; then
     need_packages clang-format-14 clang-tidy-14
 else

@@ -229,10 +229,10 @@ static void take_inventory(struct inventory *inventory, const struct run *run)
     inventory_init(inventory, "", environment, near);
 }
 
-static void take_stored(struct survey *survey, const struct run *run)
+static void take_stored(struct survey *survey, const GPtrArray *files)
 {
-    FOR_EACH(const struct process *, launcher, run->launchers) {
-        FOR_EACH(struct field_list *, record, launcher->records) {
+    FOR_EACH(const struct process *, file, files) {
+        FOR_EACH(struct field_list *, record, file->records) {
             if (record->kind == CUDATRACE_RECORD_INSTALLED)
                 g_ptr_array_add(survey->installed, record);
             if (record->kind == CUDATRACE_RECORD_PROBLEM)
@@ -275,7 +275,8 @@ void survey_init(struct survey *survey, const struct run *run)
 {
     *survey = (struct survey){g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), false,
                               LIST_OWNING(field_list_destroy)};
-    take_stored(survey, run);
+    take_stored(survey, run->launchers);
+    take_stored(survey, run->annexes);
     bool should_look =
         !survey->knows_machine && is_from_here(run_leader(run)) && has_questions(run);
     struct inventory inventory;

@@ -12,7 +12,7 @@ struct survey {
     GPtrArray *owned;
 };
 
-/* Takes what `run` stored. Failing that, looks at this machine if the run was on it. */
+/* Takes what `run` or `pack` stored. Failing that, looks at this machine if the run was on it. */
 void survey_init(struct survey *survey, const struct run *run);
 void survey_deinit(struct survey *survey);
 

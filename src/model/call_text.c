@@ -35,8 +35,8 @@ static void append_float(GString *text, const char *type, uint64_t value)
     g_string_append_printf(text, "%g", g_str_equal(type, "f32") ? narrow : wide);
 }
 
-static void append_value(GString *text, const struct process *process, const struct call *call,
-                         guint index, const char *type)
+void call_append_value(GString *text, const struct process *process, const struct call *call,
+                       guint index, const char *type)
 {
     uint64_t value = call_value(call, index);
     g_autofree char *name =
@@ -68,12 +68,12 @@ static void append_argument(GString *text, const struct process *process, const 
 {
     const char *type = call->function->value_types[index];
     if (type[0] != '>') {
-        append_value(text, process, call, index, type);
+        call_append_value(text, process, call, index, type);
     } else if (call->record.flags & CUDATRACE_CALL_FAILED) {
         g_string_append(text, "[]");
     } else {
         g_string_append_c(text, '[');
-        append_value(text, process, call, index, type + 1);
+        call_append_value(text, process, call, index, type + 1);
         g_string_append_c(text, ']');
     }
 }

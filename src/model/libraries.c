@@ -5,6 +5,8 @@
 #include "support/lists.h"
 #include "system/inventory.h"
 
+#define SECONDS_TO_NOTICE 0.001
+
 static int compare_libraries(const void *left, const void *right)
 {
     const struct used_library *a = *(struct used_library *const *)left;
@@ -102,4 +104,19 @@ const struct scope *library_first_scope(const struct run *run, const struct used
 bool object_has_own_runtime(const struct object *object)
 {
     return object->asked_for_export_table && !product_of(object->path);
+}
+
+const struct load *object_load(const struct process *process, const struct object *object)
+{
+    /* A constructor's own request is inside another, so the latest one counts. The result of one
+     * that could not be watched comes just before its objects. */
+    const struct load *found = NULL;
+    FOR_EACH(const struct load *, load, process->loads) {
+        if (load->request->ticks <= object->loaded && load_has_outcome(load, "loaded") &&
+            (object->loaded <= load->result->ticks ||
+             (!field_number(load->request, "watched", 1) &&
+              process_seconds(process, load->result->ticks, object->loaded) < SECONDS_TO_NOTICE)))
+            found = load;
+    }
+    return found;
 }

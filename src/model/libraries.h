@@ -24,3 +24,6 @@ const struct scope *library_first_scope(const struct run *run, const struct used
 
 /* Whether a runtime is linked into it, and it is not one of NVIDIA's libraries. */
 bool object_has_own_runtime(const struct object *object);
+
+/* The dlopen during which an object arrived, or NULL. */
+const struct load *object_load(const struct process *process, const struct object *object);

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "support/secrets.h"
 #include "support/text.h"
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks)
@@ -36,6 +37,12 @@ bool process_has_blocking_launches(const struct process *process)
     return field_number(process->environment, "CUDA_LAUNCH_BLOCKING", 0) == 1;
 }
 
+uint64_t process_ticks_at(const struct process *process, double unix_time)
+{
+    double seconds = unix_time - process_unix_time(process, process->header.start_ticks);
+    return process->header.start_ticks + process_ticks_in(process, MAX(seconds, 0));
+}
+
 uint64_t process_id(const struct process *process)
 {
     return field_number(process->identity, "pid", 0);
@@ -45,8 +52,13 @@ char *process_command(const struct process *process)
 {
     GString *command = g_string_new(NULL);
     g_autoptr(GPtrArray) arguments = field_texts(process->identity, "argument");
-    FOR_EACH(const char *, argument, arguments) {
-        g_autofree char *word = text_shell_word(argument);
+    for (guint i = 0; i < arguments->len; i++) {
+        g_autofree char *argument = g_strdup(arguments->pdata[i]);
+        secrets_mask(i ? arguments->pdata[i - 1] : NULL, argument);
+        /* Nor is a secret's length shown. */
+        g_auto(GStrv) parts = g_regex_split_simple("\\*{4,}", argument, G_REGEX_RAW, 0);
+        g_autofree char *masked = g_strjoinv("***", parts);
+        g_autofree char *word = text_shell_word(masked);
         text_append_item(command, " ", "%s", word);
     }
     if (command->len == 0)

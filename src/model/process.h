@@ -101,6 +101,7 @@ struct process {
     GPtrArray *communicators; /* struct cudatrace_communicator */
     uint64_t last_seen;       /* the latest time at which it is known to have been running */
     bool is_end_known;        /* and that was its end, or is now */
+    double packed_at;         /* the Unix time at which it was packed while it ran, or 0 */
     int rank;                 /* in its job, or -1 */
     uint64_t newest_lookup;   /* the highest CUDA version given to cuGetProcAddress */
 };
@@ -112,6 +113,7 @@ double process_seconds(const struct process *process, uint64_t from_ticks, uint6
 double process_unix_time(const struct process *process, uint64_t ticks);
 /* The ticks in a duration that is not negative. */
 uint64_t process_ticks_in(const struct process *process, double seconds);
+uint64_t process_ticks_at(const struct process *process, double unix_time);
 uint64_t process_id(const struct process *process);
 
 /* Whether they ran under one kernel, and so have the same clock and process ids. */
@@ -123,7 +125,7 @@ struct function *process_function(const struct process *process, uint64_t id);
 /* Whether CUDA_LAUNCH_BLOCKING made each launch wait for its kernel. */
 bool process_has_blocking_launches(const struct process *process);
 
-/* The command line, quoted for a shell. The caller frees it. */
+/* The command line, quoted for a shell and with its secrets masked. The caller frees it. */
 char *process_command(const struct process *process);
 
 /* Whether records that are meant to be kept are missing, so that an absence proves nothing. */

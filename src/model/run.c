@@ -4,6 +4,7 @@
 
 #include "model/ranks.h"
 #include "model/scopes.h"
+#include "support/error.h"
 #include "support/proc.h"
 #include "support/text.h"
 #include "symbols/symbolizer.h"
@@ -33,6 +34,8 @@ bool process_ran_this_boot(const struct process *process)
 static bool is_running(const struct process *process)
 {
     struct proc_status status = {0};
+    if (process->packed_at)
+        return true;
     return process_ran_this_boot(process) && proc_status((pid_t)process_id(process), &status) &&
            !status.is_zombie && status.start == field_number(process->identity, "started", 0);
 }
@@ -102,7 +105,8 @@ static void settle_outcomes(struct run *run)
 /* A crash is followed by seconds of cleaning up, which were no part of any wait. */
 static void settle_end(struct process *process, const struct run *run)
 {
-    double end = process->outcome == OUTCOME_RUNNING ? (double)g_get_real_time() / 1e6 : 0;
+    double now = process->packed_at ?: (double)g_get_real_time() / 1e6;
+    double end = process->outcome == OUTCOME_RUNNING ? now : 0;
     g_autofree char *key = identity_key(process);
     FOR_EACH(const struct process *, launcher, run->launchers) {
         g_autofree char *command = identity_key(launcher);
@@ -121,12 +125,57 @@ static void settle_end(struct process *process, const struct run *run)
     process->is_end_known |= process->header.end_ticks || end > 0;
 }
 
+void run_store(const struct run *run, struct launcher_file *annex)
+{
+    const GPtrArray *const lists[] = {run->processes, run->launchers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        FOR_EACH(const struct process *, process, lists[i]) {
+            if (process->outcome != OUTCOME_RUNNING || process->packed_at)
+                continue;
+            g_autofree char *key = identity_key(process);
+            fields_add(launcher_file_begin(annex, CUDATRACE_RECORD_PACKED), "running=%s", key);
+            launcher_file_end(annex);
+        }
+    }
+    FOR_EACH(const char *, reason, run->skipped) {
+        fields_add(launcher_file_begin(annex, CUDATRACE_RECORD_PACKED), "skipped=%s", reason);
+        launcher_file_end(annex);
+    }
+}
+
+static void take_annex(struct run *run, const struct process *annex)
+{
+    g_autoptr(GHashTable) running = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) records = process_records(annex, CUDATRACE_RECORD_PACKED);
+    FOR_EACH(const struct field_list *, record, records) {
+        g_hash_table_add(running, (void *)field_text(record, "running", ""));
+        if (field_bytes(record, "skipped"))
+            g_ptr_array_add(run->skipped, g_strdup(field_text(record, "skipped", "")));
+    }
+    const GPtrArray *const lists[] = {run->processes, run->launchers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        FOR_EACH(struct process *, process, lists[i]) {
+            g_autofree char *key = identity_key(process);
+            if (g_hash_table_contains(running, key))
+                process->packed_at = (double)annex->header.start_unix_ns / 1e9;
+        }
+    }
+}
+
+static GPtrArray *list_for(const struct run *run, const struct process *process)
+{
+    if (process->header.role == CUDATRACE_ROLE_ANNEX)
+        return run->annexes;
+    return process->header.role == CUDATRACE_ROLE_LAUNCHER ? run->launchers : run->processes;
+}
+
 struct run *run_load(const struct selection *selection, load_progress *report_progress,
                      GError **error)
 {
     struct run *run = g_new(struct run, 1);
     *run = (struct run){LIST_OWNING(process_destroy), LIST_OWNING(process_destroy),
-                        LIST_OWNING(g_free), symbolizer_create(), selection->other_runs};
+                        LIST_OWNING(process_destroy), LIST_OWNING(g_free),
+                        symbolizer_create(),          selection->other_runs};
     FOR_EACH(const char *, reason, selection->skipped)
         g_ptr_array_add(run->skipped, text_clean(reason, -1));
     FOR_EACH(const char *, path, selection->paths) {
@@ -136,13 +185,22 @@ struct run *run_load(const struct selection *selection, load_progress *report_pr
             return NULL;
         }
         process->symbolizer = run->symbolizer;
-        report_progress(run->processes->len + run->launchers->len + 1, selection->paths->len);
-        bool is_launcher = process->header.role == CUDATRACE_ROLE_LAUNCHER;
-        g_ptr_array_add(is_launcher ? run->launchers : run->processes, process);
+        g_ptr_array_add(list_for(run, process), process);
+        report_progress(run->processes->len + run->launchers->len + run->annexes->len,
+                        selection->paths->len);
         g_autoptr(GPtrArray) symbols = process_records(process, CUDATRACE_RECORD_SYMBOL);
         FOR_EACH(const struct field_list *, symbol, symbols)
             symbolizer_learn(run->symbolizer, symbol);
     }
+    if (!run->processes->len && !run->launchers->len) {
+        FAIL(error, "%s",
+             run->skipped->len ? (char *)list_last(run->skipped)
+                               : "there is no trace of a process");
+        run_destroy(run);
+        return NULL;
+    }
+    FOR_EACH(const struct process *, annex, run->annexes)
+        take_annex(run, annex);
     g_ptr_array_sort(run->processes, compare_starts);
     g_ptr_array_sort(run->launchers, compare_starts);
     settle_outcomes(run);
@@ -159,6 +217,7 @@ void run_destroy(struct run *run)
         return;
     symbolizer_destroy(run->symbolizer);
     g_ptr_array_unref(run->skipped);
+    g_ptr_array_unref(run->annexes);
     g_ptr_array_unref(run->launchers);
     g_ptr_array_unref(run->processes);
     g_free(run);
@@ -212,7 +271,7 @@ char *process_describe_ending(const struct process *process)
     if (process->header.ending == CUDATRACE_ENDING_SIGNAL)
         return g_strdup_printf("was ended by signal %d (%s)", status, g_strsignal(status));
     if (process->outcome == OUTCOME_RUNNING)
-        return g_strdup("is still running");
+        return g_strdup(process->packed_at ? "was running when it was packed" : "is still running");
     return g_strdup(process->was_replaced ? "went on as another program"
                                           : "ended without calling exit");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/process.h"
+#include "trace/launcher_file.h"
 #include "trace/selection.h"
 
 /* What the loader exits with when it cannot find a library or a symbol. */
@@ -10,6 +11,7 @@
 struct run {
     GPtrArray *processes; /* oldest first */
     GPtrArray *launchers;
+    GPtrArray *annexes; /* of a pack: what its machine knew */
     GPtrArray *skipped; /* why files were passed over */
     struct symbolizer *symbolizer;
     unsigned other_runs; /* that were passed over for this one */
@@ -29,6 +31,10 @@ bool run_used_gpu(const struct run *run);
 bool run_ran_kernel(const struct run *run);
 uint64_t run_call_count(const struct run *run);
 bool run_touched_cuda(const struct run *run);
+
+/* Stores what a reader of the run's pack could not find out: which processes were running, and
+ * which files were passed over. */
+void run_store(const struct run *run, struct launcher_file *annex);
 
 /* Whether it ran under this kernel, since it last started. */
 bool process_ran_this_boot(const struct process *process);

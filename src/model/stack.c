@@ -146,12 +146,16 @@ bool frame_is_in_framework(const struct frame *frame)
                                  object->path, 0, 0));
 }
 
+bool frame_is_own(const struct frame *frame)
+{
+    return frame->object && !frame_is_in_framework(frame) && !is_in_libc(frame) &&
+           !is_in_cxx_library(frame);
+}
+
 guint stack_first_own(const GPtrArray *frames)
 {
     for (guint i = 0; i < frames->len; i++) {
-        const struct frame *frame = frames->pdata[i];
-        if (frame->object && !frame_is_in_framework(frame) && !is_in_libc(frame) &&
-            !is_in_cxx_library(frame))
+        if (frame_is_own(frames->pdata[i]))
             return i;
     }
     return 0;

@@ -32,7 +32,10 @@ char *frame_describe(const struct frame *frame);
 /* Whether it is in one of NVIDIA's libraries, in a framework such as PyTorch, or in Python. */
 bool frame_is_in_framework(const struct frame *frame);
 
-/* The index of the first frame that is in no framework; 0 if all are. */
+/* Whether it is in no framework, and not in the C or C++ library either. */
+bool frame_is_own(const struct frame *frame);
+
+/* The index of the first such frame; 0 if there is none. */
 guint stack_first_own(const GPtrArray *frames);
 
 /* Up to `limit` frames from that one on, and the frameworks before it. The caller frees it. */

@@ -12,6 +12,7 @@ struct report {
     const struct section *section;
     const struct run *run; /* these two are NULL unless the findings are from traces */
     const struct coverage *coverage;
+    const struct survey *survey; /* NULL exactly when `run` is */
 };
 
 struct render_options {
@@ -28,6 +29,15 @@ renderer render_text;
 renderer render_json;
 renderer render_junit;
 renderer render_github;
+renderer render_html;
+
+/* "1 error, 2 notes". The caller frees it. */
+char *findings_describe_counts(const GPtrArray *findings);
+
+/* Gives `print` a row for where a finding was seen, for when, and for any doubt. */
+typedef void row_printer(const char *label, const char *text, void *data);
+void finding_print_circumstances(const struct report *report, const struct finding *finding,
+                                 row_printer *print, void *data);
 
 /* One finding as the text report has it, without colour or wrapping. The caller frees it. */
 char *finding_as_text(const struct report *report, const struct finding *finding,

@@ -39,10 +39,9 @@ static void print_row(const struct page *page, const char *label, const char *te
     fputc('\n', page->output);
 }
 
-static void print_where(const struct page *page, const struct report *report,
-                        const struct finding *finding)
+static char *describe_where(const struct report *report, const struct finding *finding)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    GString *text = g_string_new(NULL);
     if (finding->count > 1)
         g_string_printf(text, "%" PRIu64 " times", finding->count);
     guint count = report->run && report->run->processes->len > 1 ? finding->processes->len : 0;
@@ -61,23 +60,37 @@ static void print_where(const struct page *page, const struct report *report,
     }
     if (count > MAX_PROCESSES_NAMED)
         g_string_append_printf(text, " and %u more", count - MAX_PROCESSES_NAMED);
-    if (text->len)
-        print_row(page, "seen", text->str);
+    return g_string_free(text, text->len == 0);
 }
 
 /* In a short run, the heading's start time says as much. */
-static void print_when(const struct page *page, const struct report *report,
-                       const struct finding *finding)
+static char *describe_when(const struct report *report, const struct finding *finding)
 {
     if (!report->run || !finding->processes->len ||
         finding->last_time - (double)run_leader(report->run)->header.start_unix_ns / 1e9 <
             SECONDS_OF_SHORT_RUN)
-        return;
+        return NULL;
     g_autofree char *first = text_time(finding->first_time);
     g_autofree char *last = text_time(finding->last_time);
-    g_autofree char *span = g_strjoin(" to ", first, g_strcmp0(first, last) ? last : NULL, NULL);
-    if (first)
-        print_row(page, "when", span);
+    return first ? g_strjoin(" to ", first, g_strcmp0(first, last) ? last : NULL, NULL) : NULL;
+}
+
+void finding_print_circumstances(const struct report *report, const struct finding *finding,
+                                 row_printer *print, void *data)
+{
+    g_autofree char *where = describe_where(report, finding);
+    g_autofree char *when = describe_when(report, finding);
+    if (where)
+        print("seen", where, data);
+    if (when)
+        print("when", when, data);
+    if (finding->confidence != CONFIDENCE_CERTAIN)
+        print("caution", "this is the likely cause, but it is not proven", data);
+}
+
+static void print_row_on(const char *label, const char *text, void *page)
+{
+    print_row(page, label, text);
 }
 
 static void print_stack(const struct page *page, const char *label, const GPtrArray *frames)
@@ -106,10 +119,7 @@ static void print_finding(const struct page *page, const struct report *report,
         print_row(page, evidence->label, evidence->text);
     print_stack(page, "python", finding->python_stack);
     print_stack(page, "stack", finding->stack);
-    print_where(page, report, finding);
-    print_when(page, report, finding);
-    if (finding->confidence != CONFIDENCE_CERTAIN)
-        print_row(page, "caution", "this is the likely cause, but it is not proven");
+    finding_print_circumstances(report, finding, print_row_on, (void *)page);
     FOR_EACH(const char *, fix, finding->fixes)
         print_row(page, "fix", fix);
 }
@@ -140,7 +150,7 @@ static void print_heading(const struct page *page, const struct run *run)
             field_text(leader->identity, "host", "an unknown host"), age, ending);
 }
 
-static void print_counts(const struct page *page, const GPtrArray *findings)
+char *findings_describe_counts(const GPtrArray *findings)
 {
     g_autoptr(GString) counts = g_string_new(NULL);
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
@@ -149,7 +159,7 @@ static void print_counts(const struct page *page, const GPtrArray *findings)
             text_append_item(counts, ", ", "%u %s%s", count, severity_name(severity),
                              text_plural(count));
     }
-    fputs(counts->len ? counts->str : "No findings", page->output);
+    return g_strdup(counts->len ? counts->str : "No findings");
 }
 
 static void print_run_summary(const struct page *page, const struct report *report)
@@ -157,7 +167,8 @@ static void print_run_summary(const struct page *page, const struct report *repo
     const struct coverage *coverage = report->coverage;
     bool is_clean = report->findings->len == 0;
     guint processes = report->run->processes->len;
-    print_counts(page, report->findings);
+    g_autofree char *counts = findings_describe_counts(report->findings);
+    fputs(counts, page->output);
     if (coverage->calls)
         fprintf(page->output, " in %" PRIu64 " CUDA call%s by %u process%s", coverage->calls,
                 text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
@@ -201,7 +212,7 @@ void render_text(const struct report *report, const struct render_options *optio
     if (report->run) {
         print_run_summary(&page, report);
     } else {
-        print_counts(&page, report->findings);
-        fputs(".\n", output);
+        g_autofree char *counts = findings_describe_counts(report->findings);
+        fprintf(output, "%s.\n", counts);
     }
 }

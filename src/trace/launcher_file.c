@@ -56,10 +56,11 @@ static int create_unique(const char *folder, const char *run, char **path)
     return g_mkstemp_full(*path, O_RDWR | O_CLOEXEC, 0600);
 }
 
-struct launcher_file *launcher_file_create(const char *folder, const char *run, GError **error)
+struct launcher_file *launcher_file_create(const char *folder, const char *run,
+                                           enum cudatrace_role role, GError **error)
 {
     struct launcher_file *file = g_new0(struct launcher_file, 1);
-    trace_header_init(&file->header, CUDATRACE_ROLE_LAUNCHER, run, HEADER_SIZE);
+    trace_header_init(&file->header, role, run, HEADER_SIZE);
     file->header.start_unix_ns = (uint64_t)g_get_real_time() * 1000;
     file->header.ns_per_tick = ONE_NS_PER_TICK;
     file->start_us = g_get_monotonic_time();

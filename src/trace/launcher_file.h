@@ -1,4 +1,5 @@
-/* The file that `cudatrace run` adds to a run: what only the outside knows about a command. */
+/* The file that `cudatrace run` adds to a run: what only the outside knows about a command.
+ * A pack's annex is written in the same way. */
 #pragma once
 
 #include <glib.h>
@@ -19,7 +20,8 @@ struct launcher_file {
 };
 
 /* Creates the folder too. NULL on failure. */
-struct launcher_file *launcher_file_create(const char *folder, const char *run, GError **error);
+struct launcher_file *launcher_file_create(const char *folder, const char *run,
+                                           enum cudatrace_role role, GError **error);
 void launcher_file_destroy(struct launcher_file *file);
 
 /* Starts a record of fields, and appends it. A record that cannot be written counts as dropped. */

@@ -1,11 +1,9 @@
 #include "trace/reader.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "support/error.h"
+#include "trace/source.h"
 
 #define SMALLEST_CHUNK 4096
 #define LARGEST_CHUNK (16 << 20)
@@ -40,37 +38,32 @@ static bool check_header(const char *path, const struct cudatrace_header *header
     return false;
 }
 
-/* Returns a descriptor, or -1. */
-static int open_trace(const char *path, struct cudatrace_header *header, off_t *size,
-                      GError **error)
+static bool open_trace(struct source *file, const char *path, struct cudatrace_header *header,
+                       off_t *size, GError **error)
 {
-    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
     ssize_t length = -1;
     *header = (struct cudatrace_header){0};
     /* The header first: a live file's size is then never less than its header says. */
-    if (file < 0 || (length = pread(file, header, sizeof *header, 0)) < 0 ||
-        fstat(file, &status) != 0) {
+    if (!source_open(file, path) || (length = source_read(file, header, sizeof *header, 0)) < 0 ||
+        (*size = source_size(file)) < 0) {
         FAIL(error, "cannot read %s: %s", path,
              errno == ESPIPE ? "a trace must be a regular file" : g_strerror(errno));
     } else if (check_header(path, header, (size_t)length, error)) {
         header->run[sizeof header->run - 1] = '\0';
-        *size = status.st_size;
-        return file;
+        return true;
     }
-    if (file >= 0)
-        close(file);
-    return -1;
+    source_close(file);
+    return false;
 }
 
 bool trace_read_header(const char *path, struct cudatrace_header *header, GError **error)
 {
     off_t size = 0;
-    int file = open_trace(path, header, &size, error);
-    if (file >= 0)
-        close(file);
-    return file >= 0;
+    struct source file;
+    if (!open_trace(&file, path, header, &size, error))
+        return false;
+    source_close(&file);
+    return true;
 }
 
 static int compare_places(const void *left, const void *right)
@@ -82,8 +75,8 @@ static int compare_places(const void *left, const void *right)
     return (a->sequence > b->sequence) - (a->sequence < b->sequence);
 }
 
-static GArray *list_chunks(int file, const struct cudatrace_header *header, off_t size,
-                           struct trace_damage *damage)
+static GArray *list_chunks(const struct source *file, const struct cudatrace_header *header,
+                           off_t size, struct trace_damage *damage)
 {
     GArray *places = g_array_new(FALSE, FALSE, sizeof(struct chunk_place));
     off_t end = header->header_size + (off_t)header->chunk_count * header->chunk_size;
@@ -91,7 +84,7 @@ static GArray *list_chunks(int file, const struct cudatrace_header *header, off_
     for (off_t offset = header->header_size; offset < MIN(size, end);
          offset += header->chunk_size) {
         struct chunk_place place = {.offset = offset};
-        if (pread(file, &place.header, sizeof place.header, offset) != sizeof place.header)
+        if (source_read(file, &place.header, sizeof place.header, offset) != sizeof place.header)
             break;
         /* The writer may have died between adding the last chunk and labelling it. */
         bool is_unlabelled = place.header.magic == 0 && offset + header->chunk_size == end;
@@ -104,10 +97,10 @@ static GArray *list_chunks(int file, const struct cudatrace_header *header, off_
     return places;
 }
 
-static bool was_reused(int file, const struct chunk_place *place)
+static bool was_reused(const struct source *file, const struct chunk_place *place)
 {
     struct cudatrace_chunk now;
-    return pread(file, &now, sizeof now, place->offset) == sizeof now &&
+    return source_read(file, &now, sizeof now, place->offset) == sizeof now &&
            now.sequence != place->header.sequence;
 }
 
@@ -116,19 +109,20 @@ bool trace_read_records(const char *path, record_visitor *visit, void *data,
 {
     struct cudatrace_header header;
     off_t size = 0;
-    int file = open_trace(path, &header, &size, error);
-    if (file < 0)
+    struct source file;
+    if (!open_trace(&file, path, &header, &size, error))
         return false;
     *damage = (struct trace_damage){0};
-    g_autoptr(GArray) places = list_chunks(file, &header, size, damage);
+    g_autoptr(GArray) places = list_chunks(&file, &header, size, damage);
     size_t capacity = header.chunk_size - sizeof(struct cudatrace_chunk);
     g_autofree char *buffer = g_malloc(capacity);
 
     for (guint i = 0; i < places->len; i++) {
         const struct chunk_place *place = &g_array_index(places, struct chunk_place, i);
-        ssize_t length = pread(file, buffer, capacity, place->offset + (off_t)sizeof place->header);
+        ssize_t length =
+            source_read(&file, buffer, capacity, place->offset + (off_t)sizeof place->header);
         damage->bad_chunks += length < 0;
-        if (length < 0 || was_reused(file, place))
+        if (length < 0 || was_reused(&file, place))
             continue;
         struct cursor cursor = {buffer, (size_t)length};
         struct record record;
@@ -138,7 +132,7 @@ bool trace_read_records(const char *path, record_visitor *visit, void *data,
         if ((size_t)length == capacity && CURSOR_READ(&cursor, &commit) && commit != 0)
             damage->bad_chunks++;
     }
-    close(file);
+    source_close(&file);
     return true;
 }
 
@@ -146,16 +140,47 @@ bool trace_read_first_record(const char *path, record_visitor *visit, void *data
 {
     struct cudatrace_header header;
     off_t size = 0;
-    int file = open_trace(path, &header, &size, NULL);
-    if (file < 0)
+    struct source file;
+    if (!open_trace(&file, path, &header, &size, NULL))
         return false;
     g_autofree char *buffer = g_malloc(header.chunk_size);
-    ssize_t length = pread(file, buffer, header.chunk_size,
-                           (off_t)(header.header_size + sizeof(struct cudatrace_chunk)));
-    close(file);
+    ssize_t length = source_read(&file, buffer, header.chunk_size,
+                                 (off_t)(header.header_size + sizeof(struct cudatrace_chunk)));
+    source_close(&file);
     struct record record;
     bool is_there = length > 0 && record_next(&(struct cursor){buffer, (size_t)length}, &record);
     if (is_there)
         visit(&record, data);
     return is_there;
+}
+
+bool trace_copy(const char *path, const struct trace_copier *copier, void *data, GError **error)
+{
+    struct cudatrace_header header;
+    off_t size = 0;
+    struct source file;
+    if (!open_trace(&file, path, &header, &size, error))
+        return false;
+    /* What pads the header, and the spare space at the end, stay behind. */
+    off_t first = header.header_size;
+    off_t end = CLAMP(size, first, first + (off_t)header.chunk_count * header.chunk_size);
+    header.header_size = sizeof header;
+    copier->begin(&header, sizeof header + (uint64_t)(end - first), data);
+    g_autofree char *buffer = g_malloc(header.chunk_size);
+    bool is_read = true;
+    for (off_t offset = first; is_read && offset < end; offset += header.chunk_size) {
+        size_t length = (size_t)MIN(end - offset, header.chunk_size);
+        struct chunk_place place = {.offset = offset};
+        errno = ENODATA;
+        is_read = source_read(&file, buffer, length, offset) == (ssize_t)length;
+        memcpy(&place.header, buffer, MIN(length, sizeof place.header));
+        if (is_read && was_reused(&file, &place))
+            memset(buffer + sizeof place.header, 0, header.chunk_size - sizeof place.header);
+        if (is_read)
+            copier->add_chunk(buffer, length, data);
+        else
+            FAIL(error, "cannot read %s: %s", path, g_strerror(errno));
+    }
+    source_close(&file);
+    return is_read;
 }

@@ -39,3 +39,11 @@ bool trace_read_records(const char *path, record_visitor *visit, void *data,
 
 /* Visits the first record alone, which describes the process. False if there is none. */
 bool trace_read_first_record(const char *path, record_visitor *visit, void *data);
+
+struct trace_copier {
+    void (*begin)(const struct cudatrace_header *header, uint64_t whole_size, void *data);
+    void (*add_chunk)(char *bytes, size_t size, void *data); /* may change the bytes */
+};
+
+/* Hands over the pieces of a file that reads the same as this one does now. */
+bool trace_copy(const char *path, const struct trace_copier *copier, void *data, GError **error);

@@ -8,6 +8,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 #include "trace/field_list.h"
+#include "trace/pack.h"
 #include "trace/reader.h"
 #include "trace/record_builder.h"
 #include "trace/variables.h"
@@ -215,7 +216,7 @@ static bool keep_family(struct selection *selection, const struct selector *sele
         struct cudatrace_header header;
         if (!trace_read_header(selection->paths->pdata[i], &header, error))
             return false;
-        if (header.role == CUDATRACE_ROLE_LAUNCHER)
+        if (header.role != CUDATRACE_ROLE_PROCESS)
             continue;
         if (is_in_family(selection->paths->pdata[i], selector))
             has_process = true;
@@ -238,9 +239,14 @@ static bool add_arguments(struct selection *selection, char *const *arguments,
         return false;
     }
     for (; *arguments; arguments++) {
-        if (!g_file_test(*arguments, G_FILE_TEST_IS_DIR))
+        bool is_added = true;
+        if (g_file_test(*arguments, G_FILE_TEST_IS_DIR))
+            is_added = add_folder(selection, *arguments, selector, error);
+        else if (is_pack(*arguments))
+            is_added = pack_open(*arguments, selection->paths, selection->skipped, error);
+        else
             g_ptr_array_add(selection->paths, g_strdup(*arguments));
-        else if (!add_folder(selection, *arguments, selector, error))
+        if (!is_added)
             return false;
     }
     return true;

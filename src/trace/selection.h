@@ -17,8 +17,8 @@ struct selector {
     const char *scope; /* while that runs, leaves out those that began and ended in other scopes */
 };
 
-/* Takes each file in `arguments` as it is, and one run from each folder. With no arguments, uses
- * the default folder. Must be deinitialised either way. */
+/* Takes each file in `arguments` as it is, all of each pack, and one run from each folder. With no
+ * arguments, uses the default folder. Must be deinitialised either way. */
 bool selection_init(struct selection *selection, char *const *arguments,
                     const struct selector *selector, GError **error);
 void selection_deinit(struct selection *selection);

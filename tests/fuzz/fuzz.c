@@ -33,7 +33,8 @@ void require_plain_text(const char *text, size_t size)
 
 void require_printable(const struct report *report)
 {
-    static renderer *const renderers[] = {render_text, render_json, render_junit, render_github};
+    static renderer *const renderers[] = {render_text, render_json, render_junit, render_github,
+                                          render_html};
     const struct render_options options = {.shows_stacks = true, .workspace = "/", .width = 80};
     for (size_t i = 0; i < G_N_ELEMENTS(renderers); i++) {
         char *text = NULL;

@@ -33,7 +33,9 @@ static void require_dump(const struct run *run)
     char *text = NULL;
     size_t size = 0;
     FILE *output = open_memstream(&text, &size);
-    dump_events(run, &filter, &(struct dump_style){true, true}, output, NULL);
+    dumper *const dumpers[] = {dump_text, dump_jsonl, dump_perfetto};
+    for (size_t i = 0; i < G_N_ELEMENTS(dumpers); i++)
+        dumpers[i](run, &filter, &(struct dump_style){true, true}, output, NULL);
     dump_summary(run, &filter, output);
     fclose(output);
     require_plain_text(text, size);

@@ -124,10 +124,10 @@ static bool read_in_every_way(FILE *sink)
     section_init(&section);
     section_add_libraries(&section, run, &survey);
     g_autoptr(GPtrArray) findings = diagnose_run(run, &survey, NULL);
-    render_text(&(struct report){findings, &section, run, &coverage}, &(struct render_options){0},
-                sink);
-    render_json(&(struct report){findings, &section, run, &coverage}, NULL, sink);
-    dump_events(run, &(struct dump_filter){0}, &(struct dump_style){true, false}, sink, NULL);
+    render_text(&(struct report){findings, &section, run, &coverage, &survey},
+                &(struct render_options){0}, sink);
+    render_json(&(struct report){findings, &section, run, &coverage, &survey}, NULL, sink);
+    dump_text(run, &(struct dump_filter){0}, &(struct dump_style){true, false}, sink, NULL);
     dump_summary(run, &(struct dump_filter){0}, sink);
     section_deinit(&section);
     coverage_deinit(&coverage);

@@ -11,8 +11,8 @@ void assessment_init(struct assessment *assessment, const struct run *run, const
     section_add_libraries(&assessment->section, run, &assessment->survey);
     section_add_unfinished(&assessment->section, run);
     assessment->findings = diagnose_run(run, &assessment->survey, scope);
-    assessment->report =
-        (struct report){assessment->findings, &assessment->section, run, &assessment->coverage};
+    assessment->report = (struct report){assessment->findings, &assessment->section, run,
+                                         &assessment->coverage, &assessment->survey};
 }
 
 void assessment_deinit(struct assessment *assessment)

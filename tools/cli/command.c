@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "support/text.h"
+#include "trace/pack.h"
 #include "trace/reader.h"
 
 #define FEWEST_TRACES_FOR_A_BAR 64
@@ -80,7 +81,8 @@ FILE *open_output(const char *path, FILE *standard)
     if (g_str_equal(path, "-"))
         return stdout;
     struct cudatrace_header header;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && trace_read_header(path, &header, NULL)) {
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        (trace_read_header(path, &header, NULL) || is_pack(path))) {
         complain("%s is a trace, and is not overwritten; name another output file", path);
         return NULL;
     }

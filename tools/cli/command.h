@@ -18,6 +18,7 @@ int command_run(int count, char **arguments);
 int command_env(int count, char **arguments);
 int command_report(int count, char **arguments);
 int command_dump(int count, char **arguments);
+int command_pack(int count, char **arguments);
 int command_deps(int count, char **arguments);
 int command_doctor(int count, char **arguments);
 int command_check(int count, char **arguments);

@@ -62,7 +62,7 @@ int command_diff(int count, char **arguments)
         return complain("diff needs two runs, as in: cudatrace diff good-traces bad-traces");
     if (!report_format_has_sections())
         return complain(
-            "diff takes --format text or json; the others have no place for differences");
+            "diff takes --format text, json or html; the others have no place for differences");
     struct run *good = load_run(operands[0]);
     struct run *bad = good ? load_run(operands[1]) : NULL;
     struct report_output output;

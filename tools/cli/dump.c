@@ -19,7 +19,20 @@ static bool parse_expression(const char *expression, struct dump_filter *filter)
     return true;
 }
 
-static int print(const struct run *run, const struct dump_filter *filter,
+static dumper *choose_dumper(const char *format, bool summarises)
+{
+    if (!format || g_str_equal(format, "text"))
+        return dump_text;
+    if (!g_str_equal(format, "jsonl") && !g_str_equal(format, "perfetto"))
+        complain("--format must be text, jsonl or perfetto, not \"%s\"", format);
+    else if (summarises)
+        complain("-c prints a table, and takes no --format");
+    else
+        return g_str_equal(format, "jsonl") ? dump_jsonl : dump_perfetto;
+    return NULL;
+}
+
+static int print(const struct run *run, dumper *dump, const struct dump_filter *filter,
                  const struct dump_style *style, const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -28,7 +41,7 @@ static int print(const struct run *run, const struct dump_filter *filter,
         return EXIT_TROUBLE;
     if (!style)
         dump_summary(run, filter, output);
-    else if (!dump_events(run, filter, style, output, &error))
+    else if (!dump(run, filter, style, output, &error))
         complain("%s", error->message);
     FOR_EACH(const char *, reason, run->skipped)
         complain("%s", reason);
@@ -43,6 +56,7 @@ int command_dump(int count, char **arguments)
     gboolean shows_stacks = FALSE;
     g_autofree char *expression = NULL;
     g_autofree char *path = NULL;
+    g_autofree char *format = NULL;
     const GOptionEntry entries[] = {
         {"summary", 'c', 0, G_OPTION_ARG_NONE, &summarises,
          "Count calls, errors and time by function", NULL},
@@ -52,6 +66,8 @@ int command_dump(int count, char **arguments)
         {"durations", 'T', 0, G_OPTION_ARG_NONE, &shows_durations,
          "Show the seconds spent in each call", NULL},
         {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show the stacks of failures", NULL},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default), jsonl or perfetto",
+         "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
         {0},
     };
@@ -65,10 +81,11 @@ int command_dump(int count, char **arguments)
     char **operands = parse_options(&usage, count, arguments);
     struct dump_filter filter = {.only_failures = only_failures};
     struct dump_style style = {shows_durations, shows_stacks};
-    struct run *run = operands && parse_expression(expression, &filter)
+    dumper *dump = operands ? choose_dumper(format, summarises) : NULL;
+    struct run *run = dump && parse_expression(expression, &filter)
                           ? load_traces(operands, &(struct selector){.run = chosen_run})
                           : NULL;
-    int status = run ? print(run, &filter, summarises ? NULL : &style, path) : EXIT_TROUBLE;
+    int status = run ? print(run, dump, &filter, summarises ? NULL : &style, path) : EXIT_TROUBLE;
     run_destroy(run);
     g_strfreev(filter.globs);
     return status;

@@ -151,7 +151,8 @@ bool launch_open_trace(struct launch *launch, const char *name, GError **error)
 {
     g_autofree char *chosen = name && *name ? g_strdup(name) : name_run();
     void (*inherited)(int) = signal(SIGXFSZ, SIG_IGN);
-    launch->file = launcher_file_create(launch->recording.folder, chosen, error);
+    launch->file =
+        launcher_file_create(launch->recording.folder, chosen, CUDATRACE_ROLE_LAUNCHER, error);
     signal(SIGXFSZ, inherited);
     if (launch->file && launch->recording.mode)
         fchmod(launch->file->descriptor, launch->recording.mode);

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "log/reader.h"
 #include "rules/log_diagnosis.h"
+#include "trace/pack.h"
 
 bool add_log_findings(const struct log *log, enum whereabouts whereabouts, bool has_failed,
                       GPtrArray *findings)
@@ -58,6 +59,11 @@ bool read_log_file(const char *path, struct log *log)
     FILE *file = is_input ? stdin : fopen(path, "re");
     if (!file) {
         complain("cannot read %s: %s", path, g_strerror(errno));
+        return false;
+    }
+    if (!is_input && is_pack(path)) {
+        fclose(file);
+        complain("%s is a pack; give it to cudatrace report", path);
         return false;
     }
     const char *problem = read_stream(file, log);

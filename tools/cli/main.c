@@ -12,6 +12,7 @@ static const struct {
     {"check", command_check, "run a test, and fail on an error or on what is new"},
     {"diff", command_diff, "say what changed between a good run and a bad one"},
     {"dump", command_dump, "list a recorded run's calls"},
+    {"pack", command_pack, "put a recorded run into one file that reads the same anywhere"},
     {"deps", command_deps, "say whether a program or library will load, and against which CUDA"},
     {"doctor", command_doctor, "check this machine's driver, toolkits and libraries"},
     {"explain", command_explain,

@@ -10,6 +10,7 @@ static const struct {
     renderer *render;
 } formats[] = {{"text", render_text},
                {"json", render_json},
+               {"html", render_html},
                {"junit", render_junit},
                {"github", render_github}};
 
@@ -19,8 +20,8 @@ static char *output_path;
 static gboolean shows_stacks;
 
 const GOptionEntry report_option_entries[] = {
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default), json, junit or github",
-     "FORMAT"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+     "text (the default), json, html, junit or github", "FORMAT"},
     {"output", 0, 0, G_OPTION_ARG_FILENAME, &output_path,
      "Write the report to FILE; - is standard output", "FILE"},
     {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
@@ -42,7 +43,7 @@ bool report_output_init(struct report_output *output, FILE *standard)
             output->render = formats[i].render;
     }
     if (!output->render)
-        complain("--format must be text, json, junit or github, not \"%s\"", format);
+        complain("--format must be text, json, html, junit or github, not \"%s\"", format);
     else if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
         complain("--color must be auto, always or never, not \"%s\"", color);
     else

@@ -1,0 +1,21 @@
+find_program(SCDOC scdoc)
+if(NOT SCDOC)
+  message(STATUS "Without scdoc, there are no man pages")
+  return()
+endif()
+
+# A page takes in options.NAME.scd where it says @NAME@.
+foreach(group recording report)
+  file(READ options.${group}.scd ${group})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS options.${group}.scd)
+endforeach()
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.1.scd)
+foreach(source ${sources})
+  get_filename_component(page ${source} NAME_WLE)
+  configure_file(${source} ${source} @ONLY)
+  add_custom_command(OUTPUT ${page} COMMAND ${SCDOC} < ${source} > ${page}
+    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${source})
+  list(APPEND pages ${CMAKE_CURRENT_BINARY_DIR}/${page})
+endforeach()
+add_custom_target(man_pages ALL DEPENDS ${pages})
+install(FILES ${pages} DESTINATION share/man/man1)

@@ -1,0 +1,35 @@
+*-o*, *--dir* _DIR_
+	Write traces to this folder, not ./cudatrace-traces. CUDATRACE\_DIR.
+
+*--ring-mb* _N_
+	Keep this many MiB of routine calls for each process, not 64. CUDATRACE\_RING\_MB.
+
+*--folder-mb* _N_
+	Keep the folder within this many MiB, by deleting its oldest traces. CUDATRACE\_FOLDER\_MB.
+
+*--delete-clean*
+	Delete the trace after a clean exit. CUDATRACE\_DELETE\_CLEAN=1.
+
+*--mode* _OCTAL_
+	Give traces this mode, not 600. CUDATRACE\_MODE.
+
+*--stderr*
+	Also print failed calls, even with no writable folder. CUDATRACE\_STDERR=1.
+
+*--no-cupti*
+	Do not load CUPTI, so that static runtimes go unseen. CUDATRACE\_CUPTI=0.
+
+*--pinpoint*[*=stacks*]
+	Mark each launch, to name the one that faults or hangs. CUDATRACE\_PINPOINT=1 or stacks.
+
+*--nvtx*
+	Record NVTX ranges, such as TensorRT's layers. CUDATRACE\_NVTX=1.
+
+*--tensorrt-log*
+	Record the errors that TensorRT logs. CUDATRACE\_TENSORRT\_LOG=1.
+
+*--inject* _FUNCTION_*:error=*_CODE_[*:when=*_N_]
+	Make calls fail. CUDATRACE\_INJECT.
+
+*-q*, *--quiet*
+	The traced programs print nothing about tracing. CUDATRACE\_QUIET=1.

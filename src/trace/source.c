@@ -1,0 +1,45 @@
+#include "trace/source.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Traces are read again and again by their paths, so these last as long as the command. */
+static GHashTable *parts;
+
+bool source_register(const char *path, struct source part)
+{
+    parts = parts ?: g_hash_table_new(g_str_hash, g_str_equal);
+    return !g_hash_table_contains(parts, path) &&
+           g_hash_table_insert(parts, g_strdup(path), g_memdup2(&part, sizeof part));
+}
+
+bool source_open(struct source *source, const char *path)
+{
+    const struct source *part = parts ? g_hash_table_lookup(parts, path) : NULL;
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    *source = part ? *part : (struct source){open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), 0, -1};
+    return source->file >= 0;
+}
+
+ssize_t source_read(const struct source *source, void *buffer, size_t size, off_t offset)
+{
+    if (source->size >= 0)
+        size = MIN(size, (size_t)MAX(source->size - offset, 0));
+    return pread(source->file, buffer, size, source->start + offset);
+}
+
+off_t source_size(const struct source *source)
+{
+    struct stat status;
+    if (source->size >= 0)
+        return source->size;
+    return fstat(source->file, &status) == 0 ? status.st_size : -1;
+}
+
+void source_close(const struct source *source)
+{
+    if (source->file >= 0 && source->size < 0)
+        close(source->file);
+}

@@ -40,6 +40,7 @@ configure_file(../examples/testing/test_blur.py testing/ COPYONLY)
 configure_file(../include/cudatrace.h include/cudatrace.h COPYONLY)
 configure_file(../cmake/Cudatrace.cmake cmake/Cudatrace.cmake COPYONLY)
 configure_file(recorded/format-1.baseline . COPYONLY)
+configure_file(recorded/format-1.cudatrace.gz . COPYONLY)
 
 file(GLOB logs CONFIGURE_DEPENDS logs/*.log)
 foreach(log ${logs})
@@ -133,6 +134,9 @@ foreach(source ${sources})
     set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
   endforeach()
 endforeach()
+add_test(NAME browser COMMAND ${CUDATRACE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/browser)
+set_tests_properties(browser PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600
+  SKIP_REGULAR_EXPRESSION " skipped in ")
 if(CUDATRACE_GLIBC)
   add_test(NAME old_glibc COMMAND suites_runner --filter "@(loader|hooks|writer)/*")
   set_tests_properties(old_glibc PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 "

@@ -25,6 +25,10 @@ else
     need_packages clang-format clang-tidy
 fi
 
+if apt-cache show chromium-headless-shell >/dev/null 2>&1; then
+    need_packages chromium-headless-shell fonts-dejavu-core
+fi
+
 build=$root/build/test
 portable=ON
 if pkg-config --exact-version=0.192 libelf; then

@@ -1,0 +1,190 @@
+/* A run in one file, which reads the same without its machine, and holds no secret. */
+#include "harness.h"
+#include "support/secrets.h"
+
+SUITE_SIMULATED(pack);
+
+/* All but where each trace file is. */
+#define REPORT "cudatrace report -k --format json %s | grep -v '\"trace\":'"
+
+static void expect_refusal(const char *command, const char *message)
+{
+    struct result result = shell("%s", command);
+    cr_expect(result.status == 2, "%s exited %d", command, result.status);
+    EXPECT_CONTAINS(result.err, message);
+}
+
+Test(pack, reads_the_same_after_its_binaries_are_deleted)
+{
+    shell("mkdir app; cp $TESTS/scenarios/mistakes $TESTS/standins/*.so* app");
+    traced("app/mistakes story");
+    const char *report = shell(REPORT, "").out;
+    const char *calls = shell("cudatrace dump -k -T").out;
+    EXPECT_CONTAINS(report, "\"function\": \"launch\"");
+    struct result result = shell("cudatrace pack -o bug.gz && rm -r app");
+    EXPECT_CONTAINS(result.err, "read it anywhere with: cudatrace report bug.gz\n");
+    EXPECT_LACKS(shell(REPORT, "").out, "\"function\": \"launch\"");
+
+    shell("rm -r cudatrace-traces; cudatrace pack bug.gz -o - >again.gz; gzip -dk bug.gz");
+    const char *const packs[] = {"bug.gz", "again.gz", "bug"};
+    for (size_t i = 0; i < G_N_ELEMENTS(packs); i++) {
+        EXPECT_EQUAL(shell(REPORT, packs[i]).out, report);
+        EXPECT_EQUAL(shell("cudatrace dump -k -T %s", packs[i]).out, calls);
+    }
+    EXPECT_EQUAL(verdict(findings_of("cudatrace diff bug.gz bug.gz")), "");
+    EXPECT_EQUAL(shell("stat -c %%a bug.gz").out, "600\n");
+}
+
+Test(pack, keeps_what_the_machine_had_installed)
+{
+    make_files("opener; library old/libcublas.so.11.11.3.6 libcublas.so.11");
+    traced("LD_LIBRARY_PATH=$PWD/old ./opener libcublas.so.12");
+    const char *report = shell(REPORT, "").out;
+    EXPECT_CONTAINS(report, "/old/libcublas.so.11");
+    shell("cudatrace pack; rm -r old opener cudatrace-traces");
+    EXPECT_EQUAL(shell(REPORT, "*.cudatrace.gz").out, report);
+}
+
+Test(pack, runs_from_a_real_gpu_read_the_same)
+{
+    const char *const runs[] = {"torchrun-static-13", "torch-out-of-memory-static-13",
+                                "torch-bad-index-later-static-13"};
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        const char *folder = text("$TESTS/recorded/gpu/%s", runs[i]);
+        cr_expect(shell("cudatrace pack -o p %s", folder).status == 0);
+        EXPECT_EQUAL(shell(REPORT, "p").out, shell(REPORT, folder).out);
+    }
+}
+
+Test(pack, the_first_format_stays_readable)
+{
+    EXPECT_CONTAINS(finding_text(report_of("$TESTS/format-1.cudatrace.gz"), 0),
+                    "from: filter_frame at filter.cu:21");
+    EXPECT_EQUAL(shell("cudatrace dump -c $TESTS/format-1.cudatrace.gz | tail -n 1 | xargs").out,
+                 "571 2 total\n");
+}
+
+Test(pack, one_process_or_scope_can_be_chosen)
+{
+    traced("steps begin:a bad end begin:b bad:other end; cudatrace pack -o p");
+    EXPECT_EQUAL(scopes_of(report_of("--scope b p")), "b");
+    EXPECT_EQUAL(scopes_of(report_of("--pid $(cudatrace dump p | awk '{ print $3; exit }') p")),
+                 "a; b");
+}
+
+Test(pack, a_running_process_is_not_taken_for_a_dead_one)
+{
+    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready 2>&1 & { read -r; read -r; } "
+          "<ready; cudatrace pack -o p; kill -KILL $!; wait");
+    const char *report = shell(REPORT, "p").out;
+    EXPECT_CONTAINS(shell("cudatrace report p").out, "was running when it was packed\n");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "ended without calling exit\n");
+    EXPECT_EQUAL(shell("sleep 0.2; " REPORT, "p").out, report);
+}
+
+Test(pack, damage_to_the_traces_is_still_reported)
+{
+    traced(
+        "CUDATRACE_RUN=r calling long_run 5000; cd cudatrace-traces; truncate -s -300000 r.trace; "
+        "echo no >r.other.trace");
+    EXPECT_CONTAINS(shell("cudatrace pack -o p").err, "left out: ");
+    EXPECT_EQUAL(gaps(report_of("p")), "unreadable truncated");
+    EXPECT_EQUAL(shell(REPORT, "p").out, shell(REPORT, "").out);
+}
+
+Test(pack, one_that_was_cut_short_is_read_as_far_as_it_goes)
+{
+    traced("CUDATRACE_RUN=r sh -c 'calling long_run 50000; calling one_launch 1'");
+    shell("cudatrace pack -o p; head -c 100000 p >half; head -c 300 p >start");
+    EXPECT_EQUAL(verdict(report_of("half")), "error[launch-config]");
+    EXPECT_EQUAL(gaps(report_of("half")), "unreadable truncated");
+    EXPECT_CONTAINS(shell("cudatrace report half").out,
+                    "was cut short, and lacks 1 of its 3 files");
+    expect_refusal("cudatrace report start", "start was cut short");
+}
+
+Test(pack, a_bad_one_is_refused_with_the_reason)
+{
+    traced("mistakes story; cudatrace pack -o p.gz; gzip -dk p.gz; echo text | gzip >text.gz");
+    make_files("edit() { cp $1 $2; printf $4 | dd of=$2 bs=1 seek=$3 conv=notrunc; }; "
+               "edit p newer 8 '\\2'; edit p many 15 '\\1'; edit p large 21 '\\1'; "
+               "edit p.gz damaged $(($(stat -c %s p.gz) - 8)) XXXX");
+    expect_refusal("cudatrace report newer", "newer is a pack of version 2: use a newer cudatrace");
+    expect_refusal("cudatrace report many", "over 65536 traces");
+    expect_refusal("cudatrace dump large", "over 2 GiB in one trace");
+    expect_refusal("cudatrace report damaged", "damaged is damaged");
+    expect_refusal("cudatrace report text.gz", "text.gz is not a cudatrace trace");
+    expect_refusal("TMPDIR=/nonexistent cudatrace report p", "(set TMPDIR)");
+    expect_refusal("cudatrace explain p.gz", "p.gz is a pack; give it to cudatrace report");
+}
+
+Test(pack, loses_no_file_and_leaves_none_behind)
+{
+    traced("mkdir tmp; CUDATRACE_RUN=r calling long_run 50000; echo mine >notes");
+    g_setenv("TMPDIR", text("%s/tmp", here()), TRUE);
+    const char *before = shell("cudatrace pack -o p; cksum notes p cudatrace-traces/*").out;
+    expect_refusal("cudatrace pack -o notes", "notes is no pack, and is not overwritten");
+    expect_refusal("cudatrace pack -o cudatrace-traces/r.trace", "is not overwritten");
+    expect_refusal("cudatrace report p --output p", "is not overwritten");
+    expect_refusal("cudatrace pack -o no/p", "cannot write no/p: No such file");
+    expect_refusal("ulimit -f 200; cudatrace pack -o p", "cannot write p: File too large");
+    expect_refusal("cudatrace pack -o - >/dev/full", "No space left on device");
+    shell("cudatrace dump p | head -n 1");
+    EXPECT_EQUAL(shell("cksum notes p cudatrace-traces/*").out, before);
+    EXPECT_EQUAL(shell("ls -A . tmp | xargs").out, ".: cudatrace-traces notes p tmp tmp:\n");
+}
+
+Test(pack, no_report_or_pack_shows_a_secret)
+{
+    shell("cudatrace run -- calling one_launch 2048 --token hunter2 API_KEY=hunter3 --seed 7");
+    EXPECT_CONTAINS(shell("cat cudatrace-traces/* | tr -d '\\0'").out, "hunter2");
+    const char *const commands[] = {"report",
+                                    "report --format html",
+                                    "report --format json",
+                                    "dump",
+                                    "dump --format jsonl",
+                                    "dump --format perfetto",
+                                    "pack -o - | zcat | tr -cd '[:print:]'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const char *output = shell("cudatrace %s", commands[i]).out;
+        EXPECT_CONTAINS(output, "--seed");
+        EXPECT_LACKS(output, "hunter");
+    }
+    EXPECT_CONTAINS(shell("cudatrace report").out, "--token '***' 'API_KEY=***' --seed 7");
+}
+
+Test(pack, what_counts_as_a_secret)
+{
+    /* The argument before, the argument, and what is left of it if not all. */
+    static const char *const cases[][3] = {
+        {"--hf-token", "abc", "***"},
+        {"-password", "a b", "***"},
+        {"--apiKey", "abc", "***"},
+        {NULL, "--api_key=a b&c", "--api_key=*****"},
+        {NULL, "+wandb.key=abc", "+wandb.key=***"},
+        {NULL, "PGPASSWORD=abc", "PGPASSWORD=***"},
+        {"-c", "A_SECRET=abc", "A_SECRET=***"},
+        {"-c", "run --token 'a b' --n 1; TOKEN=c go", "run --token ***** --n 1; TOKEN=* go"},
+        {"-H", "Authorization: Bearer abc", "Authorization: Bearer ***"},
+        {NULL, "{\"password\": \"a\", \"n\": 1}", "{\"password\": ***, \"n\": 1}"},
+        {NULL, "s3://me:p@ss@host/x?access_token=ab&n=1",
+         "s3://me:****@host/x?access_token=**&n=1"},
+        {NULL, "https://host/x?X-Amz-Signature=ab", "https://host/x?X-Amz-Signature=**"},
+        {NULL, "hf_abcdefghijklmnopqrstuvwxyzABCD", "hf_******************************"},
+        {"--max-tokens", "100"},
+        {"--tokenizer", "gpt2"},
+        {"--use-auth-token", "--fast"},
+        {"token", "abc"},
+        {NULL, "--monkey=1"},
+        {NULL, "--num_key_value_heads=8"},
+        {NULL, "--bypass=1"},
+        {NULL, "tests/test_auth.py::test_key::case"},
+        {NULL, "https://host:8080/a@b"},
+        {NULL, "task-specific-fine-tuning-of-a-model"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *argument = g_strdup(cases[i][1]);
+        secrets_mask(cases[i][0], argument);
+        EXPECT_EQUAL(argument, cases[i][2] ?: cases[i][1]);
+    }
+}

@@ -134,9 +134,11 @@ foreach(source ${sources})
     set_tests_properties(${suite} PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 ")
   endforeach()
 endforeach()
-add_test(NAME browser COMMAND ${CUDATRACE_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/browser)
-set_tests_properties(browser PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600
-  SKIP_REGULAR_EXPRESSION " skipped in ")
+foreach(suite browser manual packages)
+  add_test(NAME ${suite} COMMAND ${CUDATRACE_TEST_PYTHON} -B -m pytest -qrfs -p no:cacheprovider
+    ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
+endforeach()
 if(CUDATRACE_GLIBC)
   add_test(NAME old_glibc COMMAND suites_runner --filter "@(loader|hooks|writer)/*")
   set_tests_properties(old_glibc PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 "

@@ -37,4 +37,4 @@ say "ruff, mypy and shellcheck"
 "$deps/python/bin/ruff" format --check --quiet python tools tests examples
 "$deps/python/bin/ruff" check --quiet python tools tests examples
 "$deps/python/bin/mypy" python tools
-shellcheck -x tools/*.sh tests/suites/*.sh .ci/run
+shellcheck -x tools/*.sh packaging/completion.bash tests/suites/*.sh .ci/run

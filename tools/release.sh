@@ -15,11 +15,13 @@ release() (
     options=("${arm_options[@]}" -DCUDATRACE_PORTABLE=ON -DCUDATRACE_GLIBC="$glibc"
         -DCMAKE_C_FLAGS="-ffile-prefix-map=$root/=")
     say "Packaging for $1"
+    rm -rf "$build"
     "$deps/python/bin/pip" wheel --quiet --no-deps --wheel-dir "$dist" "$root" \
         "${options[@]/#-D/--config-settings=cmake.define.}" --config-settings=build-dir="$build" \
         --config-settings=wheel.tags="py3-none-manylinux_2_17_$1"
-    (cd "$build" && cpack >cpack.log || { cat cpack.log && exit 1; })
+    (cd "$build" && cpack >cpack.log) || { cat "$build/cpack.log" && exit 1; }
     mv "$build"/cudatrace[-_]*.{tar.gz,deb} "$dist"
+    rm -r "$build"
 )
 
 if ! command -v micromamba >/dev/null; then

@@ -29,6 +29,7 @@ run_offline_suites() {
 put_seeds() {
     case $1 in
     trace) find "$tests/recorded" -name '*.trace' -size -200k -exec cp --backup=numbered -t "$2" {} + ;;
+    pack) zcat "$tests/format-1.cudatrace.gz" | head -c 70000 >"$2/plain" && cp "$tests"/*.gz "$2" ;;
     log) cp "$tests"/logs/* "$2" ;;
     baseline) cp "$tests/format-1.baseline" "$2" ;;
     loader_cache) head -c 8192 /etc/ld.so.cache >"$2/start" && cp /etc/ld.so.cache "$2" ;;
@@ -57,7 +58,7 @@ fuzz() {
 need_packages clang libclang-rt-dev
 build_in "$build" -DCMAKE_C_COMPILER=clang -DCUDATRACE_SANITIZE=ON
 names=("${@:2}")
-[ $# -gt 1 ] || names=(trace device_code loader_cache baseline log)
+[ $# -gt 1 ] || names=(trace pack device_code loader_cache baseline log)
 [ $# -gt 0 ] || run_offline_suites
 say "Fuzzers"
 for name in "${names[@]}"; do

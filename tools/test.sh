@@ -47,10 +47,15 @@ build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$p
 say "Tests"
 (cd "$build" && ctest --output-on-failure --no-tests=error)
 say "Skipped"
-awk '/^\[SKIP\]/ && !/Test is disabled/ { count[$0]++ } END { for (line in count) print count[line] " x " line }' \
+awk '/^(\[SKIP\]|SKIPPED)/ && !/Test is disabled/ { count[$0]++ } END { for (line in count) print count[line] " x " line }' \
     "$build/Testing/Temporary/LastTest.log" | sort -k 4
 
 "$root/tools/sanitize.sh"
+if [ -n "${glibc-}" ] && [ "$(uname -m)" = x86_64 ]; then
+    "$root/tools/emulate.sh"
+else
+    say "Skipped aarch64 under qemu, which needs what releases need"
+fi
 
 say "The demo"
 "$root/tools/demo.sh" >"$build/demo.log" 2>&1 || { cat "$build/demo.log" && exit 1; }

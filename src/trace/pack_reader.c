@@ -15,7 +15,7 @@
 struct unpacker {
     const char *path;
     gzFile input;
-    int store; /* a file that has no name, and so is gone however the command ends */
+    int store;
     off_t stored;
     GPtrArray *paths;
 };
@@ -98,17 +98,6 @@ static int unpack_members(struct unpacker *unpacker, unsigned count, GError **er
     return -1;
 }
 
-static bool create_store(struct unpacker *unpacker, GError **error)
-{
-    g_autofree char *path = NULL;
-    unpacker->store = g_file_open_tmp("cudatrace-XXXXXX", &path, error);
-    if (path)
-        unlink(path);
-    else
-        g_prefix_error(error, "cannot unpack %s (set TMPDIR): ", unpacker->path);
-    return path != NULL;
-}
-
 bool pack_open(const char *path, GPtrArray *paths, GPtrArray *skipped, GError **error)
 {
     struct cudatrace_pack pack = {0};
@@ -118,7 +107,9 @@ bool pack_open(const char *path, GPtrArray *paths, GPtrArray *skipped, GError **
         FAIL(error, "%s is a pack of version %u: use a newer cudatrace", path, pack.version);
     else if (pack.count > MAX_MEMBERS)
         FAIL(error, "%s is damaged, or holds over %d traces", path, MAX_MEMBERS);
-    else if (create_store(&unpacker, error))
+    else if ((unpacker.store = source_create_store(error)) < 0)
+        g_prefix_error(error, "cannot unpack %s (set TMPDIR): ", path);
+    else
         found = unpack_members(&unpacker, pack.count, error);
     gzclose(unpacker.input);
     if (found >= 0 && (unsigned)found < pack.count)

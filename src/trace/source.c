@@ -1,16 +1,34 @@
 #include "trace/source.h"
 
 #include <fcntl.h>
-#include <glib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Traces are read again and again by their paths, so these last as long as the command. */
 static GHashTable *parts;
+static GSList *stores;
+
+int source_create_store(GError **error)
+{
+    g_autofree char *path = NULL;
+    int store = g_file_open_tmp("cudatrace-XXXXXX", &path, error);
+    if (store >= 0) {
+        unlink(path);
+        stores = g_slist_prepend(stores, GINT_TO_POINTER(store));
+    }
+    return store;
+}
+
+void source_forget_parts(void)
+{
+    g_clear_pointer(&parts, g_hash_table_unref);
+    for (; stores; stores = g_slist_delete_link(stores, stores))
+        close(GPOINTER_TO_INT(stores->data));
+}
 
 bool source_register(const char *path, struct source part)
 {
-    parts = parts ?: g_hash_table_new(g_str_hash, g_str_equal);
+    parts = parts ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return !g_hash_table_contains(parts, path) &&
            g_hash_table_insert(parts, g_strdup(path), g_memdup2(&part, sizeof part));
 }

@@ -1,6 +1,7 @@
 /* The bytes of one trace: a file of its own, or a part of a pack that has been unpacked. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -10,7 +11,14 @@ struct source {
     off_t size; /* -1 for a file of its own, which may still grow */
 };
 
-/* From now on, `path` names that part of an open file. False if it names another already. */
+/* Opens a file for parts. It has no name, and so is gone however the command ends. -1 on failure.
+ */
+int source_create_store(GError **error);
+
+/* Forgets every part, and closes their files. */
+void source_forget_parts(void);
+
+/* From now on, `path` names that part of such a file. False if it names another already. */
 bool source_register(const char *path, struct source part);
 
 /* These set errno when they fail. */

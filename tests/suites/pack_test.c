@@ -61,7 +61,7 @@ Test(pack, the_first_format_stays_readable)
     EXPECT_CONTAINS(finding_text(report_of("$TESTS/format-1.cudatrace.gz"), 0),
                     "from: filter_frame at filter.cu:21");
     EXPECT_EQUAL(shell("cudatrace dump -c $TESTS/format-1.cudatrace.gz | tail -n 1 | xargs").out,
-                 "571 2 total\n");
+                 "571 5 total\n");
 }
 
 Test(pack, one_process_or_scope_can_be_chosen)

@@ -13,6 +13,7 @@ from overhead import Worker, tracing_variables
 WARM_UP_BLOCKS = 5  # enough to fill the ring
 BLOCKS = 15
 STARTS = 1000
+READERS = ("report", "report --format html", "pack -o -", "dump --format jsonl")
 
 
 def added_nanoseconds(command: list[str], tracing: dict[str, str]) -> float:
@@ -53,8 +54,11 @@ def print_report(build: Path, calls: int) -> None:
         seconds_to_run([str(build / "tests/scenarios/calling"), "long_run", str(calls)], tracing)
         report = [str(build / "bin/cudatrace"), "report", folder]
         seconds_to_run(report, {})  # brings the programs into the page cache
-        seconds, memory = seconds_to_run(report, {})
-    print(f"report, {calls} calls: {calls / seconds / 1e6:.1f} million a second, {memory:.0f} MiB")
+        print(f"{calls} calls")
+        for command in READERS:
+            seconds, memory = seconds_to_run([report[0], *command.split(), folder], {})
+            rate = calls / seconds / 1e6
+            print(f"  {command:24} {seconds:5.2f} s, {rate:.1f} million a second, {memory:.0f} MiB")
 
 
 def main() -> None:
@@ -68,8 +72,8 @@ def main() -> None:
             one, many = (added_nanoseconds([worker, kind, n], tracing) for n in ("1", "16"))
             print(f"{kind:9} {one:+5.1f} ns; with 16 threads {many:+5.1f} ns, {many / one:.2f}x")
         print_start(tracing)
-    print_report(build, 500_000)
-    print_report(build, 5_000_000)
+    print_report(build, 100_000)
+    print_report(build, 1_000_000)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 WARM_UP_BLOCKS = 3
@@ -88,7 +89,8 @@ def take_turns(workers: list[Worker], blocks: int) -> None:
             worker.times.append(worker.finish_block())
     for worker in workers:
         worker.note_memory()
-        worker.process.communicate()
+    with ThreadPoolExecutor(len(workers)) as pool:
+        list(pool.map(lambda worker: worker.process.communicate(), workers))
 
 
 def other_tools(command: list[str], folder: str) -> dict[str, tuple[list[str], dict[str, str]]]:
@@ -134,6 +136,9 @@ def main() -> None:
         "--also", action="append", default=[], metavar="NAME=VALUE", help="trace with this too"
     )
     parser.add_argument("--others", type=int, default=3, help="processes under each other tool")
+    parser.add_argument(
+        "--only", default="", metavar="WORD", help="the works with this in their name"
+    )
     options = parser.parse_args()
     programs = options.build / "examples/benchmark"
     works = {
@@ -145,6 +150,8 @@ def main() -> None:
         ],
     }
     for name, command in works.items():
+        if options.only not in name:
+            continue
         groups = measure(command, options)
         plain = groups.pop("untraced")
         untraced = medians(plain)

@@ -2,12 +2,12 @@
 # Completion for zsh. The commands and their options come from --help.
 
 local program=$words[1] formats='text json html junit github' line
-local -a match mbegin mend commands specs
+local -a match mbegin mend subcommands specs
 integer dashes=$words[(i)--]
 
 if (( CURRENT == 2 )); then
-  commands=(${(f)"$($program --help | sed -nE 's/^  ([a-z]+) +/\1:/p')"})
-  _describe command commands
+  subcommands=(${(f)"$($program --help | sed -nE 's/^  ([a-z]+) +/\1:/p')"})
+  _describe command subcommands
   return
 fi
 if (( dashes < CURRENT )) && [[ $words[2] == (run|check) ]]; then

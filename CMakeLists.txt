@@ -36,6 +36,7 @@ set(GLIBC_ONLY_SOURCES
   ${PROJECT_SOURCE_DIR}/src/cuda/function_table.c
   ${PROJECT_SOURCE_DIR}/src/cuda/library_names.c
   ${PROJECT_SOURCE_DIR}/src/support/proc.c
+  ${PROJECT_SOURCE_DIR}/src/trace/folder.c
   ${PROJECT_SOURCE_DIR}/src/trace/injection.c
   ${PROJECT_SOURCE_DIR}/src/trace/record_builder.c)
 

@@ -118,6 +118,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_EXPECTED = 288,
     CUDATRACE_RECORD_INJECTION = 289,
     CUDATRACE_RECORD_PACKED = 290,
+    CUDATRACE_RECORD_OUTPUT_FINDING = 291,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 

@@ -6,7 +6,7 @@ _cudatrace_offer() {
 }
 
 _cudatrace() {
-    local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} word=$2 option=$3 i
+    local program=${COMP_WORDS[0]/#\~\//$HOME/} command=${COMP_WORDS[1]} word=$2 option=$3 i
     if [ "$COMP_CWORD" -eq 1 ]; then
         _cudatrace_offer "$("$program" --help | awk '/^  [a-z]/ { print $1 }') --help --version" "$word"
         return
@@ -25,6 +25,7 @@ _cudatrace() {
     [ "$word" != = ] || word=
     case $command,$option in
     dump,--format) _cudatrace_offer 'text jsonl perfetto' "$word" ;;
+    diff,--format) _cudatrace_offer 'text json html' "$word" ;;
     *,--format) _cudatrace_offer 'text json html junit github' "$word" ;;
     *,--color) _cudatrace_offer 'auto always never' "$word" ;;
     *,--budget) _cudatrace_offer 'launches syncs copied peak leaked' "$word" ;;

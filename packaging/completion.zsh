@@ -1,7 +1,7 @@
 #compdef cudatrace
 # Completion for zsh. The commands and their options come from --help.
 
-local program=$words[1] formats='text json html junit github' line
+local program=${words[1]/#\~\//$HOME/} formats='text json html junit github' line
 local -a match mbegin mend subcommands specs
 integer dashes=$words[(i)--]
 
@@ -18,6 +18,7 @@ if (( dashes < CURRENT )) && [[ $words[2] == (run|check) ]]; then
 fi
 
 [[ $words[2] == dump ]] && formats='text jsonl perfetto'
+[[ $words[2] == diff ]] && formats='text json html'
 for line in ${(f)"$($program $words[2] --help 2>/dev/null)"}; do
   [[ $line =~ '^  (-., )?(--[a-z-]+)(=[^ ]+)? +(.*)' ]] || continue
   local name=$match[2] help="[${match[4]//[][]/}]"

@@ -6,6 +6,7 @@
 #include "failures.h"
 #include "kernels.h"
 #include "observers.h"
+#include "publisher.h"
 
 #define CACHE_LINE 64
 #define PREFETCHED_LINES 4
@@ -38,9 +39,11 @@ void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_runt
 
 void call_mark_enclosing(struct thread *thread, uint32_t depth, uint64_t ticks)
 {
-    for (uint32_t i = 0; i < depth; i++) {
+    /* From the inside out, so that each starts no later than the calls that it holds. */
+    for (uint32_t i = depth; i-- > 0;) {
         if (thread->shared->calls[i].start == 0)
             thread->shared->calls[i].start = ticks;
+        ticks = thread->shared->calls[i].start;
     }
 }
 
@@ -156,4 +159,7 @@ void call_end(struct thread *thread, struct call *call)
     if (function->after[0] && call->arguments)
         observers_run_after(thread, call, has_succeeded);
     call_close(thread, call->depth);
+    if (UNLIKELY(open->start <= __atomic_load_n(&publisher_open_until, __ATOMIC_RELAXED)) &&
+        open->start && call->depth == 0)
+        publisher_publish();
 }

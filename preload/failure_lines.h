@@ -5,4 +5,5 @@
 #include "stack.h"
 
 /* `count` is how often it has now failed in this way, or 0 if that is not known. */
-void failure_lines_print(const struct call *call, const struct stack *stack, uint64_t count);
+void failure_lines_print(const struct call *call, const struct stack *stack, uint64_t count,
+                         bool stops_cuda);

@@ -122,9 +122,10 @@ static void replace(void **slot, const struct occurrence *occurrence)
         writer_fill(*slot, occurrence->bytes);
 }
 
-/* Returns the site's id, or 0. */
+/* Returns the site's id, or 0; and in `*count`, which stays 0 without a site, how often it has
+ * failed. */
 static uint32_t store_failure(const struct site_key *key, struct occurrence *occurrence,
-                              uint64_t ticks)
+                              uint64_t ticks, uint64_t *count)
 {
     LOCKED;
     struct site *site = find_site(key);
@@ -136,7 +137,7 @@ static uint32_t store_failure(const struct site_key *key, struct occurrence *occ
         return 0;
     }
     site->shared->last = ticks;
-    site->shared->count++;
+    *count = ++site->shared->count;
     finish(occurrence, CUDATRACE_RECORD_FAILURE, site);
     if (site->shared->count <= FIRST_FEW)
         writer_emit(BUDGET_FAILURES, occurrence->bytes);
@@ -194,28 +195,22 @@ static bool stops_cuda(const struct call *call)
             strcmp(call->function->name, "cuInit") == 0);
 }
 
-/* Returns how often the site has failed, or 0. */
-static uint64_t count_failure(uint32_t site, bool is_own)
-{
-    LOCKED;
-    if (is_own)
-        scopes_count_failure();
-    return site ? sites[site - 1].shared->count : 0;
-}
-
 /* The program may abort as soon as it learns of this. */
-static void make_known(const struct call *call, const struct stack *stack, uint32_t site)
+static void make_known(const struct call *call, const struct stack *stack, uint64_t count)
 {
     bool is_own = is_programs_own(call, stack);
     if (!is_own && !stops_cuda(call))
         return;
-    uint64_t count = count_failure(site, is_own);
+    if (is_own) {
+        LOCKED;
+        scopes_count_failure();
+    }
     if (class_is_gpu_work(call->function->class))
         __atomic_store_n(&has_lost_work, true, __ATOMIC_RELAXED);
     /* Clean-up at exit is told this in healthy programs too. */
     if (call->result == STATUS_UNLOADING && !cuda_library_is_high_level(call->function->library))
         return;
-    failure_lines_print(call, stack, count);
+    failure_lines_print(call, stack, count, stops_cuda(call));
     if (count == 1)
         publisher_publish();
 }
@@ -267,11 +262,12 @@ void failures_record(struct thread *thread, const struct call *call, struct cuda
     if (is_worth_describing)
         describe_state(thread, call, &occurrence);
 
-    uint32_t site = store_failure(&key, &occurrence, record->end);
+    uint64_t count = 0;
+    uint32_t site = store_failure(&key, &occurrence, record->end, &count);
     last_error_note_failure(thread, call, record, site);
     if (!key.is_injected)
         react(call);
-    make_known(call, &stack, site);
+    make_known(call, &stack, count);
 }
 
 void failures_record_success(struct thread *thread, const struct call *call,

@@ -5,14 +5,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "folder.h"
 #include "settings.h"
+#include "trace/folder.h"
 #include "trace_file.h"
 
 /* RLIMIT_FSIZE forbids the write, and does not apply to a mapping. */
 static void set_member(int descriptor, size_t offset, uint32_t value)
 {
-    if (trace_file_write(descriptor, &value, sizeof value, offset) || folder_is_remote())
+    if (trace_file_write(descriptor, &value, sizeof value, offset) ||
+        folder_is_remote(settings.folder))
         return;
     size_t size = sizeof(struct cudatrace_header);
     char *header = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);

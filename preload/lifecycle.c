@@ -8,7 +8,6 @@
 #include "communicators.h"
 #include "contexts.h"
 #include "failures.h"
-#include "folder.h"
 #include "functions.h"
 #include "holdings.h"
 #include "identity.h"
@@ -41,7 +40,6 @@ static void reset_in_child(void)
 {
     trace_file_start_clock();
     writer_reset();
-    folder_reset();
     publisher_reset();
     identity_reset();
     threads_reset();

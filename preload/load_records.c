@@ -4,7 +4,9 @@
 
 #include "lifecycle.h"
 #include "objects.h"
+#include "origins.h"
 #include "publisher.h"
+#include "python_stack.h"
 #include "settings.h"
 #include "stack.h"
 #include "writer.h"
@@ -75,13 +77,13 @@ static bool open_trace_for_failure(const char *name, const char *error)
 }
 
 static void record_failure(const struct load_request *request, const char *error,
-                           const struct stack *stack)
+                           const struct stack *stack, uint32_t python)
 {
     LOCKED;
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOAD_RESULT);
     add_request(record, request);
     fields_add(record, "outcome=%s", error ? "failed" : "absent");
-    stack_add_field(record, stack);
+    origin_add_fields(record, stack, python);
     if (error)
         fields_add(record, "error=%s", error);
     writer_end(error ? BUDGET_FAILED_LOADS : BUDGET_LOADS);
@@ -95,7 +97,8 @@ void load_record_failure(const struct load_request *request, const char *error)
     struct stack stack = {0};
     if (touches_cuda)
         stack_capture(&stack);
-    record_failure(request, has_failed ? error : NULL, &stack);
+    record_failure(request, has_failed ? error : NULL, &stack,
+                   touches_cuda && writer_is_open() ? python_stack_here() : 0);
     if (touches_cuda)
         publisher_publish();
 }

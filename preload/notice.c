@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "settings.h"
 
 static struct stat original;
 
@@ -44,21 +47,31 @@ static void write_without_signals(const char *text, size_t length)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
-void notice_even_if_quiet(const char *format, ...)
+void notice_write(char *line)
 {
-    static char line[2 * PATH_MAX + 256];
     if (!is_still_standard_error())
         return;
-
-    size_t length = (size_t)snprintf(line, sizeof line, "cudatrace: ");
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line + length, sizeof line - length - 1, format, arguments);
-    va_end(arguments);
+    size_t length = 0;
     for (; line[length]; length++) {
         if ((unsigned char)line[length] < ' ')
             line[length] = '?';
     }
     line[length++] = '\n';
+    int cancellation = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     write_without_signals(line, length);
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+void notice(const char *format, ...)
+{
+    static char line[2 * PATH_MAX + 256];
+    if (settings.is_quiet)
+        return;
+    size_t length = (size_t)snprintf(line, sizeof line, NOTICE_START);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+    notice_write(line);
 }

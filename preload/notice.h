@@ -1,12 +1,12 @@
-/* The preload's only output: lines on standard error. */
+/* The preload's few lines on standard error. */
 #pragma once
 
-#include "settings.h"
+#define NOTICE_START "cudatrace: "
 
-/* Remembers which file standard error is. */
 void notice_init(void);
 
-/* Needs the lock. */
-void notice_even_if_quiet(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Prints a line, unless CUDATRACE_QUIET is set. Needs the lock. */
+void notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-#define notice(...) (settings.is_quiet ? (void)0 : notice_even_if_quiet(__VA_ARGS__))
+/* Prints a line in any case, and spoils the text. */
+void notice_write(char *line);

@@ -1,5 +1,6 @@
 #include "publisher.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <string.h>
@@ -14,12 +15,14 @@
 /* The largest ring, and room for all that is kept beside it. */
 #define MAX_CHUNKS ((MAX_RING_MB + 256UL) * (1 << 20) / CUDATRACE_CHUNK_SIZE)
 #define PERIOD_SECONDS 5
+#define HIGH_DESCRIPTOR 900
+
+uint64_t publisher_open_until;
 
 static struct publisher {
     const struct cudatrace_header *header;
     pthread_mutex_t mutex; /* taken before the preload's lock */
     size_t chunk_count;
-    bool has_published;
     bool keeps_up;
 } publisher;
 
@@ -53,15 +56,12 @@ bool publisher_add_chunk(const struct cudatrace_chunk *chunk)
 /* A reader takes an open call for the one that the process hangs or died in. */
 static void close_passing_calls(size_t length)
 {
-    uint64_t now = arch_ticks();
     for (size_t at = sizeof copy.chunk; at < length;) {
         struct cudatrace_thread *thread = (struct cudatrace_thread *)(copy.bytes + at);
         at += CUDATRACE_COMMIT_SIZE(thread->commit);
         if (CUDATRACE_COMMIT_KIND(thread->commit) != CUDATRACE_RECORD_THREAD)
             continue;
-        double nanoseconds = (double)(int64_t)(now - thread->calls[0].start) *
-                             (double)publisher.header->ns_per_tick / 0x1p32;
-        if (!thread->calls[0].start || nanoseconds < 1e9)
+        if (!thread->calls[0].start || thread->calls[0].start > publisher_open_until)
             thread->depth = 0;
     }
 }
@@ -95,6 +95,9 @@ static struct cudatrace_header present_header(void)
 static void write_changes(int descriptor)
 {
     struct cudatrace_header header = present_header();
+    uint64_t second = (uint64_t)(1e9 * 0x1p32 / (double)(header.ns_per_tick + 1));
+    uint64_t now = arch_ticks();
+    __atomic_store_n(&publisher_open_until, now > second ? now - second : 0, __ATOMIC_SEQ_CST);
     for (uint32_t i = 0; i < header.chunk_count; i++) {
         size_t length = 0;
         if (!copy_if_changed(&chunks[i], &length))
@@ -111,16 +114,27 @@ static void write_changes(int descriptor)
     trace_file_write(descriptor, &header, sizeof header, 0);
 }
 
+/* Writing may take long. If another thread closes the descriptor meanwhile, the program's next file
+ * must not get its number. */
+static int open_out_of_the_way(void)
+{
+    int low = trace_file_reopen();
+    int high = low >= 0 ? fcntl(low, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) : -1;
+    if (high < 0)
+        return low;
+    close(low);
+    return high;
+}
+
 void publisher_publish(void)
 {
     KEEP_ERRNO;
     int cancellation = 0;
-    if (!publisher.header || (guard_is_locked() && publisher.has_published))
+    if (!publisher.header)
         return;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    if (pthread_mutex_lock(&publisher.mutex) == 0) {
-        publisher.has_published = true;
-        int descriptor = trace_file_reopen();
+    if ((guard_is_locked() ? pthread_mutex_trylock : pthread_mutex_lock)(&publisher.mutex) == 0) {
+        int descriptor = open_out_of_the_way();
         if (descriptor >= 0) {
             write_changes(descriptor);
             close(descriptor);
@@ -140,4 +154,5 @@ void publisher_keep_up(void)
 void publisher_reset(void)
 {
     publisher = (struct publisher){0};
+    publisher_open_until = 0;
 }

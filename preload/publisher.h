@@ -17,3 +17,6 @@ void publisher_publish(void);
 void publisher_keep_up(void);
 
 void publisher_reset(void);
+
+/* A call that began by this time may stand in the file as open, so its end must be published. */
+extern uint64_t publisher_open_until;

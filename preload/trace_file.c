@@ -13,12 +13,12 @@
 #include <unistd.h>
 
 #include "arch.h"
-#include "folder.h"
 #include "guard.h"
 #include "launcher.h"
 #include "notice.h"
 #include "publisher.h"
 #include "settings.h"
+#include "trace/folder.h"
 #include "trace/record_builder.h"
 #include "trace/variables.h"
 
@@ -46,6 +46,7 @@ static struct {
     struct cudatrace_header *header;
     char *spare; /* mapped, and not yet handed out */
     size_t spare_size;
+    size_t allowance; /* of the folder's limit */
     bool is_first_of_run;
     bool is_mapped; /* or else the trace is in memory */
     bool is_there;  /* and not deleted, or never made */
@@ -71,6 +72,32 @@ void trace_file_calibrate(struct cudatrace_header *header)
     double elapsed_ticks = (double)(arch_ticks() - start.ticks + 1);
     uint64_t rate = (uint64_t)(elapsed_ns / elapsed_ticks * 0x1p32);
     __atomic_store_n(&header->ns_per_tick, rate, __ATOMIC_RELAXED);
+}
+
+/* Returns 0, or why it could not be made. */
+static int create_folder(void)
+{
+    static char path[sizeof settings.folder];
+    memcpy(path, settings.folder, sizeof path);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
+    }
+    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+}
+
+static bool claim_room(size_t size)
+{
+    if (!settings.folder_bytes)
+        return true;
+    if (file.allowance < size) {
+        if (!folder_make_room(settings.folder, settings.folder_bytes))
+            return false;
+        file.allowance = FOLDER_ALLOWANCE;
+    }
+    file.allowance -= size;
+    return true;
 }
 
 /* The first process of a run gets the run's own name, and so knows that it is the first. */
@@ -169,8 +196,9 @@ static struct cudatrace_header *start_header(void *space, const char *run)
 struct cudatrace_header *trace_file_create(const char *run)
 {
     size_t header_size = (size_t)getpagesize();
-    int folder_error = folder_create();
-    int descriptor = folder_claim(header_size) ? create_unique_file(run) : -1;
+    file.allowance = 0;
+    int folder_error = create_folder();
+    int descriptor = claim_room(header_size) ? create_unique_file(run) : -1;
     if (descriptor < 0) {
         report_no_trace(folder_error ? folder_error : errno);
         return NULL;
@@ -179,7 +207,7 @@ struct cudatrace_header *trace_file_create(const char *run)
     if (settings.file_mode)
         fchmod(descriptor, settings.file_mode);
     file.is_there = true;
-    file.is_mapped = !folder_is_remote();
+    file.is_mapped = !folder_is_remote(settings.folder);
     if (file.is_mapped)
         flock(descriptor, LOCK_SH | LOCK_NB); /* see folder.c */
     start_header(
@@ -247,7 +275,7 @@ static bool map_spare_chunks(void)
 {
     size_t size =
         file.header->chunk_count < CHUNKS_OF_SMALL_TRACE ? CUDATRACE_CHUNK_SIZE : LARGEST_STEP;
-    if (file.is_there && !folder_claim(size))
+    if (file.is_there && !claim_room(size))
         return false;
     file.spare = file.is_there && file.is_mapped ? map_end_of_file(size) : map_memory(size);
     file.spare_size = file.spare ? size : 0;

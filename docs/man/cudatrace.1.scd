@@ -56,7 +56,7 @@ the run that a process belongs to. A set-uid program is not traced.
 
 # FILES
 
-./cudatrace-traces
+$PWD/cudatrace-traces
 	Where traces go by default.
 
 _PREFIX_/share/doc/cudatrace

@@ -23,6 +23,8 @@
     "filesystem|" \
     "iterator|limits|new|regex|span|stack|vector|bit|print|complex|numeric|ratio|variant)"
 
+#define DEVICE_WORDS "__global__|__device__|__host__|__shared__|threadIdx|blockIdx|blockDim"
+
 #define PACKAGE "cuda-|libcu|libnv|libnccl|libnpp|nvidia-|tensorrt|cudnn|python3-libnv"
 #define VERSION_WANTED "(?: \\([<>=]+ ([^ )]++)\\))?"
 
@@ -58,6 +60,13 @@ const struct pattern build_patterns[] = {
      NULL, NULL, "shell", NOT_IN_SOURCE},
     {CLUE_NO_TOOLKIT, NO_SUCH_FILE, "(?<![\\w.])nvcc: ", NULL, "shell"},
     {CLUE_NO_TOOLKIT, "No such file or directory: ", NULL, "'?[^ ']*\\bnvcc\\b(?![./])"},
+
+    {CLUE_NOT_AS_CUDA, DEVICE_WORDS, FILE_NAME AT_LINE ": error: '?",
+     "(__[a-z]++__|[a-z]++(?:Idx|Dim))'? (?:does not name a type|was not declared|undeclared)",
+     NULL, WITH_LITERAL},
+    {CLUE_NOT_AS_CUDA, DEVICE_WORDS,
+     FILE_NAME AT_LINE ": error: (?:unknown type name|use of undeclared identifier) '?",
+     "(__[a-z]++__|[a-z]++(?:Idx|Dim))\\b", NULL, WITH_LITERAL},
 
     {CLUE_ARCHITECTURE,
      "Unsupported gpu architecture |Unsupported .target |nsupported CUDA gpu architecture: ", NULL,

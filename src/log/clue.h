@@ -14,6 +14,7 @@ enum clue_kind {
     CLUE_UNPARSED_HEADER,    /* the system's header */
     CLUE_NO_HOST_COMPILER,   /* */
     CLUE_NO_TOOLKIT,         /* */
+    CLUE_NOT_AS_CUDA,        /* the source file, the word that the compiler did not know */
     CLUE_ARCHITECTURE,       /* the number, any suffix */
     CLUE_OLD_TARGET,         /* the feature, the target that it needs; or the detail is "has" */
     CLUE_FRAMEWORK_MISMATCH, /* the toolkit's release, or nothing */

@@ -81,8 +81,10 @@ static bool is_probe_for_nvcc(const struct clue *clue)
 static void forget_symptoms(struct log_reader *reader, uint64_t since, clue_test *is_got_over)
 {
     GPtrArray *symptoms = reader->log.symptoms;
-    for (guint i = symptoms->len; i-- > 0 && ((struct clue *)symptoms->pdata[i])->order > since;) {
+    for (guint i = symptoms->len; i-- > 0;) {
         struct clue *clue = symptoms->pdata[i];
+        if (clue->order <= since)
+            return;
         if (!is_got_over(clue))
             continue;
         if (clue == reader->wants_command)

@@ -189,7 +189,8 @@ static void print_run_summary(const struct page *page, const struct report *repo
     unsigned others = report->run->other_runs;
     if (others && report->run->launchers->len == 0)
         fprintf(page->output,
-                "This is the latest of %u runs in its folder; give a trace file to see another.\n",
+                "This is the latest of %u runs in its folder; to see another, give a trace file or "
+                "--run NAME.\n",
                 others + 1);
 }
 

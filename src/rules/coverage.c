@@ -188,6 +188,17 @@ static bool is_cupti_after_fault(const struct process *process, const struct fie
     return false;
 }
 
+/* A program that calls only the driver has no runtime for CUPTI to watch. */
+static bool is_cupti_needless(const struct process *process, const char *reason)
+{
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (object->asked_for_export_table)
+            return false;
+    }
+    return g_str_has_prefix(reason, "cupti-") && !process->header.overwritten_chunks &&
+           !process_has_lost_records(process);
+}
+
 void coverage_init(struct coverage *coverage, const struct run *run)
 {
     *coverage = (struct coverage){.gaps = LIST_OWNING(gap_destroy)};
@@ -216,7 +227,7 @@ void coverage_init(struct coverage *coverage, const struct run *run)
         g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
         FOR_EACH(const struct field_list *, gap, gaps) {
             const char *reason = field_text(gap, "reason", "unknown");
-            if (!is_cupti_after_fault(process, gap))
+            if (!is_cupti_after_fault(process, gap) && !is_cupti_needless(process, reason))
                 add_judged_gap(coverage, reason,
                                describe_recorded(reason, field_text(gap, "detail", "")),
                                hides_failures_in(process, reason));

@@ -113,7 +113,7 @@ static const char *needer_of(const struct lack *lack)
 {
     const char *name = path_file_name(field_text(lack->problem, "needed_by", "the program"));
     bool is_go_between = g_regex_match_simple("^(_ctypes|_cffi_backend|libffi)[.-]", name, 0, 0);
-    return is_go_between ? "the Python package" : name;
+    return is_go_between ? "the Python code" : name;
 }
 
 /* The releases that the requester's other needs allow too. */

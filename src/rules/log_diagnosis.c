@@ -17,6 +17,7 @@ static log_rule *const rules[LAST_SYMPTOM + 1] = {
     [CLUE_NO_TOOLKIT] = log_no_toolkit,
     [CLUE_ARCHITECTURE] = log_architecture,
     [CLUE_OLD_TARGET] = log_old_target,
+    [CLUE_NOT_AS_CUDA] = log_not_as_cuda,
     [CLUE_FRAMEWORK_MISMATCH] = log_framework_mismatch,
     [CLUE_PTX_VERSION] = log_ptx_version,
     [CLUE_MIXED_TOOLKIT] = log_mixed_toolkit,

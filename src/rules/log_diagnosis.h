@@ -25,6 +25,7 @@ log_rule log_compiler_rejected;
 log_rule log_unparsed_header;
 log_rule log_no_host_compiler;
 log_rule log_no_toolkit;
+log_rule log_not_as_cuda;
 log_rule log_architecture;
 log_rule log_old_target;
 log_rule log_framework_mismatch;

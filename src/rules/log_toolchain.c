@@ -121,6 +121,24 @@ struct finding *log_no_toolkit(struct log_case *it, const struct clue *clue)
     return finding;
 }
 
+struct finding *log_not_as_cuda(struct log_case *it, const struct clue *clue)
+{
+    const char *file = path_file_name(clue->parts[0]);
+    struct finding *finding =
+        finding_create("not-compiled-as-cuda", SEVERITY_ERROR,
+                       "%s has CUDA code, and was compiled as plain C or C++, which has no %s",
+                       file, clue->parts[1]);
+    log_explain_kind(it, CLUE_NOT_AS_CUDA);
+    if (g_regex_match_simple("\\.(cu)?h(pp|h)?$", file, 0, 0))
+        finding_add_fix(finding, "include it from .cu files only, or put its device code inside "
+                                 "#ifdef __CUDACC__");
+    else
+        finding_add_fix(finding,
+                        "compile it with nvcc, which takes only a .cu file for CUDA unless "
+                        "given -x cu; in CMake, enable the language CUDA");
+    return finding;
+}
+
 struct finding *log_framework_mismatch(struct log_case *it, const struct clue *clue)
 {
     const struct clue *framework = log_find(it->log, CLUE_FRAMEWORK_RELEASE, NULL);

@@ -67,10 +67,9 @@ void rule_no_driver(struct diagnosis *diagnosis)
         evidence_stack(diagnosis->process, finding, load->result);
     uint64_t ticks = startup_add_failures(diagnosis, finding, STATUS_INSUFFICIENT_DRIVER,
                                           load ? load->request->ticks : 0);
-    if (site)
-        finding_add_evidence(
-            finding, "meaning",
-            "the runtime calls a missing driver insufficient; no version is at fault");
+    /* Nothing shows what a static runtime then answered. */
+    finding_add_evidence(finding, "meaning",
+                         "the runtime calls a missing driver insufficient; no version is at fault");
     no_driver_add_machine(finding, gpu_access_of(process));
     /* Whatever else failed to load for want of the driver has the same cause. */
     FOR_EACH(const struct load *, other, process->loads) {

@@ -65,7 +65,9 @@ static struct finding *create(const struct process *process, const struct shorta
     else
         g_string_append(title, " ran out of GPU memory");
     if (!shortage->is_on_host && field_bytes(shortage->holdings, "free"))
-        g_string_append_printf(title, "; %s of %s was free", left, total);
+        g_string_append_printf(title, "; %s%s of %s was free",
+                               g_str_equal(left, asked) && shortage->asked ? "about " : "", left,
+                               total);
     struct finding *finding = finding_create("out-of-memory", severity, "%s", title->str);
     finding->identity = g_steal_pointer(&subject);
     if (shortage->asked)

@@ -90,7 +90,7 @@ static int unpack_members(struct unpacker *unpacker, unsigned count, GError **er
     }
     /* The checksum comes last. */
     int trouble = Z_OK;
-    gzgetc(unpacker->input);
+    gzread(unpacker->input, &member, 1);
     gzerror(unpacker->input, &trouble);
     if (trouble == Z_OK || trouble == Z_BUF_ERROR)
         return (int)found;

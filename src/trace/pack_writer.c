@@ -35,7 +35,7 @@ static void mask_arguments(struct cursor fields)
             continue;
         g_autofree char *before = previous;
         previous = g_strdup(field + strlen(ARGUMENT));
-        secrets_mask(before, (char *)field + strlen(ARGUMENT));
+        secrets_mask(before, (char *)field + strlen(ARGUMENT), '*');
     }
 }
 

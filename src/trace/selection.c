@@ -162,6 +162,14 @@ static bool belongs_to_any(const struct candidate *candidate, const GPtrArray *r
 
 static void fail_with_no_trace(const char *folder, GError **error)
 {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_suffix(name, ".gz") && is_pack(path)) {
+            FAIL(error, "no trace in %s, but there is a pack; give its name: %s", folder, path);
+            return;
+        }
+    }
     FAIL(error,
          "no trace in %s\n"
          "A program that never touches CUDA leaves none, and neither does one that dies before "
@@ -240,6 +248,10 @@ static bool add_arguments(struct selection *selection, char *const *arguments,
     }
     for (; *arguments; arguments++) {
         bool is_added = true;
+        if (g_str_equal(*arguments, "-")) {
+            FAIL(error, "a trace or a pack is not read from standard input; save it to a file");
+            return false;
+        }
         if (g_file_test(*arguments, G_FILE_TEST_IS_DIR))
             is_added = add_folder(selection, *arguments, selector, error);
         else if (is_pack(*arguments))

@@ -238,6 +238,13 @@ static int one_launch(void)
     return 0;
 }
 
+static int asks_as_a_runtime(void)
+{
+    const void *table = NULL;
+    start();
+    return cuGetExportTable(&table, NULL);
+}
+
 static int replaces_itself(void)
 {
     uint64_t address = 0;
@@ -293,6 +300,7 @@ int main(int count, char **words)
         SCENARIO(threads),
         SCENARIO(child),
         SCENARIO(one_launch),
+        SCENARIO(asks_as_a_runtime),
         SCENARIO(replaces_itself),
         SCENARIO(long_run),
         SCENARIO(hangs),

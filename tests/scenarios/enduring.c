@@ -263,6 +263,27 @@ __attribute__((destructor)) static void call_after_main(void)
 }
 
 /* Each line of input is a number of launches, or "bad"; each is answered. */
+static int fails_and_faults(void)
+{
+    many_failures();
+    setenv("STANDIN_FAULTS", "1", 1);
+    return cuCtxSynchronize() != 0;
+}
+
+static void wait_and_publish(void *unused)
+{
+    (void)unused;
+    usleep(1200000);
+    ((void (*)(void))dlsym(RTLD_DEFAULT, "cudatrace_v1_publish"))();
+}
+
+static int waits_and_dies(void)
+{
+    start();
+    cuLaunchHostFunc(NULL, wait_and_publish, NULL);
+    return raise(SIGKILL);
+}
+
 static int on_demand(void)
 {
     char line[32];
@@ -280,10 +301,11 @@ static int on_demand(void)
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(killed),       SCENARIO(many_calls),      SCENARIO(many_failures),
-        SCENARIO(many_threads), SCENARIO(many_loads),      SCENARIO(children_under_load),
-        SCENARIO(one_failure),  SCENARIO(signal_handlers), SCENARIO(small_stack),
-        SCENARIO(callbacks),    SCENARIO(on_demand),       SCENARIO(cleans_up_late),
+        SCENARIO(killed),           SCENARIO(many_calls),      SCENARIO(many_failures),
+        SCENARIO(many_threads),     SCENARIO(many_loads),      SCENARIO(children_under_load),
+        SCENARIO(one_failure),      SCENARIO(signal_handlers), SCENARIO(small_stack),
+        SCENARIO(callbacks),        SCENARIO(on_demand),       SCENARIO(cleans_up_late),
+        SCENARIO(fails_and_faults), SCENARIO(waits_and_dies),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), words) : 0;
 }

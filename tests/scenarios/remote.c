@@ -7,19 +7,19 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-int statfs(const char *path, struct statfs *system)
+int statfs(const char *file, struct statfs *buf)
 {
-    int result = (int)syscall(SYS_statfs, path, system);
-    system->f_type = 0x6969;
+    int result = (int)syscall(SYS_statfs, file, buf);
+    buf->f_type = 0x6969;
     return result;
 }
 
-void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
+void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     char link[32];
     char path[4096] = "";
-    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    if (descriptor >= 0 && readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".trace"))
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (fd >= 0 && readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".trace"))
         abort();
-    return (void *)syscall(SYS_mmap, address, size, protection, flags, descriptor, offset);
+    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }

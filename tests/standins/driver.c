@@ -108,7 +108,7 @@ int cuCtxSynchronize(void)
         fflush(stdout);
         pause();
     }
-    return 0;
+    return getenv("STANDIN_FAULTS") ? STATUS_ILLEGAL_ADDRESS : 0;
 }
 
 int cuModuleGetFunction(void **function, void *module, const char *name)

@@ -9,7 +9,9 @@ static void leave(void)
     harness_leave();
 }
 
-TestSuite(export, .init = use_simulated_driver, .fini = leave, .timeout = 240);
+#define SUITE_WITH_EVENTS(name) \
+    TestSuite(name, .init = use_simulated_driver, .fini = leave, .timeout = 240)
+SUITE_WITH_EVENTS(export);
 
 #define WORK "steps begin:outer alloc:3 begin:inner launch:add bad note:hello end free"
 

@@ -163,9 +163,11 @@ Test(hooks, without_cupti_the_drivers_log_still_tells)
 Test(hooks, missing_cupti_is_named_as_a_gap)
 {
     /* No CUPTI within reach is old enough for this driver. */
-    EXPECT_EQUAL(
-        gaps(diagnose("STANDIN_VERSION=10020 CUDA_HOME=/nonexistent calling one_launch 1")),
-        "cupti-missing");
+    const char *old = "STANDIN_VERSION=10020 CUDA_HOME=/nonexistent";
+    EXPECT_EQUAL(gaps(diagnose(text("%s calling asks_as_a_runtime", old))), "cupti-missing");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "pip install nvidia-cuda-cupti");
+    /* With no runtime, there is nothing to miss. */
+    EXPECT_EQUAL(gaps(diagnose(text("%s calling one_launch 1", old))), "");
 }
 
 Test(hooks, a_profiler_gets_cupti)

@@ -56,6 +56,17 @@ Test(pack, runs_from_a_real_gpu_read_the_same)
     }
 }
 
+Test(pack, keeps_what_a_builds_output_showed)
+{
+    shell("echo '#include <cudnn_nonesuch.h>' >a.c; "
+          "cudatrace run --format json --output first -- gcc -c a.c; cudatrace pack -o p");
+    json_auto_t *first = json_load_file("first", 0, NULL);
+    EXPECT_CONTAINS(verdict(first), "error[");
+    cr_expect(json_equal(json_object_get(report_of("p"), "findings"),
+                         json_object_get(first, "findings")));
+    EXPECT_CONTAINS(shell("cudatrace report p -o p.html; cat p.html").out, "<h1>1 error</h1>");
+}
+
 Test(pack, the_first_format_stays_readable)
 {
     EXPECT_CONTAINS(finding_text(report_of("$TESTS/format-1.cudatrace.gz"), 0),
@@ -115,6 +126,8 @@ Test(pack, a_bad_one_is_refused_with_the_reason)
     expect_refusal("cudatrace report damaged", "damaged is damaged");
     expect_refusal("cudatrace report text.gz", "text.gz is not a cudatrace trace");
     expect_refusal("TMPDIR=/nonexistent cudatrace report p", "(set TMPDIR)");
+    expect_refusal("cudatrace report .", "there is a pack; give its name: ./p.gz");
+    expect_refusal("cudatrace report - <p", "save it to a file");
     expect_refusal("cudatrace explain p.gz", "p.gz is a pack; give it to cudatrace report");
 }
 
@@ -151,6 +164,7 @@ Test(pack, no_report_or_pack_shows_a_secret)
         EXPECT_LACKS(output, "hunter");
     }
     EXPECT_CONTAINS(shell("cudatrace report").out, "--token '***' 'API_KEY=***' --seed 7");
+    EXPECT_CONTAINS(shell("cudatrace run true --password a 'a*b'").err, "--password '***' 'a*b'");
 }
 
 Test(pack, what_counts_as_a_secret)
@@ -165,12 +179,24 @@ Test(pack, what_counts_as_a_secret)
         {NULL, "PGPASSWORD=abc", "PGPASSWORD=***"},
         {"-c", "A_SECRET=abc", "A_SECRET=***"},
         {"-c", "run --token 'a b' --n 1; TOKEN=c go", "run --token ***** --n 1; TOKEN=* go"},
-        {"-H", "Authorization: Bearer abc", "Authorization: Bearer ***"},
+        {"-H", "Authorization: Bearer abc", "Authorization: **********"},
         {NULL, "{\"password\": \"a\", \"n\": 1}", "{\"password\": ***, \"n\": 1}"},
         {NULL, "s3://me:p@ss@host/x?access_token=ab&n=1",
          "s3://me:****@host/x?access_token=**&n=1"},
         {NULL, "https://host/x?X-Amz-Signature=ab", "https://host/x?X-Amz-Signature=**"},
         {NULL, "hf_abcdefghijklmnopqrstuvwxyzABCD", "hf_******************************"},
+        {"--dbpassword", "-abc", "****"},
+        {"--api-keys", "a,b", "***"},
+        {"-c", "TOKEN=abc go --n 1", "TOKEN=*** go --n 1"},
+        {"-c", "go --token \\\n abc \\\n --n 1", "go --token \\\n *** \\\n --n 1"},
+        {"-H", "Authorization: ApiKey abc", "Authorization: **********"},
+        {"-c", "token = \"a\"; env[\"HF_TOKEN\"]='b'", "token = ***; env[\"HF_TOKEN\"]=***"},
+        {NULL, "{\\\"api_key\\\":\\\"a\\\"}", "{\\\"api_key\\\":*****}"},
+        {NULL, "s3://id:a/b@bucket", "s3://id:***@bucket"},
+        {NULL, "https://0123456789abcdef0123@host/x", "https://********************@host/x"},
+        {"--no-auth", "input.bin"},
+        {"--key", "-v"},
+        {"-c", "if key == 1: go()"},
         {"--max-tokens", "100"},
         {"--tokenizer", "gpt2"},
         {"--use-auth-token", "--fast"},
@@ -184,7 +210,7 @@ Test(pack, what_counts_as_a_secret)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *argument = g_strdup(cases[i][1]);
-        secrets_mask(cases[i][0], argument);
+        secrets_mask(cases[i][0], argument, '*');
         EXPECT_EQUAL(argument, cases[i][2] ?: cases[i][1]);
     }
 }

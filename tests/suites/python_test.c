@@ -59,3 +59,10 @@ Test(python, a_backward_pass_has_the_stack_that_waits_for_it)
     EXPECT_LACKS(expect_run("", text("%s other_thread", command), "error[out-of-memory]"),
                  "stacks.py");
 }
+
+Test(python, a_failed_load_has_the_line_that_asked)
+{
+    write_file("app.py", "import ctypes\nctypes.CDLL('libcudnn.so.6')\n");
+    shell("cudatrace run python3 app.py");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "from: <module> at app.py:2");
+}

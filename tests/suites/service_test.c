@@ -32,6 +32,38 @@ Test(service, a_crash_loop_stays_within_the_folders_limit)
     EXPECT_LACKS(gaps(report_of("--run run20")), "write-failed");
 }
 
+Test(service, a_crash_loop_that_never_reaches_cuda_does_too)
+{
+    shell("for i in $(seq 70); do cudatrace run --folder-mb 4 false; done");
+    cr_expect(folder_size() <= 4 << 20 && folder_size() > 2 << 20, "%ld", folder_size());
+}
+
+Test(service, nothing_is_deleted_in_vain)
+{
+    traced("calling one_launch 2048; head -c 4M /dev/zero >cudatrace-traces/foreign.trace; "
+           "CUDATRACE_FOLDER_MB=4 calling one_launch 1");
+    EXPECT_EQUAL(shell("ls cudatrace-traces | wc -l").out, "2\n");
+    shell("rm cudatrace-traces/foreign.trace");
+    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
+}
+
+Test(service, another_run_leaves_a_checks_traces_alone)
+{
+    write_file("test", "calling one_launch 2048; for i in 1 2 3 4 5; do "
+                       "CUDATRACE_LAUNCHER= CUDATRACE_RUN=other$i calling long_run 20000; done");
+    expect_check("--folder-mb 4 -- sh test", "error[launch-config]");
+    cr_expect(folder_size() <= 4 << 20);
+}
+
+Test(service, a_clean_command_deletes_nothing_that_another_still_writes)
+{
+    shell("export CUDATRACE_RUN=job; " SERVICE(
+        "LD_PRELOAD=$PRELOAD") "tell 1; "
+                               "cudatrace run --delete-clean calling one_launch 1; tell bad; kill "
+                               "$service; wait");
+    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
+}
+
 Test(service, without_a_limit_nothing_is_deleted)
 {
     traced("for i in $(seq 6); do calling long_run 20000; done");
@@ -90,6 +122,8 @@ Test(service, with_no_folder_failures_are_printed_for_explain)
     EXPECT_COUNT(shell("yes bad | head -n 999 | %s enduring on_demand", settings).err,
                  "failed with", == 3);
     EXPECT_COUNT(shell("%s enduring many_failures 5000", settings).err, "failed with", == 20);
+    EXPECT_COUNT(shell("%s enduring fails_and_faults 30", settings).err, "failed with driver:700",
+                 == 1);
     EXPECT_EQUAL(traced("calling one_launch 2048").err, "");
 }
 
@@ -124,6 +158,23 @@ Test(service, a_network_folder_shows_a_hang)
                  "unfinished && break; "
                  "sleep 0.2; done; cudatrace report >live; kill -KILL $!; wait");
     EXPECT_CONTAINS(shell("cat live").out, "[hang]");
+}
+
+Test(service, a_network_folder_shows_no_hang_that_has_ended)
+{
+    shell(ON_NFS "enduring waits_and_dies");
+    EXPECT_CONTAINS(dump(""), "ended without calling exit");
+    EXPECT_LACKS(dump(""), "<unfinished>");
+}
+
+Test(service, the_thread_that_publishes_shares_no_descriptor)
+{
+    EXPECT_EQUAL(
+        shell(SERVICE(ON_NFS) "tell 1; cd /proc/$service/task; for i in $(seq 100); do "
+                              "n=$(ls */fd/0 | wc -l); [ $n = 1 ] && break; sleep 0.1; done; "
+                              "echo $(ls | wc -l) $n; kill $service; wait")
+            .out,
+        "2 1\n");
 }
 
 Test(service, a_network_folder_that_fills_up_says_so)

@@ -1,6 +1,7 @@
 #include "assessment.h"
 
 #include "rules/diagnosis.h"
+#include "rules/output_findings.h"
 #include "symbols/symbolizer.h"
 
 void assessment_init(struct assessment *assessment, const struct run *run, const char *scope)
@@ -11,6 +12,8 @@ void assessment_init(struct assessment *assessment, const struct run *run, const
     section_add_libraries(&assessment->section, run, &assessment->survey);
     section_add_unfinished(&assessment->section, run);
     assessment->findings = diagnose_run(run, &assessment->survey, scope);
+    if (!scope)
+        output_findings_restore(run, assessment->findings);
     assessment->report = (struct report){assessment->findings, &assessment->section, run,
                                          &assessment->coverage, &assessment->survey};
 }

@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "descendants.h"
 #include "relay.h"
+#include "trace/folder.h"
 
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
@@ -57,8 +59,9 @@ int child_start(struct child *child, char **command, char **environment)
 static int await_signal(const struct child *child, gint64 deadline, siginfo_t *info)
 {
     if (child->time_limit <= 0 || child->killed_at)
-        return sigwaitinfo(&child->awaited, info);
-    gint64 left = deadline - g_get_monotonic_time();
+        deadline = G_MAXINT64;
+    gint64 left =
+        MIN(deadline - g_get_monotonic_time(), SECONDS_WITHOUT_NEWS / 3 * (gint64)G_USEC_PER_SEC);
     struct timespec patience = {left / G_USEC_PER_SEC, left % G_USEC_PER_SEC * 1000};
     return left > 0 ? sigtimedwait(&child->awaited, info, &patience) : 0;
 }
@@ -73,7 +76,7 @@ static bool has_ended(const struct child *child, int *status)
     return ended != 0;
 }
 
-int child_wait(struct child *child)
+int child_wait(struct child *child, int file)
 {
     int status = 0;
     if (child->relay)
@@ -82,6 +85,7 @@ int child_wait(struct child *child)
     while (!has_ended(child, &status)) {
         siginfo_t info = {0};
         int number = await_signal(child, deadline, &info);
+        futimens(file, NULL);
         if (number == 0) {
             child->killed_at = g_get_monotonic_time();
             descendants_kill(child->bystanders, child->killed);

@@ -27,8 +27,9 @@ struct child {
 /* Returns 0, or after a complaint the status to exit with. */
 int child_start(struct child *child, char **command, char **environment);
 
-/* Forwards signals until the child ends, and returns waitpid's status. */
-int child_wait(struct child *child);
+/* Forwards signals until the child ends, and returns waitpid's status. Touches `file`, which may be
+ * -1, now and then, to show other hosts that it is in use. */
+int child_wait(struct child *child, int file);
 
 /* Dies of the same signal as the child did, or else returns its exit status. */
 int child_imitate_ending(int status);

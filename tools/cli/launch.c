@@ -6,6 +6,7 @@
 
 #include "support/proc.h"
 #include "system/elf_file.h"
+#include "trace/folder.h"
 #include "trace/launcher_file.h"
 #include "trace/variables.h"
 
@@ -150,6 +151,9 @@ void launch_deinit(struct launch *launch)
 bool launch_open_trace(struct launch *launch, const char *name, GError **error)
 {
     g_autofree char *chosen = name && *name ? g_strdup(name) : name_run();
+    /* A command that never touches CUDA leaves this file too. */
+    if (launch->recording.folder_bytes)
+        folder_make_room(launch->recording.folder, launch->recording.folder_bytes);
     void (*inherited)(int) = signal(SIGXFSZ, SIG_IGN);
     launch->file =
         launcher_file_create(launch->recording.folder, chosen, CUDATRACE_ROLE_LAUNCHER, error);
@@ -174,7 +178,7 @@ int launch_command(struct launch *launch, char **command)
     signal(SIGXFSZ, SIG_IGN);
     if (file)
         record_command(file, launch->child.pid, command);
-    launch->status = child_wait(&launch->child);
+    launch->status = child_wait(&launch->child, file ? file->descriptor : -1);
     if (file && launch->child.killed->len)
         record_timeout(file, &launch->child);
     if (file)
@@ -191,6 +195,14 @@ struct run *launch_load_run(const struct launch *launch)
 void launch_delete_traces(const struct run *run)
 {
     const GPtrArray *const lists[] = {run->processes, run->launchers};
+    /* Other commands may share the run, and a process may have outlived this one. */
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        FOR_EACH(const struct process *, process, lists[i]) {
+            if (process->outcome == OUTCOME_RUNNING ||
+                (lists[i] == run->launchers && process->outcome != OUTCOME_SUCCEEDED))
+                return;
+        }
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         FOR_EACH(const struct process *, process, lists[i])
             unlink(process->path);

@@ -38,6 +38,10 @@ int main(int count, char **arguments)
         print_usage(stderr);
         return EXIT_TROUBLE;
     }
+    if (count == 3 && g_str_equal(arguments[1], "help")) {
+        arguments[1] = arguments[2];
+        arguments[2] = "--help";
+    }
     const char *name = arguments[1];
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(name, commands[i].name))

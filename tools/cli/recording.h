@@ -10,6 +10,7 @@ struct recording {
     char *preload;       /* the entry for LD_PRELOAD */
     char *search_path;   /* a folder to append to LD_LIBRARY_PATH, or NULL */
     GPtrArray *settings; /* "NAME=value" */
+    size_t folder_bytes; /* 0 for no limit */
     unsigned mode;       /* 0 to leave it */
     bool deletes_clean;
     bool is_folder_chosen;

@@ -77,6 +77,8 @@ int command_report(int count, char **arguments)
     g_autofree char *since_text = NULL;
     double since = 0;
     const GOptionEntry entries[] = {
+        {"output-file", 'o', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &report_output_path, NULL,
+         NULL},
         {"pid", 0, 0, G_OPTION_ARG_FILENAME, &pid,
          "Take this process, which may be running, and those that it started", "PID"},
         {"scope", 0, 0, G_OPTION_ARG_FILENAME, &scope, "Only the findings in this scope", "NAME"},
@@ -87,7 +89,8 @@ int command_report(int count, char **arguments)
     const struct usage usage = {
         .operands = "[TRACE...]",
         .summary =
-            "Says what went wrong in a run, and how to fix it. A TRACE is a file or a folder; the\n"
+            "Says what went wrong in a run, and how to fix it. A TRACE is a file, a folder or a "
+            "pack;\nthe "
             "default is $CUDATRACE_DIR, or else ./cudatrace-traces.\n"
             "Exits 0 with no error finding, 1 with one, and 2 on bad usage or unreadable input.",
         .entries = {report_option_entries, run_option_entries, entries, known_option_entries},

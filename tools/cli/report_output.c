@@ -14,15 +14,15 @@ static const struct {
                {"junit", render_junit},
                {"github", render_github}};
 
-static char *format = "text";
+static char *format;
 static char *color = "auto";
-static char *output_path;
+char *report_output_path;
 static gboolean shows_stacks;
 
 const GOptionEntry report_option_entries[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
      "text (the default), json, html, junit or github", "FORMAT"},
-    {"output", 0, 0, G_OPTION_ARG_FILENAME, &output_path,
+    {"output", 0, 0, G_OPTION_ARG_FILENAME, &report_output_path,
      "Write the report to FILE; - is standard output", "FILE"},
     {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
     {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show each finding's whole stack", NULL},
@@ -37,6 +37,8 @@ static bool terminal_has_color(void)
 
 bool report_output_init(struct report_output *output, FILE *standard)
 {
+    if (!format)
+        format = g_str_has_suffix(report_output_path ?: "", ".html") ? "html" : "text";
     *output = (struct report_output){.options.shows_stacks = shows_stacks};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (g_str_equal(format, formats[i].name))
@@ -47,7 +49,7 @@ bool report_output_init(struct report_output *output, FILE *standard)
     else if (!g_strv_contains((const char *[]){"auto", "always", "never", NULL}, color))
         complain("--color must be auto, always or never, not \"%s\"", color);
     else
-        output->file = open_output(output_path, standard);
+        output->file = open_output(report_output_path, standard);
     if (!output->file)
         return false;
 
@@ -63,7 +65,7 @@ bool report_output_init(struct report_output *output, FILE *standard)
 
 bool report_format_has_sections(void)
 {
-    return !g_str_equal(format, "junit") && !g_str_equal(format, "github");
+    return g_strcmp0(format, "junit") != 0 && g_strcmp0(format, "github") != 0;
 }
 
 int report_output_print(struct report_output *output, const struct report *report)

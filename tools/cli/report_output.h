@@ -6,6 +6,9 @@
 
 extern const GOptionEntry report_option_entries[];
 
+/* The value of --output, for a command where -o is free to mean the same. */
+extern char *report_output_path;
+
 struct report_output {
     renderer *render;
     struct render_options options;

@@ -4,16 +4,20 @@
 #include "log_report.h"
 #include "relay.h"
 #include "report_output.h"
+#include "rules/output_findings.h"
 #include "support/lists.h"
 #include "trace/variables.h"
 
 /* A trace knows more than what the program printed. */
-static void add_output_findings(const struct log *log, GPtrArray *findings)
+static void add_output_findings(const struct log *log, struct launcher_file *file,
+                                GPtrArray *findings)
 {
     g_autoptr(GPtrArray) found = LIST_OWNING(finding_destroy);
     if (findings_count(findings, SEVERITY_ERROR))
         return;
     add_log_findings(log, LOG_FROM_HERE, true, found);
+    FOR_EACH(const struct finding *, finding, found)
+        output_finding_store(finding, file);
     for (guint i = 0; found->len; i++)
         g_ptr_array_insert(findings, (int)i, g_ptr_array_steal_index(found, 0));
 }
@@ -26,7 +30,7 @@ static void report(const struct launch *launch, const struct log *log, struct re
     struct assessment assessment;
     assessment_init(&assessment, run, NULL);
     if (log && launch->status != 0)
-        add_output_findings(log, assessment.findings);
+        add_output_findings(log, launch->file, assessment.findings);
     report_output_print(output, &assessment.report);
     assessment_store(&assessment, launch->file);
     if (launch->recording.deletes_clean && launch->status == 0 &&

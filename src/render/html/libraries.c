@@ -35,8 +35,10 @@ static void table_add(const struct table *table, const char *path, const char *s
                       const char *third)
 {
     g_autofree char *row = g_markup_printf_escaped(
-        "<tr data-find><td><b>%s</b><small>%s</small></td><td>%s</td><td>%s</td></tr>\n",
-        path_file_name(path), strchr(path, '/') ? path : "", second, third);
+        "<tr data-find><td><b>%s</b><small>%s</small></td><td title=\"%s\">%s</td>"
+        "<td title=\"%s\">%s</td></tr>\n",
+        path_file_name(path), strchr(path, '/') ? path : "", table->columns[1], second,
+        table->columns[2], third);
     g_string_append(table->rows, row);
 }
 

@@ -131,7 +131,9 @@ static void print_device(const struct report *report, const struct process *proc
     if (chart->has_changes || process->header.overwritten_chunks)
         print_chart(report, chart, output);
     else
-        fputs("<p class=\"quiet\">The trace does not say when it changed.</p>\n", output);
+        fputs("<p class=\"quiet\">There is no chart: the cudatrace that recorded this did not keep "
+              "the times.</p>\n",
+              output);
     fputs("</figure>\n", output);
 }
 

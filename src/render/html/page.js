@@ -60,8 +60,8 @@ function revealRow({ row }) {
 }
 
 function revealBar({ bars: [bar] }) {
-  const lanes = bar.closest(".lanes");
-  lanes.scrollLeft = bar.offsetLeft - lanes.clientWidth * 0.55;
+  const lanes = bar?.closest(".lanes");
+  if (lanes) lanes.scrollLeft = bar.offsetLeft - lanes.clientWidth * 0.55;
 }
 
 function drawLane(name, entries, place, width) {
@@ -90,7 +90,7 @@ function drawLane(name, entries, place, width) {
 
 function groupBy(key) {
   const groups = new Map();
-  for (const entry of shown.filter(({ call }) => key in call)) {
+  for (const entry of shown.filter(({ call }) => key in call && call.kind !== "message")) {
     if (!groups.has(entry.call[key])) groups.set(entry.call[key], []);
     groups.get(entry.call[key]).push(entry);
   }
@@ -128,17 +128,17 @@ function describe(timeline) {
     `Times count from ${timeline.finding ? "the finding" : "the end"}.`,
     timeline.has_earlier || timeline.has_later ? `These are the ${timeline.calls.length} nearest calls.` : "",
     timeline.has_wrapped ? "The oldest successful calls were overwritten." : "",
-    "Getters and look-ups that succeeded are left out.",
+    "Look-ups, and most getters that succeeded, are left out.",
   ].join(" ");
 }
 
 function show(view) {
   const timeline = timelines[view.which.selectedIndex];
-  shown = timeline.calls.map((call, index) => ({
-    call,
-    kind: index === timeline.focus ? "focus" : call.kind,
-    bars: [],
-  }));
+  const focus = timeline.calls[timeline.focus];
+  // The calls around it, and those inside it, passed the same failure on.
+  const isInFocus = (call) => call.kind === focus?.kind && call.thread === focus.thread &&
+    call.start <= focus.end && focus.start <= call.end;
+  shown = timeline.calls.map((call) => ({ call, kind: isInFocus(call) ? "focus" : call.kind, bars: [] }));
   view.remark.textContent = describe(timeline);
   view.rows.replaceChildren(...shown.map(drawRow));
   drawLanes(view.lanes, timeline.calls, Number(view.zoom.value));

@@ -71,6 +71,8 @@ static const char *kind_of(const struct event *event)
         return "failed";
     if (event->type == EVENT_UNFINISHED)
         return "unfinished";
+    if (event->type == EVENT_MESSAGE || event->type == EVENT_SCOPE)
+        return "message";
     switch (event->type == EVENT_CALL ? event->call.function->class : CLASS_UNKNOWN) {
     case CLASS_LAUNCH:
     case CLASS_GRAPH_LAUNCH:
@@ -88,12 +90,12 @@ static const char *kind_of(const struct event *event)
     }
 }
 
-/* All work reaches its stream through the driver, unless the runtime refuses it first. */
+/* All work reaches its stream through the driver. */
 static json_t *stream_of(const struct event *event)
 {
     const struct call *call = &event->call;
-    if (event->type != EVENT_CALL ||
-        (call->function->library != CUDA_LIBRARY_DRIVER && !event->has_failed))
+    if (event->type != EVENT_CALL || call->function->library != CUDA_LIBRARY_DRIVER ||
+        event->has_failed)
         return NULL;
     uint64_t stream =
         call_typed(call, "stream", class_is_gpu_work(call->function->class) ? 0 : UINT64_MAX);

@@ -5,6 +5,7 @@
 #include "cupti.h"
 #include "failures.h"
 #include "kernels.h"
+#include "nvtx.h"
 #include "observers.h"
 #include "publisher.h"
 
@@ -151,6 +152,10 @@ void call_end(struct thread *thread, struct call *call)
     call->caller = open->caller;
     if (UNLIKELY(captures_are_active()) && function->is_stream_work && has_succeeded)
         call->is_captured = captures_include(call_stream(call));
+
+    /* NCCL pops some of its ranges through an extension of NVTX, which is not followed. */
+    if (UNLIKELY(function->library == CUDA_LIBRARY_NCCL) && open->start)
+        nvtx_end_ranges_since(thread, open->start);
 
     if (call->has_failed || (is_poll && has_succeeded && is_news(thread, call)) || open->start)
         record_in_ring(thread, call);

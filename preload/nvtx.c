@@ -74,6 +74,7 @@ static void record_range(struct thread *thread, const struct range *range, uint6
 {
     size_t size = CUDATRACE_PADDED(sizeof(struct cudatrace_range) + domain_length(range) + 1 +
                                    strlen(range->name) + 1);
+    bool was_busy = guard_busy;
     guard_busy = true;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     struct cudatrace_range *record = ring_reserve(&thread->ring, size);
@@ -85,7 +86,7 @@ static void record_range(struct thread *thread, const struct range *range, uint6
         chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_RANGE, size));
     }
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    guard_busy = false;
+    guard_busy = was_busy;
 }
 
 static int push(const char *domain, int type, const void *text)
@@ -143,6 +144,13 @@ static int pop_in_domain(const char *domain)
     if (found > 0)
         thread->history.range_count--;
     return NVTX_DEPTH_NOT_TRACKED;
+}
+
+void nvtx_end_ranges_since(struct thread *thread, uint64_t start)
+{
+    unsigned *count = &thread->history.range_count;
+    while (*count > 0 && *count <= RANGE_CAPACITY && thread->ranges[*count - 1].start >= start)
+        record_range(thread, &thread->ranges[--*count], arch_ticks());
 }
 
 static int pop(void)

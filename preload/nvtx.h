@@ -9,6 +9,9 @@
 /* Sets that variable, unless another tool has. Only while the process starts. */
 void nvtx_offer_injection(void);
 
+/* Pops the ranges that were pushed at that time or later. */
+void nvtx_end_ranges_since(struct thread *thread, uint64_t start);
+
 /* The innermost ranges, outermost first, each as "domain\tname\n". Returns the length. */
 size_t nvtx_write_ranges(const struct thread *thread, char text[RANGES_TEXT_SIZE]);
 

@@ -144,4 +144,6 @@ if(CUDATRACE_GLIBC)
   set_tests_properties(old_glibc PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 "
     ENVIRONMENT FIRST_ON_PATH=${here}/old_glibc)
 endif()
+# These need the GPU, or its memory, to themselves.
+set_tests_properties(gpu gpu_alone gpu_check gpu_service real_libraries PROPERTIES RESOURCE_LOCK gpu)
 set_tests_properties(gpu gpu_alone gpu_check gpu_service PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

@@ -15,9 +15,18 @@ check_format() {
     sources 'c|h|cu|cpp' | xargs -0 "$1" --dry-run --Werror
 }
 
+# tidy TOOL BUILD_FOLDER: takes the names of the files on standard input.
+tidy() {
+    xargs -0 -r -n 4 -P "$(nproc)" "$1" -p "$2" --quiet 2>&1 |
+        grep -v 'warnings\? generated\.$' || [ "${PIPESTATUS[0]}" -eq 0 ]
+}
+
+# A processor's own code needs the flags of a build for it.
 check_tidiness() {
-    sources 'c|cpp' | xargs -0 -n 4 -P "$(nproc)" "$1" -p "$build" --quiet 2>&1 |
-        grep -v 'warnings\? generated\.$' || [ "${PIPESTATUS[1]}" -eq 0 ]
+    local other=aarch64
+    [ "$(uname -m)" != aarch64 ] || other=x86_64
+    sources 'c|cpp' | grep -zv "^preload/$other/" | tidy "$1" "$build" &&
+        { [ ! -d "build/$other" ] || printf '%s\0' "preload/$other"/*.c | tidy "$1" "build/$other"; }
 }
 
 # with_clang TOOL CHECK: other versions format and judge differently, so only 14 decides.

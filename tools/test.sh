@@ -45,7 +45,7 @@ build_in "$build" -DCUDATRACE_{TESTS,EXAMPLES,WERROR}=ON -DCUDATRACE_PORTABLE=$p
     -DCUDATRACE_CUPTI_HEADERS="$deps/cupti/nvidia/cu13" "$@"
 
 say "Tests"
-(cd "$build" && ctest --output-on-failure --no-tests=error)
+(cd "$build" && ctest -j "$(nproc)" --output-on-failure --no-tests=error)
 say "Skipped"
 awk '/^(\[SKIP\]|SKIPPED)/ && !/Test is disabled/ { count[$0]++ } END { for (line in count) print count[line] " x " line }' \
     "$build/Testing/Temporary/LastTest.log" | sort -k 4

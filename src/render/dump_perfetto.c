@@ -18,6 +18,7 @@ struct tracks {
     const struct dump_filter *filter;
     FILE *output;
     json_int_t pid;
+    const char *separator; /* to put before the next entry */
 };
 
 static json_t *microseconds(json_int_t nanoseconds)
@@ -25,21 +26,21 @@ static json_t *microseconds(json_int_t nanoseconds)
     return json_real((double)nanoseconds / 1000);
 }
 
-static void print_entry(const struct tracks *tracks, json_int_t thread, json_t *entry)
+static void print_entry(struct tracks *tracks, json_int_t thread, json_t *entry)
 {
     json_object_set_new(entry, "pid", json_integer(tracks->pid));
     json_object_set_new(entry, "tid", json_integer(thread));
-    print_json(",\n", entry, "", tracks->output);
+    print_json(tracks->separator, entry, "", tracks->output);
+    tracks->separator = ",\n";
 }
 
-static void print_name(const struct tracks *tracks, json_int_t thread, const char *kind,
-                       const char *name)
+static void print_name(struct tracks *tracks, json_int_t thread, const char *kind, const char *name)
 {
     print_entry(tracks, thread,
                 json_pack("{s:s, s:s, s:{s:s}}", "ph", "M", "name", kind, "args", "name", name));
 }
 
-static void print_memory(const struct tracks *tracks, const struct event *event, json_int_t start)
+static void print_memory(struct tracks *tracks, const struct event *event, json_int_t start)
 {
     print_entry(tracks, tracks->pid,
                 json_pack("{s:s, s:o, s:o, s:{s:I}}", "ph", "C", "name",
@@ -48,8 +49,7 @@ static void print_memory(const struct tracks *tracks, const struct event *event,
 }
 
 /* A slice of a few microseconds cannot be seen in a whole run, and a mark can. */
-static void print_failure_mark(const struct tracks *tracks, const struct event *event,
-                               json_int_t time)
+static void print_failure_mark(struct tracks *tracks, const struct event *event, json_int_t time)
 {
     g_autofree char *status =
         event->type == EVENT_CALL
@@ -63,7 +63,7 @@ static void print_failure_mark(const struct tracks *tracks, const struct event *
 
 static void print_event(const struct event *event, void *data)
 {
-    const struct tracks *tracks = data;
+    struct tracks *tracks = data;
     const struct process *process = tracks->process;
     if (!dump_filter_passes(tracks->filter, event))
         return;
@@ -83,7 +83,7 @@ static void print_event(const struct event *event, void *data)
         print_failure_mark(tracks, event, end);
 }
 
-static void print_names(const struct tracks *tracks)
+static void print_names(struct tracks *tracks)
 {
     const struct process *process = tracks->process;
     g_autofree char *command = process_command(process);
@@ -102,17 +102,14 @@ bool dump_perfetto(const struct run *run, const struct dump_filter *filter,
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     json_int_t spare = ID_LIMIT;
     bool is_read = true;
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-          "{\"ph\":\"M\",\"name\":\"version\",\"pid\":0,\"tid\":0,\"args\":{\"cudatrace\":"
-          "\"" CUDATRACE_VERSION "\"}}",
-          output);
+    struct tracks tracks = {.run = run, .filter = filter, .output = output, .separator = ""};
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", output);
     for (guint i = 0; is_read && i < run->processes->len; i++) {
         const struct process *process = run->processes->pdata[i];
         /* Other hosts, and exec, give one id to several. */
         uint64_t pid = process_id(process) % ID_LIMIT;
-        struct tracks tracks = {run, process, filter, output,
-                                g_hash_table_add(taken, GSIZE_TO_POINTER(pid)) ? (json_int_t)pid
-                                                                               : spare++};
+        tracks.process = process;
+        tracks.pid = g_hash_table_add(taken, GSIZE_TO_POINTER(pid)) ? (json_int_t)pid : spare++;
         print_names(&tracks);
         is_read = events_visit(process, print_event, &tracks, error);
     }

@@ -1,3 +1,4 @@
+#include <nvtx3/nvToolsExt.h>
 #include <stdlib.h>
 
 #include "simulated.h"
@@ -8,6 +9,7 @@
 int ncclCommInitRank(void **communicator, int size, struct nccl_id id, int rank)
 {
     *communicator = malloc(1);
+    nvtxRangePushA(__func__); /* whose end the real one tells only to a profiler */
     /* As a communicator that does not block answers. */
     return rank < size && id.bytes[NCCL_ID_BYTES - 1] ? NCCL_IN_PROGRESS : INVALID_ARGUMENT;
 }

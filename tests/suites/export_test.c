@@ -109,6 +109,14 @@ Test(export, ranges_are_there_with_nvtx_alone)
     EXPECT_EQUAL(select_from("type", "range", "name"), "");
 }
 
+Test(export, a_range_of_nccls_ends_with_its_call)
+{
+    traced("CUDATRACE_NVTX=1 rank faults 0");
+    export_lines("");
+    EXPECT_EQUAL(select_from("type", "range", "name unfinished"), "\"ncclCommInitRank\" -\n");
+    EXPECT_LACKS(finding_text(report_of(""), 0), "ncclCommInitRank");
+}
+
 Test(export, perfetto_gets_slices_marks_and_counters)
 {
     traced("sh -c '" WORK "; steps init'");

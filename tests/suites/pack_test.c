@@ -67,12 +67,13 @@ Test(pack, keeps_what_a_builds_output_showed)
     EXPECT_CONTAINS(shell("cudatrace report p -o p.html; cat p.html").out, "<h1>1 error</h1>");
 }
 
+/* PyTorch on an H100. Only its annex has the native function's name and the versions. */
 Test(pack, the_first_format_stays_readable)
 {
-    EXPECT_CONTAINS(finding_text(report_of("$TESTS/format-1.cudatrace.gz"), 0),
-                    "from: filter_frame at filter.cu:21");
-    EXPECT_EQUAL(shell("cudatrace dump -c $TESTS/format-1.cudatrace.gz | tail -n 1 | xargs").out,
-                 "571 5 total\n");
+    const char *report = shell("cudatrace report $TESTS/format-1.cudatrace.gz").out;
+    EXPECT_CONTAINS(report, "40 times, from at::native::gpu_index_kernel<...> (libtorch_cuda.so)");
+    EXPECT_CONTAINS(report, "  13.0.96 ");
+    EXPECT_CONTAINS(report, "1 error in 23758 CUDA calls by 1 process.");
 }
 
 Test(pack, one_process_or_scope_can_be_chosen)

@@ -5,7 +5,7 @@ set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions t
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
 set(CUDATRACE_OLDER_RUNTIME "" CACHE FILEPATH "The libcudart of CUDA 13.0.48, to swap for PyTorch's")
 set(CUDATRACE_PYTHONS "" CACHE STRING "Python interpreters to read stacks from, beside python3")
-set(CUDATRACE_TEST_PYTHON python3 CACHE STRING "A Python with pip, scikit-build-core, pytest, pytest-xdist and playwright")
+set(CUDATRACE_TEST_PYTHON python3 CACHE STRING "A Python with pip, setuptools, scikit-build-core, pytest, pytest-xdist and playwright")
 set(CUDATRACE_CUPTI_HEADERS "" CACHE PATH "Where cupti_callbacks.h is, if the toolkit lacks it")
 set(here ${CMAKE_CURRENT_BINARY_DIR})
 set(hints ${CUDATRACE_TOOLKIT} ${CUDATRACE_TOOLKIT}/targets/x86_64-linux)
@@ -139,6 +139,7 @@ foreach(suite browser manual packages)
     ${CMAKE_CURRENT_SOURCE_DIR}/${suite})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR} TIMEOUT 600)
 endforeach()
+set_tests_properties(packages endurance PROPERTIES COST 60) # the longest start first
 if(CUDATRACE_GLIBC)
   add_test(NAME old_glibc COMMAND suites_runner --filter "@(loader|hooks|writer)/*")
   set_tests_properties(old_glibc PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 "

@@ -18,7 +18,7 @@ fi
 need_pythons 3.{9..14} 3.1{3,4}t
 need_python
 "$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 pytest==9.2.0 pytest-xdist==3.9.0 \
-    scikit-build-core==1.2.1 playwright==1.66.1
+    setuptools==84.2.1 scikit-build-core==1.2.1 playwright==1.66.1
 if apt-cache show clang-tidy-14 >/dev/null 2>&1; then
     need_packages clang-format-14 clang-tidy-14
 else

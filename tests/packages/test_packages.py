@@ -132,6 +132,7 @@ def test_the_wheel(dist, tmp_path):
 
 
 def test_an_install_from_a_git_url(tmp_path):
+    """Unoptimised, which takes half the time."""
     (tmp_path / "source").mkdir()
     for part in ROOT.iterdir():
         if not re.fullmatch(r"\..*|build.*|dist", part.name):
@@ -140,7 +141,8 @@ def test_an_install_from_a_git_url(tmp_path):
     shell(
         "git init -q source; git -C source add .; "
         "git -C source -c user.name=test -c user.email=test@localhost commit -qm test; "
-        f"{sys.executable} -m venv venv; venv/bin/pip install -q pytest git+file://$PWD/source; "
+        f"{sys.executable} -m venv venv; venv/bin/pip install -q pytest git+file://$PWD/source "
+        "--config-settings cmake.build-type=Debug; "
         "rm -rf source",
         tmp_path,
     )

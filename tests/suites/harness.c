@@ -203,6 +203,12 @@ void require_gpu(void)
         cr_skip_test("there is no GPU");
 }
 
+void require_no_sanitizer(void)
+{
+    if (shell("grep -q __asan_init $TESTS/../bin/cudatrace").status == 0)
+        cr_skip_test("the command is built with ASan");
+}
+
 void require_file(const char *relative_to_tests, const char *why)
 {
     if (access(text("%s/%s", g_getenv("TESTS"), relative_to_tests), F_OK) != 0)

@@ -60,6 +60,9 @@ int occurrences(const char *haystack, const char *needle);
 bool has_real_driver(void);
 void require_gpu(void);
 
+/* Skips a test that limits the address space, of which ASan needs terabytes. */
+void require_no_sanitizer(void);
+
 /* Skips the test unless a file of the build is there. */
 void require_file(const char *relative_to_tests, const char *why);
 

@@ -382,6 +382,7 @@ Test(logs, what_is_no_log_is_refused)
 
 Test(logs, memory_does_not_grow_with_the_log)
 {
+    require_no_sanitizer();
     struct result result =
         shell("(seq 400000 | sed 's|.*|/w/f&.c:1:1: error: /cuda-12.1/ libcu&.so => /a/libcu&.so.1 "
               "-I/x|'; "

@@ -72,8 +72,8 @@ def main() -> None:
             one, many = (added_nanoseconds([worker, kind, n], tracing) for n in ("1", "16"))
             print(f"{kind:9} {one:+5.1f} ns; with 16 threads {many:+5.1f} ns, {many / one:.2f}x")
         print_start(tracing)
-    print_report(build, 100_000)
-    print_report(build, 1_000_000)
+    print_report(build, 500_000)
+    print_report(build, 5_000_000)
 
 
 if __name__ == "__main__":

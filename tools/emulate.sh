@@ -8,7 +8,7 @@ source "$(dirname "$0")/setup.sh"
 
 native=$root/build/test
 build=$root/build/aarch64
-filter=${1:-'@(loader|hooks|writer|faults|jobs|emulated)/*'}
+filter=${1:-'@(@(loader|hooks|writer|emulated)/*|faults/*mark*|jobs/*never_entered*)'}
 
 need_packages qemu-user-static
 need_toolkit

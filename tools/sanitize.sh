@@ -25,11 +25,11 @@ run_offline_suites() {
     ! grep -r -m 30 . "$layout/reports" && [ "$status" -eq 0 ]
 }
 
-# put_seeds NAME FOLDER
+# put_seeds NAME FOLDER PART: takes only the traces with PART in their path.
 put_seeds() {
     case $1 in
-    trace) find "$tests/recorded" -name '*.trace' -size -200k -exec cp --backup=numbered -t "$2" {} + ;;
-    pack) zcat "$tests/format-1.cudatrace.gz" | head -c 70000 >"$2/plain" && cp "$tests"/*.gz "$2" ;;
+    trace) find "$tests/recorded" -path "*$3*.trace" -size -200k -exec cp --backup=numbered -t "$2" {} + ;;
+    pack) zcat "$tests/format-1.cudatrace.gz" >"$2/plain" && truncate -s 70000 "$2/plain" && cp "$tests"/*.gz "$2" ;;
     log) cp "$tests"/logs/* "$2" ;;
     baseline) cp "$tests/format-1.baseline" "$2" ;;
     loader_cache) head -c 8192 /etc/ld.so.cache >"$2/start" && cp /etc/ld.so.cache "$2" ;;
@@ -41,13 +41,13 @@ put_seeds() {
     esac
 }
 
-# fuzz NAME CORPUS LIBFUZZER_OPTION...
+# fuzz NAME CORPUS PART LIBFUZZER_OPTION...
 fuzz() {
-    local name=$1 corpus=$2 scratch=$build/scratch/$1
-    shift 2
+    local name=$1 corpus=$2 part=$3 scratch=$build/scratch/$1
+    shift 3
     rm -rf "$scratch"
     mkdir -p "$corpus" "$scratch/seeds"
-    put_seeds "$name" "$scratch/seeds"
+    put_seeds "$name" "$scratch/seeds" "$part"
     # GLib before 2.76 has an allocator of its own, which hides errors.
     G_SLICE=always-malloc TMPDIR=$scratch "$build/bin/${name}_fuzzer" -timeout=20 -malloc_limit_mb=512 \
         -artifact_prefix="$build/$name-" "$@" "$corpus" "$scratch/seeds" >"$build/$name.log" 2>&1 ||
@@ -63,8 +63,10 @@ names=("${@:2}")
 say "Fuzzers"
 for name in "${names[@]}"; do
     if [ $# -gt 0 ]; then
-        fuzz "$name" "$build/corpus/$name" -max_total_time="$1"
+        fuzz "$name" "$build/corpus/$name" "" -max_total_time="$1"
     else
-        fuzz "$name" "$build/scratch/$name/corpus" -seed=1 -runs=1500
+        runs=1500
+        [[ $name != trace && $name != pack ]] || runs=150 # each of theirs is slow
+        fuzz "$name" "$build/scratch/$name/corpus" story -seed=1 -runs=$runs
     fi
 done

@@ -24,7 +24,8 @@ LOWEST_CONTRAST = """() => {
     const colour = getComputedStyle(element).backgroundColor;
     return colour === "rgba(0, 0, 0, 0)" ? ground(element.parentElement) : colour;
   };
-  return Math.min(...[...document.querySelectorAll("body *")].filter((e) => e.innerText).map((e) => {
+  const texts = [...document.querySelectorAll("body *")].filter((e) => e.innerText);
+  return Math.min(...texts.map((e) => {
     const ratio = luminance(getComputedStyle(e).color) / luminance(ground(e));
     return Math.max(ratio, 1 / ratio);
   }));

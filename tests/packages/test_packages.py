@@ -101,8 +101,9 @@ def test_the_tarball_in_a_bare_root(unpacked, tmp_path):
     glibc = next(ROOT.glob(f"build/deps/glibc-{platform.machine()}/*/sysroot"))
     shell(
         f"mkdir -p lib64 proc tmp app .{glibc}; ln -s lib64 lib; ln -s /lib64 .{glibc}/lib64; "
-        f"cp -L {glibc}/lib64/{{ld-linux*,lib{{c,m,dl,pthread}}.so.*}} lib64; cp -r {unpacked} opt; "
-        f"cp {BUILD}/tests/old_glibc/mistakes app; cp -r {BUILD}/tests/standins .",
+        f"cp -L {glibc}/lib64/{{ld-linux*,lib{{c,m,dl,pthread}}.so.*}} lib64; "
+        f"cp -r {unpacked} opt; cp {BUILD}/tests/old_glibc/mistakes app; "
+        f"cp -r {BUILD}/tests/standins .",
         tmp_path,
     )
     inside = "unshare -rm sh -ec 'mount --rbind /proc proc; chroot . /opt/bin/cudatrace %s'"

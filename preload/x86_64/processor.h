@@ -6,7 +6,7 @@
 
 #define FRAME_INTEGERS 0
 #define FRAME_VECTORS 48
-#define FRAME_RESULT 112
+#define FRAME_RESULT 112 /* rax, rdx and xmm0 */
 #define FRAME_HOOK 136
 #define FRAME_SIZE 160 /* up to the saved frame pointer */
 
@@ -14,31 +14,10 @@
 
 #include <elf.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #define INTEGER_REGISTERS 6
 #define VECTOR_REGISTERS 8
-
-/* What the trampoline saves of a call. */
-struct call_frame {
-    uint64_t integers[INTEGER_REGISTERS];
-    uint64_t vectors[VECTOR_REGISTERS]; /* CUDA passes nothing wider than a double in them */
-    uint64_t result[3];                 /* rax, rdx and xmm0 */
-    uint32_t hook;
-    uint32_t depth;
-    uint32_t generation;
-    int32_t injected; /* the result that replaces the function's own, or 0 */
-    uint32_t padding[2];
-    uint64_t frame_pointer;
-    uint64_t return_address;
-    uint64_t stack[];
-};
-
-_Static_assert(offsetof(struct call_frame, vectors) == FRAME_VECTORS, "frame layout");
-_Static_assert(offsetof(struct call_frame, result) == FRAME_RESULT, "frame layout");
-_Static_assert(offsetof(struct call_frame, hook) == FRAME_HOOK, "frame layout");
-_Static_assert(offsetof(struct call_frame, frame_pointer) == FRAME_SIZE, "frame layout");
 
 static inline uint64_t arch_ticks(void)
 {

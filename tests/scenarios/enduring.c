@@ -11,25 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "one_kernel.h"
 #include "scenario.h"
 #include "standins.h"
 
 #define TOO_MANY_THREADS 2048
-
-static void *kernel;
-
-static void start(void)
-{
-    void *context = NULL;
-    cuInit(0);
-    cuDevicePrimaryCtxRetain(&context, 0);
-    cuModuleGetFunction(&kernel, context, "_Z5scalePfi");
-}
-
-static int launch(unsigned threads)
-{
-    return cuLaunchKernel(kernel, 1, 1, 1, threads, 1, 1, 0, NULL, NULL, NULL);
-}
 
 static long amount(void)
 {

@@ -192,19 +192,22 @@ struct run *launch_load_run(const struct launch *launch)
                        &(struct selector){.run = launch->file->header.run});
 }
 
+static void delete_files(const GPtrArray *processes)
+{
+    FOR_EACH(const struct process *, process, processes)
+        unlink(process->path);
+}
+
 void launch_delete_traces(const struct run *run)
 {
-    const GPtrArray *const lists[] = {run->processes, run->launchers};
-    /* Other commands may share the run, and a process may have outlived this one. */
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        FOR_EACH(const struct process *, process, lists[i]) {
-            if (process->outcome == OUTCOME_RUNNING ||
-                (lists[i] == run->launchers && process->outcome != OUTCOME_SUCCEEDED))
-                return;
-        }
+    FOR_EACH(const struct process *, launcher, run->launchers) {
+        if (launcher->outcome != OUTCOME_SUCCEEDED)
+            return;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        FOR_EACH(const struct process *, process, lists[i])
-            unlink(process->path);
+    FOR_EACH(const struct process *, process, run->processes) {
+        if (process->outcome == OUTCOME_RUNNING)
+            return;
     }
+    delete_files(run->processes);
+    delete_files(run->launchers);
 }

@@ -29,4 +29,5 @@ int launch_command(struct launch *launch, char **command);
 /* What the command recorded. NULL after a complaint. */
 struct run *launch_load_run(const struct launch *launch);
 
+/* Deletes none unless every command that shares the run has succeeded, and no process is left. */
 void launch_delete_traces(const struct run *run);

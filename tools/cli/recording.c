@@ -112,7 +112,8 @@ bool recording_init(struct recording *recording)
     }
     recording->mode = trace_file_mode(mode ?: g_getenv(VARIABLE_MODE));
     guint64 limit = 0;
-    g_ascii_string_to_unsigned(folder_megabytes ?: g_getenv(VARIABLE_FOLDER_MB) ?: "", 10, 1, MAX_FOLDER_MB, &limit, NULL);
+    const char *limit_text = folder_megabytes ?: g_getenv(VARIABLE_FOLDER_MB);
+    g_ascii_string_to_unsigned(limit_text ?: "", 10, 1, MAX_FOLDER_MB, &limit, NULL);
     recording->folder_bytes = limit ? MAX(limit, MIN_FOLDER_MB) << 20 : 0;
     const char *inherited = g_getenv(VARIABLE_DELETE_CLEAN) ?: "";
     recording->deletes_clean = deletes_clean || (*inherited && !g_str_equal(inherited, "0"));

@@ -26,6 +26,13 @@ enum cudatrace_ending {
     CUDATRACE_ENDING_SIGNAL = 2,
 };
 
+enum cudatrace_header_flag {
+    CUDATRACE_HAS_TROUBLE = 1,     /* something happened that a report may call an error */
+    CUDATRACE_MAY_EXIT_UNSEEN = 2, /* so an unknown ending is no sign of a crash */
+    CUDATRACE_NAME_IS_UNIQUE = 4,  /* no other run has it */
+    CUDATRACE_NAME_IS_OF_ANCESTOR = 8,
+};
+
 struct cudatrace_header {
     char magic[8];
     uint32_t version;
@@ -51,7 +58,13 @@ struct cudatrace_header {
     uint32_t keeps_calls_before_fault; /* all of them, whatever was overwritten later */
     uint64_t overwritten_until;        /* no later call is lost, up to the first device fault */
     uint32_t untraced_errno; /* in a launcher's file, why a process could not write its own */
-    uint32_t reserved;
+    uint32_t flags;
+
+    /* These are 0 in the traces of release 0.1, whose header may end here. */
+    uint64_t launch;       /* the same for the processes that one command started on one host */
+    uint64_t host;         /* a hash of its name */
+    uint64_t rank;         /* a hash of its rank and of what gave it; 0 if it has none */
+    uint64_t active_ticks; /* it was still running then */
 };
 
 enum cudatrace_chunk_kind {

@@ -61,3 +61,6 @@ void *call_through_epilogue(uintptr_t a, uintptr_t b, uintptr_t c, void *functio
 /* _init has no unwind table, so an exception cannot pass it. Once the function has looked at
  * its return address, this puts one of ours in its place. */
 void arch_restore_return_address(const void **slot);
+
+/* Returns what the kernel does: an error is its negative number. */
+long arch_system_call(long number, const long arguments[6]);

@@ -76,6 +76,10 @@ static size_t capture_strings(const struct call *call, uint64_t *values, uint64_
             *value = strnlen(text, MAX_STRING_BYTES - used);
             memcpy(bytes + used, text, *value);
         }
+        bool is_cut = used + *value == MAX_STRING_BYTES && *value > strlen(CUT_MARK);
+        if (is_cut)
+            memset(bytes + MAX_STRING_BYTES - strlen(CUT_MARK), '.', strlen(CUT_MARK));
+        secrets_overwrite(bytes + used, *value);
         used += *value;
     }
     memset(bytes + used, 0, CUDATRACE_PADDED(used) - used);

@@ -49,6 +49,14 @@ static inline uintptr_t call_result_address(const struct call *call)
 /* The stream of a call that succeeded, with 0 spelled out as the default stream that it means. */
 uintptr_t call_stream(const struct call *call);
 
+/* Whether a failure leaves the process without a usable GPU. */
+static inline bool call_stops_cuda(const struct call *call)
+{
+    return !cuda_library_is_high_level(call->function->library) &&
+           (status_is_fatal(call->result) || call->result == STATUS_INSUFFICIENT_DRIVER ||
+            call->result == STATUS_STUB_LIBRARY || strcmp(call->function->name, "cuInit") == 0);
+}
+
 /* Whether the call, or one inside it, was made to fail. */
 static inline bool record_is_injected(const struct cudatrace_call *record)
 {
@@ -66,8 +74,12 @@ static inline uint32_t call_begin(struct thread *thread, struct function *functi
     thread_total(thread, function->id)->calls++;
     struct cudatrace_thread *shared = thread->shared;
     uint32_t depth = shared->depth;
-    if (UNLIKELY(function->class >= FIRST_UNWATCHED_CLASS || depth >= CUDATRACE_MAX_DEPTH))
+    if (UNLIKELY(function->class >= FIRST_UNWATCHED_CLASS))
         return NO_DEPTH;
+    if (UNLIKELY(depth >= CUDATRACE_MAX_DEPTH)) {
+        writer_note_full("nested calls", true);
+        return NO_DEPTH;
+    }
     thread->open_calls[depth].stack_position = position;
     thread->open_calls[depth].function = function;
     shared->calls[depth] = (struct cudatrace_open_call){

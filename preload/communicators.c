@@ -45,8 +45,15 @@ static void begin(const struct thread *thread, const struct call *call, uint64_t
     LOCKED;
     struct cudatrace_communicator *shared =
         count < COMMUNICATOR_CAPACITY ? writer_keep(BUDGET_STATE, &record) : NULL;
-    if (!shared)
+    /* Another rank's hang is explained by what this one did not do. */
+    if (size != 1)
+        writer_set_flag(CUDATRACE_HAS_TROUBLE);
+    if (size > 1)
+        writer_note_rank(hash_mix(hash_mix(0, (uint64_t)size), (uint64_t)rank + 1));
+    if (!shared) {
+        writer_note_full("communicators", false);
         return;
+    }
     communicators[count] = (struct communicator){0, thread->shared->thread, shared};
     __atomic_store_n(&count, count + 1, __ATOMIC_RELEASE);
 }

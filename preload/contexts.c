@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "arguments.h"
+#include "captures.h"
 #include "driver.h"
 #include "origins.h"
 #include "resources.h"
@@ -54,8 +55,10 @@ static uint16_t add(struct context context, struct moment made)
     if (number && !contexts[number].is_gone)
         return number;
     number = last_number + 1;
-    if (number == CONTEXT_CAPACITY)
+    if (number == CONTEXT_CAPACITY) {
+        writer_note_full("contexts", false);
         return 0;
+    }
     contexts[number] = context;
     __atomic_store_n(&last_number, number, __ATOMIC_RELEASE);
 
@@ -78,6 +81,7 @@ static void end(struct thread *thread, uint16_t number)
     LOCKED;
     contexts[number].is_gone = true;
     resources_end_context(number, gone);
+    captures_end_context(number);
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_CONTEXT);
     fields_add(record, "number=%u", number);
     moment_add_fields(record, "gone", gone);

@@ -2,23 +2,29 @@
 
 #include <dlfcn.h>
 #include <sched.h>
+#include <time.h>
 
 #include "calls.h"
 #include "cuda/abi.h"
 #include "cuda/function_table.h"
 #include "cupti_search.h"
 #include "driver.h"
+#include "hooks.h"
 #include "load_error.h"
 #include "objects.h"
+#include "sandbox.h"
 #include "settings.h"
 
 #define CALLBACK_CAPACITY 1024
+#define NO_CALLBACKS (-1)
+#define NANOSECONDS_FOR_CALLBACKS_TO_END 20000000
 
 enum state {
     IDLE,
     SEARCHING,
     SUBSCRIBING,
     LISTENING,
+    YIELDING,
     FINISHED
 };
 
@@ -30,6 +36,7 @@ static struct {
     int (*unsubscribe)(void *subscriber);
     int (*enable)(uint32_t is_on, void *subscriber, uint32_t domain, uint32_t id);
     int (*get_name)(uint32_t domain, uint32_t id, const char **name);
+    int (*finalize)(void); /* may be NULL */
     void *subscriber;
 } cupti;
 
@@ -137,16 +144,20 @@ static bool is_wanted(const char *row)
     return class != CLASS_HOT && (row[0] != '_' || class == CLASS_LAUNCH);
 }
 
+/* From 13.4 on, CUPTI names its callbacks only once it has reached the driver. */
 static int subscribe(void)
 {
+    int result = cupti.subscribe(&cupti.subscriber, on_call, NULL);
+    if (result != 0)
+        return result;
     for (uint32_t id = 1; id < CALLBACK_CAPACITY; id++)
         callbacks[id].row = row_for(id);
-    int result = cupti.subscribe(&cupti.subscriber, on_call, NULL);
-    for (uint32_t id = 1; result == 0 && id < CALLBACK_CAPACITY; id++) {
+    bool has_callback = false;
+    for (uint32_t id = 1; id < CALLBACK_CAPACITY; id++) {
         if (callbacks[id].row && is_wanted(callbacks[id].row))
-            cupti.enable(1, cupti.subscriber, CUPTI_DOMAIN_RUNTIME, id);
+            has_callback |= cupti.enable(1, cupti.subscriber, CUPTI_DOMAIN_RUNTIME, id) == 0;
     }
-    return result;
+    return has_callback ? 0 : NO_CALLBACKS;
 }
 
 static bool find_functions(uintptr_t caller)
@@ -157,6 +168,7 @@ static bool find_functions(uintptr_t caller)
     if (library) {
         cupti.subscribe = dlsym(library, "cuptiSubscribe");
         cupti.unsubscribe = dlsym(library, "cuptiUnsubscribe");
+        cupti.finalize = dlsym(library, "cuptiFinalize");
         cupti.enable = dlsym(library, "cuptiEnableCallback");
         cupti.get_name = dlsym(library, "cuptiGetCallbackName");
     }
@@ -171,13 +183,24 @@ static void note_gap(const char *reason, uintptr_t caller)
     writer_note_gap(reason, object ? object_path(object) : "");
 }
 
+/* After unsubscribing, a copy stays attached to the driver, which then refuses every other copy. */
+static void give_way_to(uint32_t provider)
+{
+    const struct hook *own = hook_of_stub(cupti.subscribe);
+    cupti.unsubscribe(cupti.subscriber);
+    if (!cupti.finalize || (own && own->provider == provider))
+        return;
+    nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_FOR_CALLBACKS_TO_END}, NULL);
+    cupti.finalize();
+}
+
 void cupti_start(uintptr_t caller)
 {
     static bool has_started;
     if (__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED))
         return;
-    if (!settings.uses_cupti) {
-        note_gap("cupti-off", caller);
+    if (!settings.uses_cupti || !sandbox_allows(NEED_ANYTHING)) {
+        note_gap(settings.uses_cupti ? "cupti-sandboxed" : "cupti-off", caller);
         return;
     }
     /* The search takes the loader's lock, so a profiler must not have to wait for it. */
@@ -190,17 +213,20 @@ void cupti_start(uintptr_t caller)
         return;
     }
     int result = subscribe();
+    if (result == NO_CALLBACKS)
+        give_way_to(0);
     advance(SUBSCRIBING, result == 0 ? LISTENING : FINISHED);
     if (result != 0)
         note_gap(result == CUPTI_ONE_SUBSCRIBER_ONLY ? "cupti-taken" : "cupti-failed", caller);
 }
 
-void cupti_step_aside(void)
+void cupti_step_aside(uint32_t provider)
 {
     KEEP_ERRNO;
     while (__atomic_load_n(&state, __ATOMIC_ACQUIRE) != FINISHED) {
-        if (advance(LISTENING, FINISHED)) {
-            cupti.unsubscribe(cupti.subscriber);
+        if (advance(LISTENING, YIELDING)) {
+            give_way_to(provider);
+            advance(YIELDING, FINISHED);
             writer_note_gap("cupti-yielded", "");
         } else if (!advance(IDLE, FINISHED) && !advance(SEARCHING, FINISHED)) {
             sched_yield();

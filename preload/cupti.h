@@ -8,7 +8,8 @@
 /* Subscribes, the first time. `caller` is in the code that hooks cannot see into. */
 void cupti_start(uintptr_t caller);
 
-/* CUPTI takes one subscriber. The program's profiler is about to ask, and it comes first. */
-void cupti_step_aside(void);
+/* CUPTI takes one subscriber. The program's profiler is about to ask the copy with this id, and it
+ * comes first. */
+void cupti_step_aside(uint32_t provider);
 
 bool cupti_is_listening(void);

@@ -9,11 +9,11 @@
 #include "cuda/library_names.h"
 #include "elf_image.h"
 #include "guard.h"
+#include "private_load.h"
 #include "real_functions.h"
 #include "support/array.h"
 
 #define MAX_FOLDERS 16
-#define OPEN_MODE (RTLD_LAZY | RTLD_LOCAL)
 
 struct survey {
     uintptr_t caller;
@@ -66,7 +66,7 @@ static void *open_near(struct survey *survey, const char *folder, unsigned drive
             continue;
         for (size_t left = found.gl_pathc; left > 0 && !library; left--) {
             if (cuda_library_identify(found.gl_pathv[left - 1]).major <= driver_major)
-                library = real_functions.dlopen(found.gl_pathv[left - 1], OPEN_MODE);
+                library = private_load(found.gl_pathv[left - 1]);
         }
         globfree(&found);
     }
@@ -82,7 +82,7 @@ static void *open_by_soname(unsigned driver_major)
     for (unsigned major = driver_major; major >= FIRST_WITH_PLAIN_SONAME && !library; major--) {
         char soname[32];
         snprintf(soname, sizeof soname, "libcupti.so.%u", major);
-        library = real_functions.dlopen(soname, OPEN_MODE);
+        library = private_load(soname);
     }
     return library;
 }
@@ -110,7 +110,8 @@ void *cupti_search(uintptr_t caller, unsigned driver_major)
         FORK_DELAYED;
         dl_iterate_phdr(survey_object, survey);
     }
-    void *library = survey->loaded[0] ? real_functions.dlopen(survey->loaded, OPEN_MODE) : NULL;
+    void *library =
+        survey->loaded[0] ? real_functions.dlopen(survey->loaded, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     for (size_t i = 0; i < survey->folder_count && !library; i++)
         library = open_near(survey, survey->folders[i], driver_major);
     if (!library)

@@ -1,5 +1,5 @@
-/* Chooses a copy of CUPTI. The first copy loaded also serves the program's later requests for
- * that soname, so it should be the one that the program would have chosen. */
+/* Chooses a copy of CUPTI: if it can, the one that the program would choose, since only one copy
+ * can be attached to the driver. */
 #pragma once
 
 #include <stdint.h>

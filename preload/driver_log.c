@@ -2,7 +2,9 @@
 
 #include "calls.h"
 #include "cuda/abi.h"
+#include "lifecycle.h"
 #include "stack.h"
+#include "trouble.h"
 
 #define MAX_MESSAGE_BYTES 2048
 
@@ -17,7 +19,7 @@ static bool has_room(void)
 static void on_message(void *data, int level, char *message, size_t length)
 {
     (void)data;
-    if (guard_busy)
+    if (guard_busy || lifecycle_is_off())
         return;
     KEEP_ERRNO;
     guard_busy = true;
@@ -27,6 +29,9 @@ static void on_message(void *data, int level, char *message, size_t length)
     struct stack stack = {0};
     if (depth == 0 && level == LOG_LEVEL_ERROR && has_room())
         stack_capture(&stack);
+    /* The call that failed was not seen, so this is all that shows it. */
+    if (depth == 0 && level == LOG_LEVEL_ERROR)
+        trouble_judge_log(&stack);
     if (thread)
         call_mark_enclosing(thread, depth, arch_ticks());
     {
@@ -36,8 +41,7 @@ static void on_message(void *data, int level, char *message, size_t length)
         fields_add(record, "level=%s", level == LOG_LEVEL_ERROR ? "error" : "warning");
         fields_add(record, "depth=%u", depth);
         stack_add_field(record, &stack);
-        fields_add(record, "text=%.*s",
-                   (int)(length < MAX_MESSAGE_BYTES ? length : MAX_MESSAGE_BYTES), message);
+        fields_add_at_most(record, MAX_MESSAGE_BYTES, "text=%.*s", (int)length, message);
         writer_end(BUDGET_LOG);
     }
     guard_busy = false;

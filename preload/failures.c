@@ -20,6 +20,7 @@
 #include "python_stack.h"
 #include "resources.h"
 #include "scopes.h"
+#include "trouble.h"
 
 #define SITE_CAPACITY 1024
 #define FIRST_FEW 4
@@ -47,19 +48,13 @@ struct site {
 static struct site sites[SITE_CAPACITY];
 static size_t site_count;
 static bool has_noted_gap;
-static bool has_lost_work;
 
 void failures_reset(void)
 {
     for (size_t i = 0; i < site_count; i++)
         sites[i].key.function->awaiting_success = NULL;
     site_count = 0;
-    has_noted_gap = has_lost_work = false;
-}
-
-bool failures_have_lost_work(void)
-{
-    return __atomic_load_n(&has_lost_work, __ATOMIC_RELAXED) || writer_has_seen_fault();
+    has_noted_gap = false;
 }
 
 static struct site *find_site(const struct site_key *key)
@@ -188,29 +183,20 @@ static bool is_programs_own(const struct call *call, const struct stack *stack)
     return !caller || !cuda_library_is_high_level(caller->name.library);
 }
 
-static bool stops_cuda(const struct call *call)
-{
-    return !cuda_library_is_high_level(call->function->library) &&
-           (status_is_fatal(call->result) || call->result == STATUS_INSUFFICIENT_DRIVER ||
-            strcmp(call->function->name, "cuInit") == 0);
-}
-
 /* The program may abort as soon as it learns of this. */
 static void make_known(const struct call *call, const struct stack *stack, uint64_t count)
 {
     bool is_own = is_programs_own(call, stack);
-    if (!is_own && !stops_cuda(call))
+    if (!is_own && !call_stops_cuda(call))
         return;
     if (is_own) {
         LOCKED;
         scopes_count_failure();
     }
-    if (class_is_gpu_work(call->function->class))
-        __atomic_store_n(&has_lost_work, true, __ATOMIC_RELAXED);
     /* Clean-up at exit is told this in healthy programs too. */
     if (call->result == STATUS_UNLOADING && !cuda_library_is_high_level(call->function->library))
         return;
-    failure_lines_print(call, stack, count, stops_cuda(call));
+    failure_lines_print(call, stack, count, call_stops_cuda(call));
     if (count == 1)
         publisher_publish();
 }
@@ -267,6 +253,7 @@ void failures_record(struct thread *thread, const struct call *call, struct cuda
     last_error_note_failure(thread, call, record, site);
     if (!key.is_injected)
         react(call);
+    trouble_judge_failure(call, &stack);
     make_known(call, &stack, count);
 }
 

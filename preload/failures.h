@@ -12,7 +12,4 @@ void failures_record(struct thread *thread, const struct call *call, struct cuda
 void failures_record_success(struct thread *thread, const struct call *call,
                              const struct cudatrace_call *record);
 
-/* Whether a launch or a copy of the program's own has failed, or a kernel has faulted. */
-bool failures_have_lost_work(void);
-
 void failures_reset(void);

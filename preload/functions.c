@@ -201,9 +201,10 @@ struct function *functions_get(enum cuda_library library, const char *row, const
             (row || (strncmp(function->name, name, length) == 0 && !function->name[length])))
             return function;
     }
-    return function_count < FUNCTION_CAPACITY
-               ? create(library, row, row ? row : name, row ? word_length(row) : length)
-               : NULL;
+    if (function_count < FUNCTION_CAPACITY)
+        return create(library, row, row ? row : name, row ? word_length(row) : length);
+    writer_note_full("functions", true);
+    return NULL;
 }
 
 void functions_record_all(void)

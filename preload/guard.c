@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sandbox.h"
+
 #ifndef MADV_WIPEONFORK
 #define MADV_WIPEONFORK 18
 #endif
@@ -55,10 +57,16 @@ uint32_t guard_generation(void)
     return generation;
 }
 
+void guard_start_generation(void)
+{
+    __atomic_store_n(&fork_state->generation, ++last_generation, __ATOMIC_RELEASE);
+}
+
 static void before_fork(void)
 {
     /* A signal handler that forks may have interrupted us with these held. */
-    local.holds_for_fork = local.lock_depth == 0 && local.delay_depth == 0;
+    local.holds_for_fork =
+        local.lock_depth == 0 && local.delay_depth == 0 && sandbox_allows(NEED_RECORDING);
     if (!local.holds_for_fork)
         return;
     guard_generation();
@@ -104,7 +112,8 @@ void guard_init(void (*reset_in_child)(void))
     struct fork_state *page =
         mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED) {
-        madvise(page, sizeof *page, MADV_WIPEONFORK);
+        if (sandbox_allows(NEED_EXTRAS))
+            madvise(page, sizeof *page, MADV_WIPEONFORK);
         *page = *fork_state;
         fork_state = page;
         guard_generation_word = &page->generation;

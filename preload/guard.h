@@ -31,6 +31,9 @@ extern __thread bool guard_busy;
 extern const uint32_t *guard_generation_word;
 uint32_t guard_generation(void);
 
+/* Makes every thread's state stale, so that its next call asks whether tracing is on. */
+void guard_start_generation(void);
+
 /* `reset_in_child` drops the parent's state. It runs once in a child, before any lock is taken. */
 void guard_init(void (*reset_in_child)(void));
 

@@ -1,6 +1,6 @@
 #include "hash_ids.h"
 
-#include "guard.h"
+#include "writer.h"
 
 #define SLOT_COUNT ((size_t)2 * HASH_ID_CAPACITY)
 
@@ -23,8 +23,11 @@ uint32_t hash_ids_add(struct hash_ids *ids, uint64_t hash)
         ids->hashes = guard_allocate(HASH_ID_CAPACITY * sizeof *ids->hashes);
     if (!ids->slots)
         ids->slots = guard_allocate(SLOT_COUNT * sizeof *ids->slots);
-    if (!ids->hashes || !ids->slots || ids->count + 1 == HASH_ID_CAPACITY)
+    if (!ids->hashes || !ids->slots || ids->count + 1 == HASH_ID_CAPACITY ||
+        !writer_has_room(BUDGET_STACKS)) {
+        writer_note_full("stacks", false);
         return 0;
+    }
     ids->hashes[++ids->count] = hash;
     *slot_for(ids, hash) = (uint16_t)ids->count;
     return ids->count;

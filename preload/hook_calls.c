@@ -87,7 +87,7 @@ struct hook_target hook_enter(struct call_frame *frame)
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
 
     if (UNLIKELY(hook->library == CUDA_LIBRARY_CUPTI))
-        cupti_step_aside();
+        cupti_step_aside(hook->provider);
     struct thread *thread = thread_if_known();
     if (UNLIKELY(!thread || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
         thread = prepare(hook);

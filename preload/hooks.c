@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "guard.h"
+#include "writer.h"
 
 #define BUCKET_COUNT 2048
 
@@ -33,6 +33,7 @@ struct hook *hooks_add(const struct hook *wanted)
     } else if (hook_limit < HOOK_CAPACITY) {
         hook = &hooks[hook_limit++];
     } else {
+        writer_note_full("hooks", true);
         return NULL;
     }
     *hook = *wanted;

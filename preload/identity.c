@@ -1,8 +1,6 @@
 #include "identity.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -11,10 +9,11 @@
 #include "settings.h"
 #include "support/array.h"
 #include "support/proc.h"
-#include "trace/variables.h"
 #include "writer.h"
 
 #define MAX_ANCESTORS 16
+#define MAX_VARIABLE_BYTES 8192
+#define MAX_COMMAND_BYTES 4096
 
 /* A name that ends in '=' must match whole; any other is a prefix. */
 static const char allowed_variables[][28] = {
@@ -49,53 +48,8 @@ static const char allowed_variables[][28] = {
 static const char secret_words[][12] = {"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "AUTH"};
 
 static char text[8192];
-static char run[sizeof settings.run];
 static bool is_forked;
 static pid_t initialiser; /* the process that called cuInit; a forked child inherits it */
-
-static bool has_preload(pid_t pid)
-{
-    static const char name[] = "/" PRELOAD_FILE_NAME;
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/maps", pid);
-    int maps = open(path, O_RDONLY | O_CLOEXEC);
-    if (maps < 0)
-        return false;
-    /* The library has several mappings, so it does not matter if a read splits one line. */
-    bool found = false;
-    ssize_t count = 0;
-    while (!found && (count = read(maps, text, sizeof text)) > 0)
-        found = memmem(text, (size_t)count, name, sizeof name - 1) != NULL;
-    close(maps);
-    return found;
-}
-
-/* Names the run after the oldest ancestor that has the preload. Handing a name down in a variable
- * would change the environment that the program sees. */
-static void name_run_after_first_process(void)
-{
-    pid_t first = getpid();
-    struct proc_status status = {0};
-    struct proc_status parent;
-    proc_status(first, &status);
-    while (status.parent > 0 && has_preload(status.parent) && proc_status(status.parent, &parent)) {
-        first = status.parent;
-        status = parent;
-    }
-    char boot[BOOT_ID_SIZE];
-    proc_boot_id(boot);
-    snprintf(run, sizeof run, "%s%.8s-%" PRIu64 "-%d", settings.run_prefix, boot, status.start,
-             first);
-}
-
-const char *identity_run(void)
-{
-    if (settings.run[0])
-        return settings.run;
-    if (!run[0])
-        name_run_after_first_process();
-    return run;
-}
 
 static void add_file(struct record_builder *record, const char *key, const char *path)
 {
@@ -147,7 +101,9 @@ void identity_record_process(void)
     if (getcwd(text, sizeof text))
         fields_add(record, "folder=%s", text);
 
-    size_t length = proc_read("/proc/self/cmdline", text, sizeof text / 2);
+    size_t length = proc_read("/proc/self/cmdline", text, MAX_COMMAND_BYTES);
+    if (length == MAX_COMMAND_BYTES - 1 && text[length - 1])
+        memcpy(text + length, CUT_MARK, sizeof CUT_MARK);
     for (size_t at = 0; at < length; at += strlen(text + at) + 1)
         fields_add(record, "argument=%s", text + at);
     writer_end(BUDGET_STATE);
@@ -172,7 +128,7 @@ void identity_record_environment(void)
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_ENVIRONMENT);
     for (char **variable = environ; variable && *variable; variable++) {
         if (is_allowed(*variable))
-            fields_add(record, "%.8192s", *variable);
+            fields_add_at_most(record, MAX_VARIABLE_BYTES, "%s", *variable);
     }
     writer_end(BUDGET_STATE);
 }
@@ -183,6 +139,11 @@ bool identity_note_initialised(void)
         return false;
     initialiser = getpid();
     return true;
+}
+
+bool identity_was_initialised_by_parent(void)
+{
+    return is_forked && initialiser;
 }
 
 void identity_reset(void)

@@ -6,6 +6,7 @@
 #include "driver.h"
 #include "origins.h"
 #include "safe_memory.h"
+#include "trouble.h"
 #include "writer.h"
 
 #define TABLE_BITS 17
@@ -40,6 +41,8 @@ static struct entry *find(uintptr_t handle, bool should_add)
         if (found == handle)
             return entry;
     }
+    if (handle && should_add)
+        writer_note_full("kernels", false);
     return NULL;
 }
 
@@ -134,6 +137,7 @@ void kernels_note_launch(struct thread *thread, const struct call *call, uintptr
     KEEP_ERRNO;
     kernels_note_use(handle, NULL);
     entry->was_launched = true;
+    trouble_note_kernel();
     uint32_t origin = origin_here_sparingly(thread, call);
     LOCKED;
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_FIRST_LAUNCH);

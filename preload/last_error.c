@@ -25,6 +25,9 @@ void last_error_note_failure(struct thread *thread, const struct call *call,
         call->function->class == CLASS_PEEK_ERROR)
         return;
     struct pending_error *entry = entry_for(thread, record->provider);
+    if (call->function->class != CLASS_TAKE_ERROR && entry->ticks &&
+        entry->provider != record->provider)
+        writer_note_full("runtimes with an unread error", false);
     if (call->function->class != CLASS_TAKE_ERROR)
         *entry = (struct pending_error){record->provider,  site,        call->result,
                                         call->is_injected, record->end, thread->history.successes};
@@ -60,11 +63,13 @@ void last_error_clear(struct thread *thread)
 {
     for (size_t i = 0; i < PENDING_CAPACITY; i++) {
         struct pending_error *entry = &thread->history.pending[i];
+        void *runtime = entry->ticks ? objects_hold(entry->provider) : NULL;
         int (*take)(void) =
-            entry->ticks ? hooks_real_address(entry->provider, "cudaGetLastError") : NULL;
+            runtime ? hooks_real_address(entry->provider, "cudaGetLastError") : NULL;
         if (take) {
             take();
             *entry = (struct pending_error){0};
         }
+        objects_let_go(runtime);
     }
 }

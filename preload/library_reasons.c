@@ -1,6 +1,5 @@
 #include "library_reasons.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "arguments.h"
@@ -22,7 +21,7 @@ static void on_cudnn_error(UNUSED int severity, UNUSED void *data, UNUSED const 
         if (!reason)
             continue;
         KEEP_ERRNO;
-        snprintf(thread->reason, sizeof thread->reason, "%s", reason + strlen(REASON_MARKER));
+        secrets_copy(thread->reason, sizeof thread->reason, reason + strlen(REASON_MARKER));
         thread->history.reason_ticks = arch_ticks();
         call_mark_enclosing(thread, thread->shared->depth, thread->history.reason_ticks);
         return;
@@ -98,7 +97,7 @@ void library_reasons_describe(struct thread *thread, const struct call *call,
         reason = get_last_error ? get_last_error(NULL) : NULL;
     }
     if (reason && *reason)
-        fields_add(details, "reason=%.*s", REASON_SIZE, reason);
+        fields_add_at_most(details, REASON_SIZE, "reason=%s", reason);
 }
 
 const struct observer reason_observers[] = {

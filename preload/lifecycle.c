@@ -1,14 +1,17 @@
 #include "lifecycle.h"
 
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "background.h"
 #include "captures.h"
 #include "communicators.h"
 #include "contexts.h"
 #include "failures.h"
 #include "functions.h"
+#include "handover.h"
 #include "holdings.h"
 #include "identity.h"
 #include "injections.h"
@@ -20,17 +23,23 @@
 #include "nvtx.h"
 #include "objects.h"
 #include "origins.h"
+#include "private_load.h"
 #include "publisher.h"
 #include "python_stack.h"
 #include "real_functions.h"
 #include "resources.h"
+#include "sandbox.h"
 #include "scopes.h"
 #include "settings.h"
+#include "support/machine_code.h"
 #include "threads.h"
 #include "trace/variables.h"
 #include "trace_file.h"
+#include "trouble.h"
 #include "usage.h"
 #include "writer.h"
+
+#define CODE_SEARCHED_FOR_EXIT ((size_t)2 << 20)
 
 static bool has_started;
 static bool has_given_up;
@@ -55,18 +64,27 @@ static void reset_in_child(void)
     scopes_reset();
     usage_reset();
     injections_reset();
+    background_reset();
+    trouble_reset();
 }
 
 static void note_exit(int status, bool is_handler)
 {
-    if (!writer_is_own())
+    KEEP_ERRNO;
+    if (!sandbox_allows(NEED_RECORDING) || !writer_is_own())
         return;
+    trouble_judge_exit();
     writer_note_exit(status);
     late_exit_check(status, is_handler);
-    if (settings.deletes_clean && (status & 0xff) == 0 && !failures_have_lost_work())
+    if (settings.deletes_clean && (status & 0xff) == 0 && !writer_has_trouble())
         trace_file_delete();
     else
         publisher_publish();
+}
+
+void lifecycle_note_exit(int status)
+{
+    note_exit(status, false);
 }
 
 static void handle_exit(int status, void *unused)
@@ -79,21 +97,27 @@ static void start(void)
 {
     KEEP_ERRNO;
     has_started = true;
-    settings_init();
-    has_given_up = settings.is_off;
+    /* A set-uid program is not traced. */
+    has_given_up = getauxval(AT_SECURE) != 0;
     if (has_given_up)
         return;
+    handover_take();
+    sandbox_inherit((unsigned)strtoul(handover_setting(HANDED_SANDBOX) ?: "0", NULL, 10));
+    has_given_up = !sandbox_allows(NEED_OPENING);
+    if (has_given_up)
+        return;
+    settings_init();
     trace_file_start_clock();
     notice_init();
     guard_init(reset_in_child);
     threads_init();
     scopes_init();
-    injections_init(getenv(VARIABLE_INJECT));
+    injections_init(handover_setting(VARIABLE_INJECT));
     if (settings.follows_ranges)
         nvtx_offer_injection();
     /* Registered this early, it runs after the program's own handlers and destructors. */
     on_exit(handle_exit, NULL);
-    launcher_greet(0);
+    launcher_greet();
 }
 
 void lifecycle_start(void)
@@ -106,12 +130,30 @@ void lifecycle_start(void)
         start();
 }
 
+/* Go's runtime exits by itself, and lies at the start of the program's code. */
+static bool may_exit_unseen(void)
+{
+    const struct object *program = objects_next(NULL);
+    for (size_t i = 0; program && i < program->image.segment_count; i++) {
+        const ElfW(Phdr) *segment = &program->image.segments[i];
+        uintptr_t code = program->image.bias + segment->p_vaddr;
+        size_t size = segment->p_type == PT_LOAD ? elf_image_code_size(&program->image, code) : 0;
+        if (size > 0)
+            return code_makes_system_call(
+                (const void *)code, size < CODE_SEARCHED_FOR_EXIT ? size : CODE_SEARCHED_FOR_EXIT,
+                SYS_exit_group);
+    }
+    return false;
+}
+
 bool lifecycle_open_trace(void)
 {
     LOCKED;
     if (writer_is_open() || has_given_up)
         return !has_given_up;
-    if (!writer_open(identity_run())) {
+    if (!sandbox_allows(NEED_OPENING))
+        launcher_report_untraced(EPERM);
+    if (!sandbox_allows(NEED_OPENING) || !writer_open()) {
         __atomic_store_n(&has_given_up, true, __ATOMIC_RELAXED);
         return false;
     }
@@ -121,9 +163,42 @@ bool lifecycle_open_trace(void)
     functions_record_all();
     scopes_record_all();
     injections_record_all();
+    settings_report_problems();
+    if (may_exit_unseen())
+        writer_set_flag(CUDATRACE_MAY_EXIT_UNSEEN);
     writer_release_early_records();
     publisher_publish();
     return true;
+}
+
+void lifecycle_stop(void)
+{
+    if (lifecycle_is_off())
+        return;
+    if (writer_is_own()) {
+        writer_set_flag(CUDATRACE_MAY_EXIT_UNSEEN);
+        writer_note_gap("sandboxed", "");
+        publisher_publish();
+    }
+    LOCKED;
+    __atomic_store_n(&has_given_up, true, __ATOMIC_RELAXED);
+    guard_start_generation();
+}
+
+static int is_cuda_library(struct dl_phdr_info *info, UNUSED size_t size, UNUSED void *data)
+{
+    return cuda_library_identify(info->dlpi_name).library != CUDA_LIBRARY_NONE;
+}
+
+/* Most programs with a sandbox never come to CUDA, and then nothing is lost. */
+static void report_cuda_in_sandbox(void)
+{
+    static bool has_reported;
+    if (has_reported || sandbox_allows(NEED_RECORDING) || !launcher_is_listening() ||
+        !dl_iterate_phdr(is_cuda_library, NULL))
+        return;
+    has_reported = true;
+    launcher_report_untraced(EPERM);
 }
 
 bool lifecycle_is_off(void)
@@ -140,6 +215,8 @@ EXPORTED void __gmon_start__(void)
     lifecycle_start();
     loader_objects_arrived();
     objects_arrived((uintptr_t)__builtin_return_address(0));
+    private_load_hide_names();
+    report_cuda_in_sandbox();
 }
 
 __attribute__((constructor)) static void construct(void)

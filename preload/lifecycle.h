@@ -9,5 +9,11 @@ void lifecycle_start(void);
 /* Opens the trace, unless that was tried before, and returns whether it is open. */
 bool lifecycle_open_trace(void);
 
+/* Ends tracing for good, since a seccomp filter is about to forbid it. Called without the lock. */
+void lifecycle_stop(void);
+
+/* The process is about to exit, and will run no exit handler. */
+void lifecycle_note_exit(int status);
+
 /* Whether there is nothing to do: it is too early, or this process will never have a trace. */
 bool lifecycle_is_off(void);

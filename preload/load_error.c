@@ -1,11 +1,14 @@
 #include "load_error.h"
 
+#include <libintl.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "guard.h"
 #include "real_functions.h"
+#include "support/array.h"
 
 /* glibc has no way to set the error. But a dlopen with no mode fails at once, and its message
  * starts with the name that it was given. So the name carries the text, this marker and the
@@ -52,4 +55,38 @@ void load_error_give_back(struct load_error *error)
     real_functions.dlopen(error->text, 0);
     free(error->text);
     error->text = NULL;
+}
+
+/* Takes the text. */
+static char *replace(char *text, const char *translation, const char *original)
+{
+    char *found = text && strcmp(translation, original) != 0 ? strstr(text, translation) : NULL;
+    char *replaced = NULL;
+    if (!found || asprintf(&replaced, "%.*s%s%s", (int)(found - text), text, original,
+                           found + strlen(translation)) < 0)
+        return text;
+    free(text);
+    return replaced;
+}
+
+char *load_error_in_english(const char *text)
+{
+    static const char *const messages[] = {
+        "cannot open shared object file",
+        "wrong ELF class: ELFCLASS32",
+        "file too short",
+        "invalid ELF header",
+        "cannot read file data",
+    };
+    static const int errors[] = {ENOENT, EACCES, EISDIR, ELOOP};
+    KEEP_ERRNO;
+    char *english = text ? strdup(text) : NULL;
+    for (size_t i = 0; i < LENGTH(messages); i++)
+        english = replace(english, dgettext("libc", messages[i]), messages[i]);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    for (size_t i = 0; plain && i < LENGTH(errors); i++)
+        english = replace(english, strerror(errors[i]), strerror_l(errors[i], plain));
+    if (plain)
+        freelocale(plain);
+    return english;
 }

@@ -9,13 +9,14 @@
 #include "python_stack.h"
 #include "settings.h"
 #include "stack.h"
+#include "trouble.h"
 #include "writer.h"
 
 static void add_request(struct record_builder *record, const struct load_request *request)
 {
     fields_add(record, "id=%" PRIu32, request->id);
     if (request->name)
-        fields_add(record, "name=%.4096s", request->name);
+        fields_add_at_most(record, PATH_MAX, "name=%s", request->name);
     fields_add(record, "mode=%#x", (unsigned)request->mode);
     if (request->has_namespace)
         fields_add(record, "namespace=%ld", request->namespace);
@@ -73,6 +74,8 @@ static bool open_trace_for_failure(const char *name, const char *error)
         (name && cuda_library_is_mentioned(name)) || cuda_library_is_mentioned(error);
     if (touches_cuda || *settings.launcher_file)
         lifecycle_open_trace();
+    if (touches_cuda)
+        trouble_note_failed_cuda_load();
     return touches_cuda;
 }
 

@@ -1,5 +1,6 @@
 #include "loader.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "arch.h"
@@ -81,7 +82,9 @@ static void *load(struct load_request *request)
     }
     struct load_error error;
     load_error_take(&error);
-    load_record_failure(request, error.text);
+    char *english = load_error_in_english(error.text);
+    load_record_failure(request, english);
+    free(english);
     load_error_give_back(&error);
     return NULL;
 }
@@ -147,6 +150,15 @@ void loader_objects_arrived(void)
     unsettled_id = 0;
 }
 
+EXPORTED int dlclose(void *handle)
+{
+    lifecycle_start();
+    int result = real_functions.dlclose(handle);
+    if (!guard_busy)
+        objects_notice_departures();
+    return result;
+}
+
 EXPORTED char *dlerror(void)
 {
     lifecycle_start();
@@ -154,7 +166,9 @@ EXPORTED char *dlerror(void)
     /* An undefined symbol may be a later dlsym's complaint about a library that did load. */
     if (text && unsettled_id && !strstr(text, "undefined symbol")) {
         KEEP_ERRNO;
-        load_record_late_outcome(unsettled_id, text);
+        char *english = load_error_in_english(text);
+        load_record_late_outcome(unsettled_id, english ?: text);
+        free(english);
     }
     unsettled_id = 0;
     return text;

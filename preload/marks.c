@@ -39,7 +39,6 @@ static struct marks {
     struct counter counters[COUNTER_CAPACITY];
     unsigned counter_count;
     pthread_mutex_t setup;
-    bool has_watcher;
     bool has_noted_gap;
 } * marks;
 
@@ -70,7 +69,7 @@ void marks_collect(void)
 static void start_watcher(void)
 {
     static const struct chore chore = {marks_collect, {.tv_nsec = COLLECTION_NANOSECONDS}};
-    marks->has_watcher = background_start(&chore);
+    background_add(&chore);
 }
 
 static void register_page(struct page *page)
@@ -116,8 +115,7 @@ static struct counter *add_counter(const struct counter *wanted)
         register_page(page);
     if (!page->counts || page->used == COUNTS_PER_PAGE || marks->counter_count == COUNTER_CAPACITY)
         return NULL;
-    if (!marks->has_watcher)
-        start_watcher();
+    start_watcher();
     struct cudatrace_progress record = {
         .commit = CUDATRACE_COMMIT(CUDATRACE_RECORD_PROGRESS, sizeof record),
         .counter = marks->counter_count,

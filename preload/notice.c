@@ -6,16 +6,25 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lineage.h"
 #include "settings.h"
+#include "support/secrets.h"
 
 static struct stat original;
 
 void notice_init(void)
 {
     fstat(STDERR_FILENO, &original);
+}
+
+/* isatty would be one more system call for a sandbox to object to, and /dev/null takes no harm. */
+bool notice_goes_to_terminal(void)
+{
+    return S_ISCHR(original.st_mode);
 }
 
 /* A program may have closed descriptor 2 and opened a file of its own in its place. */
@@ -51,6 +60,7 @@ void notice_write(char *line)
 {
     if (!is_still_standard_error())
         return;
+    secrets_mask(line, strlen(line) + 1);
     size_t length = 0;
     for (; line[length]; length++) {
         if ((unsigned char)line[length] < ' ')
@@ -66,7 +76,8 @@ void notice_write(char *line)
 void notice(const char *format, ...)
 {
     static char line[2 * PATH_MAX + 256];
-    if (settings.is_quiet)
+    /* A program that reads its child's output must not be given ours. */
+    if (settings.is_quiet || lineage_has_captured_errors())
         return;
     size_t length = (size_t)snprintf(line, sizeof line, NOTICE_START);
     va_list arguments;

@@ -8,6 +8,7 @@
 
 #include "arch.h"
 #include "cuda/abi.h"
+#include "lifecycle.h"
 #include "real_functions.h"
 
 #define INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
@@ -54,15 +55,12 @@ void nvtx_offer_injection(void)
 
 static void copy_name(char *name, int type, const void *text)
 {
-    size_t length = 0;
-    if (text && type == NVTX_TEXT_WIDE) {
-        for (const wchar_t *wide = text; wide[length] && length < NAME_SIZE - 1; length++)
-            name[length] = (char)(wide[length] < 0x80 ? wide[length] : '?');
-    } else if (text && (type == NVTX_TEXT_ASCII || type == NVTX_TEXT_REGISTERED)) {
-        length = strnlen(text, NAME_SIZE - 1);
-        memcpy(name, text, length);
-    }
-    name[length] = '\0';
+    char narrow[NAME_SIZE + 1] = "";
+    const wchar_t *wide = text && type == NVTX_TEXT_WIDE ? text : L"";
+    for (size_t i = 0; wide[i] && i < NAME_SIZE; i++)
+        narrow[i] = (char)(wide[i] < 0x80 ? wide[i] : '?');
+    bool is_narrow = text && (type == NVTX_TEXT_ASCII || type == NVTX_TEXT_REGISTERED);
+    secrets_copy(name, NAME_SIZE, is_narrow ? text : narrow);
 }
 
 static size_t domain_length(const struct range *range)
@@ -102,6 +100,8 @@ static int push(const char *domain, int type, const void *text)
         range->start = arch_ticks();
         copy_name(range->name, type, text);
         record_range(thread, range, 0);
+    } else if (thread) {
+        writer_note_full("nested NVTX ranges", false);
     }
     /* This is what the program gets with no tool. */
     return NVTX_DEPTH_NOT_TRACKED;
@@ -161,8 +161,12 @@ static int pop(void)
 static const char *register_text(UNUSED const char *domain, const char *text)
 {
     static size_t kept_bytes;
+    if (lifecycle_is_off())
+        return "...";
     LOCKED;
     char *copy = text && kept_bytes < MAX_KEPT_BYTES ? guard_allocate(NAME_SIZE) : NULL;
+    if (!copy && text)
+        writer_note_full("NVTX names", false);
     if (!copy)
         return "...";
     kept_bytes += NAME_SIZE;
@@ -173,13 +177,17 @@ static const char *register_text(UNUSED const char *domain, const char *text)
 static const char *create_domain(const char *name)
 {
     static const char *domains[DOMAIN_CAPACITY];
+    char kept[NAME_SIZE];
+    copy_name(kept, NVTX_TEXT_ASCII, name);
     LOCKED;
     for (size_t i = 0; name && i < DOMAIN_CAPACITY; i++) {
         if (!domains[i])
             return domains[i] = register_text(NULL, name);
-        if (strncmp(domains[i], name, NAME_SIZE - 1) == 0)
+        if (strcmp(domains[i], kept) == 0)
             return domains[i];
     }
+    if (name)
+        writer_note_full("NVTX domains", false);
     return NULL;
 }
 

@@ -9,45 +9,34 @@
 
 #include "arch.h"
 #include "lifecycle.h"
+#include "load_error.h"
+#include "object_table.h"
+#include "private_load.h"
+#include "python_stack.h"
+#include "real_functions.h"
+#include "safe_memory.h"
+#include "support/hash.h"
 #include "symbol_hooks.h"
 #include "writer.h"
 
-#define OBJECT_CAPACITY 8192
-
-static struct object objects[OBJECT_CAPACITY];
-static size_t object_limit; /* no entry at or above it is in use */
 static uint32_t last_id;
 
 /* The loader's counts at the last scan. */
 static struct {
     unsigned long long loads;
     unsigned long long unloads;
+    size_t listed;
 } seen;
 
-struct object *objects_next(const struct object *previous)
-{
-    for (size_t i = previous ? (size_t)(previous - objects) + 1 : 0; i < object_limit; i++) {
-        if (objects[i].id)
-            return &objects[i];
-    }
-    return NULL;
-}
+/* Those that have yet to be hooked, so that a load need not look at all. */
+static struct {
+    struct object *objects[OBJECT_CAPACITY];
+    size_t count;
+} unsettled;
 
 uint32_t objects_last_id(void)
 {
     return last_id;
-}
-
-const struct object *objects_find(uintptr_t address)
-{
-    /* The kernel leaves holes between the loader's segments, and libraries get mapped into them. */
-    const struct object *innermost = NULL;
-    for (const struct object *object = NULL; (object = objects_next(object));) {
-        if (address >= object->image.start && address < object->image.end &&
-            (!innermost || object->image.start > innermost->image.start))
-            innermost = object;
-    }
-    return innermost;
 }
 
 const struct object *objects_find_map(const struct link_map *map)
@@ -69,19 +58,12 @@ const char *object_path(const struct object *object)
     return program;
 }
 
-static uint32_t hash_bytes(uint32_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 16777619;
-    return hash;
-}
-
 /* Tells an object from another that was later loaded at the same address. */
-static uint32_t fingerprint_of(const struct elf_image *image, const char *path)
+static uint64_t fingerprint_of(const struct elf_image *image, const char *path)
 {
     size_t size = 0;
     const unsigned char *build_id = elf_image_build_id(image, &size);
-    uint32_t hash = hash_bytes(2166136261, path, strlen(path));
+    uint64_t hash = hash_text(HASH_START, path);
     hash = hash_bytes(hash, build_id, size);
     return hash_bytes(hash, image->segments, image->segment_count * sizeof *image->segments);
 }
@@ -123,6 +105,8 @@ static void record_object(const struct object *object)
         fields_add(record, "minor=%u", object->name.minor);
     }
     fields_add(record, "build_id=%s", object->build_id);
+    if (object->is_private)
+        fields_add(record, "private=1");
     writer_end(BUDGET_OBJECTS);
 }
 
@@ -169,18 +153,28 @@ static int mark_present(struct dl_phdr_info *info, size_t size, void *data)
     (void)size;
     unsigned long long *remaining = data;
     bool may_be_new = (*remaining)-- <= info->dlpi_adds - seen.loads;
-    for (struct object *object = NULL; (object = objects_next(object));) {
-        if (object->image.bias != info->dlpi_addr || object->image.segments != info->dlpi_phdr)
-            continue;
-        struct elf_image image;
-        elf_image_init(&image, info);
-        object->is_present = object->image.dynamic == image.dynamic &&
-                             object->fingerprint == fingerprint_of(&image, info->dlpi_name) &&
-                             symbol_hooks_are_intact(object);
-        object->is_settled &= !may_be_new;
-        break;
-    }
+    struct elf_image image;
+    elf_image_init(&image, info);
+    struct object *object = object_table_at(&image);
+    if (!object)
+        return 0;
+    object->is_present =
+        !may_be_new || (object->image.dynamic == image.dynamic &&
+                        object->fingerprint == fingerprint_of(&image, info->dlpi_name) &&
+                        symbol_hooks_are_intact(object));
+    object->is_settled &= !may_be_new;
     return 0;
+}
+
+static void forget(struct object *object)
+{
+    if (writer_is_open()) {
+        fields_add(writer_begin(CUDATRACE_RECORD_UNLOAD), "id=%" PRIu32, object->id);
+        writer_end(BUDGET_OBJECTS);
+    }
+    symbol_hooks_release(object);
+    python_stack_forget(object->id);
+    object_table_remove(object);
 }
 
 static void forget_unloaded(void)
@@ -190,43 +184,41 @@ static void forget_unloaded(void)
     unsigned long long count = 0;
     dl_iterate_phdr(count_object, &count);
     dl_iterate_phdr(mark_present, &count);
+    unsettled.count = 0;
     for (struct object *object = NULL; (object = objects_next(object));) {
-        if (object->is_present)
-            continue;
-        if (writer_is_open()) {
-            fields_add(writer_begin(CUDATRACE_RECORD_UNLOAD), "id=%" PRIu32, object->id);
-            writer_end(BUDGET_OBJECTS);
-        }
-        symbol_hooks_release(object);
-        object->id = 0;
+        if (!object->is_present)
+            forget(object);
+        else if (!object->is_settled)
+            unsettled.objects[unsettled.count++] = object;
     }
+    seen.listed = 0;
 }
 
+/* The loader only appends, so until it unloads, the start of its list is known. */
 static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    (void)data;
-    size_t free_index = object_limit;
-    for (size_t i = 0; i < object_limit; i++) {
-        if (!objects[i].id)
-            free_index = i;
-        else if (objects[i].image.segments == info->dlpi_phdr)
-            return 0;
+    size_t *position = data;
+    if (LIKELY((*position)++ < seen.listed))
+        return 0;
+    struct elf_image image;
+    elf_image_init(&image, info);
+    if (object_table_at(&image))
+        return 0;
+    struct object *object = object_table_add(&image, ++last_id);
+    if (!object) {
+        writer_note_full("loaded libraries", true);
+        return 0;
     }
-    if (free_index == OBJECT_CAPACITY)
+    object->loaded_at = arch_ticks();
+    object->is_private = private_load_is_under_way();
+    if (!copy_texts(object, info->dlpi_name)) {
+        object_table_remove(object);
         return 0;
-    if (free_index == object_limit)
-        object_limit++;
-    struct object *object = &objects[free_index];
-    *object = (struct object){.texts = object->texts,
-                              .texts_capacity = object->texts_capacity,
-                              .loaded_at = arch_ticks()};
-    elf_image_init(&object->image, info);
-    if (!copy_texts(object, info->dlpi_name))
-        return 0;
-    object->id = ++last_id;
+    }
     object->fingerprint = fingerprint_of(&object->image, object->path);
     object->name = identify(&object->image, object->path);
+    unsettled.objects[unsettled.count++] = object;
     if (writer_is_open())
         record_object(object);
     else if (object->name.library != CUDA_LIBRARY_NONE)
@@ -238,15 +230,14 @@ static int add_if_new(struct dl_phdr_info *info, size_t size, void *data)
 static void settle_new_objects(void)
 {
     bool has_new_hooks = false;
-    for (struct object *object = NULL; (object = objects_next(object));) {
-        if (!object->is_settled)
-            has_new_hooks |= symbol_hooks_install(object);
+    for (size_t i = 0; i < unsettled.count; i++)
+        has_new_hooks |= symbol_hooks_install(unsettled.objects[i]);
+    for (size_t i = 0; i < unsettled.count; i++) {
+        if (has_new_hooks)
+            symbol_hooks_patch_slots(unsettled.objects[i]);
+        unsettled.objects[i]->is_settled = true;
     }
-    for (struct object *object = NULL; (object = objects_next(object));) {
-        if (!object->is_settled && has_new_hooks)
-            symbol_hooks_patch_slots(object);
-        object->is_settled = true;
-    }
+    unsettled.count = 0;
 }
 
 /* Runs as a callback, once, for the loader's lock that keeps every object mapped meanwhile. */
@@ -256,8 +247,11 @@ static int scan_while_mapped(struct dl_phdr_info *info, size_t size, void *data)
     LOCKED;
     if (info->dlpi_subs != seen.unloads)
         forget_unloaded();
-    if (info->dlpi_adds != seen.loads)
-        dl_iterate_phdr(add_if_new, NULL);
+    if (info->dlpi_adds != seen.loads) {
+        size_t position = 0;
+        dl_iterate_phdr(add_if_new, &position);
+        seen.listed = position;
+    }
     seen.loads = info->dlpi_adds;
     seen.unloads = info->dlpi_subs;
 
@@ -297,4 +291,72 @@ void objects_adopt(const struct link_map *map)
         writer_note_gap("hooked-late", object->path);
     else if (symbol_hooks_are_bypassed(object))
         writer_note_gap("unhooked-caller", object->path);
+}
+
+bool object_may_be_python(const struct object *object)
+{
+    return !object->path[0] || strncmp(object->soname, "libpython", strlen("libpython")) == 0;
+}
+
+static bool has_lost_called_object(void)
+{
+    LOCKED;
+    for (const struct object *object = NULL; (object = objects_next(object));) {
+        if ((object->edited_symbols || (object->path[0] && object_may_be_python(object))) &&
+            !safe_is_readable(object->image.dynamic, 1))
+            return true;
+    }
+    return false;
+}
+
+void objects_notice_departures(void)
+{
+    KEEP_ERRNO;
+    if (!lifecycle_is_off() && !guard_is_locked() && has_lost_called_object())
+        objects_arrived(0);
+}
+
+/* An address in the object, or NULL. */
+static const void *address_in(uint32_t id)
+{
+    LOCKED;
+    for (const struct object *object = NULL; (object = objects_next(object));) {
+        if (object->id == id)
+            return object->image.dynamic;
+    }
+    return NULL;
+}
+
+static bool has_id(const struct link_map *map, uint32_t id)
+{
+    LOCKED;
+    const struct object *object = objects_find_map(map);
+    return object && object->id == id;
+}
+
+/* A library that was loaded with RTLD_DEEPBIND closes others unseen. */
+void *objects_hold(uint32_t id)
+{
+    Dl_info info;
+    const void *address = address_in(id);
+    if (!address || !real_functions.dladdr(address, &info))
+        return NULL;
+    struct load_error pending;
+    load_error_take(&pending);
+    void *held = real_functions.dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    load_error_give_back(&pending);
+    if (!held || has_id(held, id))
+        return held;
+    objects_let_go(held);
+    return NULL;
+}
+
+void objects_let_go(void *held)
+{
+    if (!held)
+        return;
+    struct load_error pending;
+    load_error_take(&pending);
+    real_functions.dlclose(held);
+    load_error_give_back(&pending);
 }

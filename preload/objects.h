@@ -19,10 +19,11 @@ struct object {
     char *texts; /* holds those three, and is reused with the entry */
     size_t texts_capacity;
     uint32_t id; /* never reused; 0 for a free entry */
-    uint32_t fingerprint;
+    uint64_t fingerprint;
     uint32_t code_generation; /* in which its device code was described */
     uint64_t loaded_at;
     struct cuda_library_name name;
+    bool is_private; /* the preload loaded it, and its names answer no request */
     bool is_present;
     bool is_settled; /* its exports are hooked and its slots patched, as far as they can be */
 
@@ -39,6 +40,15 @@ void objects_arrived(uintptr_t initialiser);
 /* dlopen has returned this. Notices and hooks it, if it came unannounced. Without the lock. */
 void objects_adopt(const struct link_map *map);
 
+/* dlclose has returned. Forgets the objects whose functions the preload calls, if they are gone.
+ * Without the lock. */
+void objects_notice_departures(void);
+
+/* Keeps an object loaded until the result is let go. NULL if it has been unloaded. Without the
+ * lock. */
+void *objects_hold(uint32_t id);
+void objects_let_go(void *held);
+
 /* The rest needs the lock. An object's image may be read only while it is known to be in use. */
 const struct object *objects_find(uintptr_t address);
 
@@ -50,6 +60,8 @@ uint32_t objects_last_id(void);
 
 /* The entry for an object that is loaded, or NULL. */
 const struct object *objects_find_map(const struct link_map *map);
+
+bool object_may_be_python(const struct object *object);
 
 /* Describes every object in a new trace. */
 void objects_record_all(void);

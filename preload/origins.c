@@ -56,7 +56,7 @@ uint32_t origin_of(const struct thread *thread, const struct stack *stack, uint3
     uint64_t hash = hash_mix(hash_mix(stack_hash(stack), python), function->id);
     LOCKED;
     uint32_t origin = hash_ids_find(&origins.ids, hash);
-    if (origin || !writer_has_room(BUDGET_STACKS))
+    if (origin)
         return origin;
     if (!origins.objects)
         origins.objects = guard_allocate(HASH_ID_CAPACITY * sizeof *origins.objects);

@@ -23,7 +23,8 @@ static const char *row_for(const struct call *call, const char *symbol)
         call_argument(call, FLAGS) & LOOKUP_PER_THREAD_STREAM, &newest);
     char newer[128];
     snprintf(newer, sizeof newer, "%s_v%u", symbol, newest + 1);
-    return hooks_find_export(call->provider, newer) ? NULL : row;
+    bool may_be_newer = call_argument(call, VERSION) > NEWEST_DRIVER_VERSION;
+    return may_be_newer && hooks_find_export(call->provider, newer) ? NULL : row;
 }
 
 static struct hook *add_hook(const struct call *call, void *real, const char *symbol)

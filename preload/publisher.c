@@ -9,7 +9,10 @@
 #include "arch.h"
 #include "background.h"
 #include "guard.h"
+#include "sandbox.h"
+#include "settings.h"
 #include "trace/variables.h"
+#include "trace/volume.h"
 #include "trace_file.h"
 
 /* The largest ring, and room for all that is kept beside it. */
@@ -23,7 +26,6 @@ static struct publisher {
     const struct cudatrace_header *header;
     pthread_mutex_t mutex; /* taken before the preload's lock */
     size_t chunk_count;
-    bool keeps_up;
 } publisher;
 
 static struct chunk {
@@ -98,14 +100,21 @@ static void write_changes(int descriptor)
     uint64_t second = (uint64_t)(1e9 * 0x1p32 / (double)(header.ns_per_tick + 1));
     uint64_t now = arch_ticks();
     __atomic_store_n(&publisher_open_until, now > second ? now - second : 0, __ATOMIC_SEQ_CST);
+    struct volume volume = {0};
+    bool has_measured = false;
     for (uint32_t i = 0; i < header.chunk_count; i++) {
         size_t length = 0;
         if (!copy_if_changed(&chunks[i], &length))
             continue;
-        if (!trace_file_write(descriptor, &copy, sizeof copy,
+        bool is_new = !chunks[i].sequence;
+        if (is_new && !has_measured)
+            volume = volume_of(settings.folder);
+        has_measured |= is_new;
+        if ((is_new && !volume_take(&volume, sizeof copy, FOR_FAILURES)) ||
+            !trace_file_write(descriptor, &copy, sizeof copy,
                               header.header_size + (size_t)i * sizeof copy)) {
             header.write_errno = (uint32_t)errno;
-            header.chunk_count = chunks[i].sequence ? header.chunk_count : i;
+            header.chunk_count = is_new ? i : header.chunk_count;
             continue;
         }
         chunks[i].sequence = copy.chunk.sequence;
@@ -130,7 +139,7 @@ void publisher_publish(void)
 {
     KEEP_ERRNO;
     int cancellation = 0;
-    if (!publisher.header)
+    if (!publisher.header || !sandbox_allows(NEED_RECORDING))
         return;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     if ((guard_is_locked() ? pthread_mutex_trylock : pthread_mutex_lock)(&publisher.mutex) == 0) {
@@ -147,8 +156,8 @@ void publisher_publish(void)
 void publisher_keep_up(void)
 {
     static const struct chore chore = {publisher_publish, {.tv_sec = PERIOD_SECONDS}};
-    if (publisher.header && !__atomic_exchange_n(&publisher.keeps_up, true, __ATOMIC_RELAXED))
-        background_start(&chore);
+    if (publisher.header)
+        background_add(&chore);
 }
 
 void publisher_reset(void)

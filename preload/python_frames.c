@@ -1,6 +1,7 @@
 #include "python_frames.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "safe_memory.h"
 #include "support/array.h"
@@ -8,6 +9,7 @@
 #define NONE (-1)
 #define INSTRUCTION_BYTES 2
 #define MAX_SKIPPED_FRAMES 8
+#define MAX_LINE_TABLE_BYTES (1 << 20)
 
 /* Offsets in an object count from the end of its header, which a free-threaded build enlarges. */
 struct python_layout {
@@ -56,13 +58,24 @@ const struct python_layout *python_layout_for(unsigned minor, bool is_free_threa
     return NULL;
 }
 
+static bool is_readable(struct python_memory *memory, uintptr_t address)
+{
+    uintptr_t page = address / SMALLEST_PAGE;
+    uintptr_t *known = &memory->readable_pages[page % KNOWN_PAGES];
+    if (*known != page && safe_is_readable((const void *)address, 1))
+        *known = page;
+    return page && *known == page;
+}
+
 /* 0 for what cannot be read. */
 static uint64_t peek(const struct python_walk *walk, uintptr_t address, size_t size)
 {
     uint64_t value = 0;
-    if (walk->is_careful)
-        return safe_read(&value, (const void *)address, size) ? value : 0;
-    memcpy(&value, (const void *)address, size);
+    struct python_memory *memory = walk->memory;
+    if (memory->file >= 0)
+        return pread(memory->file, &value, size, (off_t)address) == (ssize_t)size ? value : 0;
+    if (is_readable(memory, address) && is_readable(memory, address + size - 1))
+        memcpy(&value, (const void *)address, size);
     return value;
 }
 
@@ -74,6 +87,11 @@ static uintptr_t word_at(const struct python_walk *walk, uintptr_t base, intptr_
 static uintptr_t body_of(const struct python_walk *walk, uintptr_t object)
 {
     return object ? object + (walk->layout->is_free_threaded ? 32 : 16) : 0;
+}
+
+static bool is_string(const struct python_walk *walk, uintptr_t object)
+{
+    return word_at(walk, body_of(walk, object), -8) == walk->string_type;
 }
 
 /* From 3.14 on, a free-threaded build runs each thread on its own copy of the instructions. */
@@ -120,7 +138,8 @@ bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
         *frame = (struct python_frame){code, word_at(walk, code, layout->code_file + 8),
                                        word_at(walk, code, layout->code_file),
                                        offset_in(walk, current, code)};
-        return true;
+        if (is_string(walk, frame->name) || is_string(walk, frame->file))
+            return true;
     }
     return false;
 }
@@ -181,8 +200,9 @@ int python_frame_line(const struct python_walk *walk, const struct python_frame 
 {
     const struct python_layout *layout = walk->layout;
     uintptr_t bytes = body_of(walk, word_at(walk, frame->code, layout->code_lines));
+    size_t size = word_at(walk, bytes, OBJECT_LENGTH);
     struct line_table table = {walk, bytes + BYTES_DATA,
-                               bytes + BYTES_DATA + word_at(walk, bytes, OBJECT_LENGTH)};
+                               bytes + BYTES_DATA + (size <= MAX_LINE_TABLE_BYTES ? size : 0)};
     int line = (int)peek(walk, frame->code + (uintptr_t)layout->code_first_line, 4);
     return layout->minor <= 10 ? line_by_pairs(&table, frame->offset, line)
                                : line_by_locations(&table, frame->offset, line);

@@ -11,10 +11,19 @@ struct python_layout;
 /* NULL for a version of Python 3 whose structures are not known. */
 const struct python_layout *python_layout_for(unsigned minor, bool is_free_threaded);
 
+#define KNOWN_PAGES 32
+
+/* A build with another layout than its version's gives wild addresses, so every read is checked. */
+struct python_memory {
+    uintptr_t readable_pages[KNOWN_PAGES];
+    int file; /* /proc/self/mem for another thread's frames, which may go away; or else -1 */
+};
+
 struct python_walk {
     const struct python_layout *layout;
     uintptr_t code_type;
-    bool is_careful; /* the frames are another thread's, so they may go away */
+    uintptr_t string_type;
+    struct python_memory *memory;
     uintptr_t next;
 };
 

@@ -1,6 +1,8 @@
 #include "python_stack.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,6 +12,7 @@
 #include "objects.h"
 #include "python_frames.h"
 #include "safe_memory.h"
+#include "sandbox.h"
 #include "writer.h"
 
 #define MAX_FRAMES 96
@@ -19,7 +22,8 @@ static struct interpreter {
     uintptr_t (*get_thread_state)(void);
     int (*is_finalizing)(void);
     struct python_walk walk; /* its layout is NULL if there is no Python that can be read */
-    uint32_t searched_until; /* the id of an object */
+    uint32_t object;         /* the id of the one that has it */
+    uint32_t searched_until; /* also an object's id */
 } interpreter;
 
 static struct hash_ids ids;
@@ -31,10 +35,18 @@ void python_stack_reset(void)
     main_thread_state = 0;
 }
 
+void python_stack_forget(uint32_t object)
+{
+    if (interpreter.object != object)
+        return;
+    interpreter.walk.layout = NULL;
+    interpreter.object = 0;
+    main_thread_state = 0;
+}
+
 static bool is_mapped(uintptr_t address)
 {
-    char byte = 0;
-    return safe_read(&byte, (const void *)address, 1);
+    return safe_is_readable((const void *)address, 1);
 }
 
 static void examine(const struct object *object)
@@ -47,6 +59,8 @@ static void examine(const struct object *object)
     interpreter.is_finalizing = elf_image_find_export(image, "Py_IsFinalizing")
                                     ?: elf_image_find_export(image, "_Py_IsFinalizing");
     interpreter.walk.code_type = (uintptr_t)elf_image_find_export(image, "PyCode_Type");
+    interpreter.walk.string_type = (uintptr_t)elf_image_find_export(image, "PyUnicode_Type");
+    interpreter.object = object->id;
     unsigned minor =
         strncmp(get_version(), "3.", 2) == 0 ? (unsigned)strtoul(get_version() + 2, NULL, 10) : 0;
     /* Up to 3.12, a build that traces references has another header in every object. */
@@ -67,8 +81,7 @@ static bool find_interpreter(void)
         return interpreter.walk.layout != NULL;
     for (const struct object *object = NULL;
          !interpreter.walk.layout && (object = objects_next(object));) {
-        bool may_be_python = !object->path[0] || strncmp(object->soname, "libpython", 9) == 0;
-        if (object->id > interpreter.searched_until && may_be_python &&
+        if (object->id > interpreter.searched_until && object_may_be_python(object) &&
             is_mapped(object->image.start))
             examine(object);
     }
@@ -80,9 +93,12 @@ static bool find_interpreter(void)
 static bool borrow_waiting_stack(struct python_walk *walk)
 {
     char name[64] = "";
-    if (prctl(PR_GET_NAME, name) != 0 || strncmp(name, "pt_autograd", strlen("pt_autograd")) != 0)
+    if (!sandbox_allows(NEED_EXTRAS) || prctl(PR_GET_NAME, name) != 0 ||
+        strncmp(name, "pt_autograd", strlen("pt_autograd")) != 0)
         return false;
-    walk->is_careful = true;
+    walk->memory->file = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    if (walk->memory->file < 0)
+        return false;
     python_walk_start(walk, __atomic_load_n(&main_thread_state, __ATOMIC_RELAXED));
     struct python_walk first = *walk;
     struct python_frame frame;
@@ -120,15 +136,8 @@ static void record_frames(struct python_walk walk, uint32_t id)
     writer_end(BUDGET_STACKS);
 }
 
-uint32_t python_stack_here(void)
+static uint32_t identify_stack(struct python_walk walk, uintptr_t state)
 {
-    if (!find_interpreter() || !is_mapped((uintptr_t)interpreter.get_thread_state) ||
-        interpreter.is_finalizing())
-        return 0;
-    struct python_walk walk = interpreter.walk;
-    uintptr_t state = interpreter.get_thread_state();
-    if (state && !main_thread_state && guard_thread_id() == (uint32_t)getpid())
-        __atomic_store_n(&main_thread_state, state, __ATOMIC_RELAXED);
     python_walk_start(&walk, state);
     uint64_t hash = hash_of(walk);
     if (!hash && borrow_waiting_stack(&walk))
@@ -138,7 +147,28 @@ uint32_t python_stack_here(void)
 
     LOCKED;
     uint32_t id = hash_ids_find(&ids, hash);
-    if (!id && writer_has_room(BUDGET_STACKS) && (id = hash_ids_add(&ids, hash)))
+    if (!id && (id = hash_ids_add(&ids, hash)))
         record_frames(walk, id);
+    return id;
+}
+
+uint32_t python_stack_here(void)
+{
+    if (!find_interpreter() || !is_mapped((uintptr_t)interpreter.get_thread_state) ||
+        interpreter.is_finalizing())
+        return 0;
+    uintptr_t state = interpreter.get_thread_state();
+    if (state && !main_thread_state && guard_thread_id() == (uint32_t)getpid())
+        __atomic_store_n(&main_thread_state, state, __ATOMIC_RELAXED);
+    struct python_memory memory = {.file = -1};
+    struct python_walk walk = interpreter.walk;
+    walk.memory = &memory;
+    KEEP_ERRNO;
+    int cancellation = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    uint32_t id = walk.layout ? identify_stack(walk, state) : 0;
+    if (memory.file >= 0)
+        close(memory.file);
+    pthread_setcancelstate(cancellation, NULL);
     return id;
 }

@@ -7,3 +7,6 @@
 uint32_t python_stack_here(void);
 
 void python_stack_reset(void);
+
+/* An object has been unloaded. Needs the lock. */
+void python_stack_forget(uint32_t object);

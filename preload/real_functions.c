@@ -4,6 +4,18 @@
 
 struct real_functions real_functions;
 
+/* Before glibc 2.36, RTLD_NEXT gives a function's oldest version. That of posix_spawn runs a file
+ * which is no program as a script. */
+static void *next_spawn(const char *name)
+{
+    void *next = dlsym(RTLD_NEXT, name);
+#ifdef __x86_64__
+    if (next == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
+        return dlvsym(RTLD_NEXT, name, "GLIBC_2.15");
+#endif
+    return next;
+}
+
 void real_functions_init(void)
 {
     if (real_functions.dlopen)
@@ -13,8 +25,20 @@ void real_functions_init(void)
     real_functions.find_object = dlsym(RTLD_NEXT, "_dl_find_object");
     real_functions.dlopen = dlsym(RTLD_NEXT, "dlopen");
     real_functions.dlmopen = dlsym(RTLD_NEXT, "dlmopen");
+    real_functions.dlclose = dlsym(RTLD_NEXT, "dlclose");
     real_functions.dlerror = dlsym(RTLD_NEXT, "dlerror");
     real_functions.dladdr = dlsym(RTLD_NEXT, "dladdr");
     real_functions.dladdr1 = dlsym(RTLD_NEXT, "dladdr1");
     real_functions.exit_now = dlsym(RTLD_NEXT, "_exit");
+    real_functions.syscall = dlsym(RTLD_NEXT, "syscall");
+    real_functions.prctl = dlsym(RTLD_NEXT, "prctl");
+    real_functions.execv = dlsym(RTLD_NEXT, "execv");
+    real_functions.execvp = dlsym(RTLD_NEXT, "execvp");
+    real_functions.execve = dlsym(RTLD_NEXT, "execve");
+    real_functions.execvpe = dlsym(RTLD_NEXT, "execvpe");
+    real_functions.fexecve = dlsym(RTLD_NEXT, "fexecve");
+    real_functions.posix_spawn = next_spawn("posix_spawn");
+    real_functions.posix_spawnp = next_spawn("posix_spawnp");
+    real_functions.system = dlsym(RTLD_NEXT, "system");
+    real_functions.popen = dlsym(RTLD_NEXT, "popen");
 }

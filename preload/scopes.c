@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "arch.h"
+#include "handover.h"
 #include "trace/variables.h"
 #include "writer.h"
 
@@ -46,15 +46,25 @@ static void record_scope(unsigned level)
     has_noted_gap |= !scope->shared;
 }
 
+/* Masked before it is cut short, since half a secret is hard to recognise. */
+static void name_scope(struct scope *scope, const char *name)
+{
+    static char whole[2 * SCOPE_NAME_SIZE];
+    snprintf(whole, sizeof whole, "%s", name);
+    secrets_mask_name(whole, sizeof whole);
+    memcpy(scope->name, whole, strnlen(whole, sizeof scope->name - 1));
+}
+
 uint32_t scopes_begin(const char *name, uint32_t flags)
 {
     if (innermost_level + 1 == SCOPE_LEVELS) {
+        writer_note_full("nested scopes", false);
         too_deep++;
         return 0;
     }
     struct scope *scope = &scopes[++innermost_level];
     *scope = (struct scope){.id = ++last_id, .flags = flags, .begun = arch_ticks()};
-    snprintf(scope->name, sizeof scope->name, "%s", name);
+    name_scope(scope, name);
     *early_note = '\0';
     if (writer_is_open())
         record_scope(innermost_level);
@@ -101,11 +111,11 @@ void scopes_expect(const char *rules)
 void scopes_note(const char *text)
 {
     if (!writer_is_open()) {
-        snprintf(early_note, sizeof early_note, "%s", text);
+        secrets_copy(early_note, sizeof early_note, text);
         return;
     }
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_NOTE);
-    fields_add(record, "text=%.*s", (int)sizeof early_note - 1, text);
+    fields_add_at_most(record, strlen("text=") + sizeof early_note, "text=%s", text);
     writer_end(BUDGET_NOTES);
 }
 
@@ -117,11 +127,11 @@ void scopes_count_failure(void)
 
 void scopes_init(void)
 {
-    const char *name = getenv(VARIABLE_SCOPE);
-    const char *rules = getenv(VARIABLE_EXPECT);
-    if (name && *name)
+    const char *name = handover_setting(VARIABLE_SCOPE);
+    const char *rules = handover_setting(VARIABLE_EXPECT);
+    if (name)
         scopes_begin(name, CUDATRACE_SCOPE_INHERITED | CUDATRACE_SCOPE_FROM_VARIABLE);
-    if (rules && *rules)
+    if (rules)
         scopes_expect(rules);
 }
 

@@ -6,12 +6,14 @@
 #include <stddef.h>
 
 struct settings {
-    char folder[PATH_MAX];        /* absolute, so that a later chdir does not move the trace */
-    char library_path[8192];      /* the loader reads LD_LIBRARY_PATH only once */
-    char run[128];                /* empty if nothing in the environment names the run */
-    char run_prefix[88];          /* see RUN_PART_PREFIX */
-    char launcher_file[PATH_MAX]; /* empty outside `cudatrace run` */
-    unsigned metrics;             /* those that have a budget, as bits */
+    char folder[PATH_MAX];    /* absolute, so that a later chdir does not move the trace */
+    char library_path[8192];  /* the loader reads LD_LIBRARY_PATH only once */
+    char run[128];            /* empty if nothing in the environment names the run */
+    char temporary[PATH_MAX]; /* TMPDIR, for when the default folder cannot be written */
+    char registry[PATH_MAX];  /* these two are empty outside `run` and `check` */
+    char launcher_file[PATH_MAX];
+    unsigned run_flags; /* for the header */
+    unsigned metrics;   /* those that have a budget, as bits */
     size_t ring_bytes;
     size_t folder_bytes; /* 0 for no limit */
     unsigned file_mode;  /* 0 to leave it */
@@ -25,9 +27,11 @@ struct settings {
     bool pinpoints;
     bool pinpoints_stacks;
     bool hears_tensorrt;
-    bool is_off; /* a set-uid program is not traced */
 };
 
 extern struct settings settings;
 
 void settings_init(void);
+
+/* Says which variables were malformed, and so ignored. Needs the lock. */
+void settings_report_problems(void);

@@ -54,9 +54,12 @@ void settle(void)
     struct thread *thread = writer_is_own() ? thread_current() : NULL;
     if (!thread)
         return;
+    void *held = objects_hold(driver.provider);
     thread->is_settling = true;
-    wait_for_contexts();
+    if (held)
+        wait_for_contexts();
     thread->is_settling = false;
+    objects_let_go(held);
     guard_busy = true;
     last_error_clear(thread);
     guard_busy = false;

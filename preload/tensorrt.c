@@ -47,11 +47,12 @@ static void record_message(const char *message)
     if (thread) {
         struct record_builder record;
         record_here(CUDATRACE_RECORD_LOG, &record, thread);
+        writer_set_flag(CUDATRACE_HAS_TROUBLE);
         fields_add(&record, "source=tensorrt");
         fields_add(&record, "level=error");
         fields_add(&record, "depth=%u", thread->shared->depth);
         nvtx_describe(thread, &record);
-        fields_add(&record, "text=%.*s", MAX_MESSAGE_BYTES, message);
+        fields_add_at_most(&record, MAX_MESSAGE_BYTES, "text=%s", message);
         emit(&record, BUDGET_TENSORRT_LOG);
     }
     guard_busy = false;
@@ -108,7 +109,10 @@ static void record_versions(struct thread *thread, const struct call *call)
     fields_add(&record, "object=%u", call->provider);
     fields_add(&record, "header=%d", (int)call_argument(call, call->function->source_count - 1U));
     fields_add(&record, "library=%d", library_version(call));
-    fields_add(&record, "created=%d", call_result_address(call) >= SMALLEST_OBJECT_ADDRESS);
+    bool is_created = call_result_address(call) >= SMALLEST_OBJECT_ADDRESS;
+    if (!is_created)
+        writer_set_flag(CUDATRACE_HAS_TROUBLE);
+    fields_add(&record, "created=%d", is_created);
     fields_add(&record, "heard=%d", settings.hears_tensorrt);
     emit(&record, BUDGET_TENSORRT_LOG);
 }

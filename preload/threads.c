@@ -2,7 +2,10 @@
 
 #include <pthread.h>
 
+#include "background.h"
+#include "captures.h"
 #include "lifecycle.h"
+#include "sandbox.h"
 
 __thread struct thread_link thread_link;
 
@@ -12,22 +15,42 @@ static struct thread *first_idle;
 static bool has_noted_gap;
 
 /* The next new thread takes over the state, with its totals and the rest of its chunk. */
-static void detach(void *unused)
+static void give_up_state(void)
 {
-    (void)unused;
     LOCKED;
     struct thread *thread = thread_if_known();
     thread_link = (struct thread_link){0};
     if (!thread)
         return;
+    captures_end_thread(thread->shared->thread);
     thread->shared->depth = 0;
     thread->next_idle = first_idle;
     first_idle = thread;
 }
 
+static void detach(void *unused)
+{
+    (void)unused;
+    if (!sandbox_allows(NEED_RECORDING))
+        return;
+    give_up_state();
+    KEEP_ERRNO;
+    guard_busy = true;
+    background_release();
+    guard_busy = false;
+}
+
+static void watch_for_exit(void)
+{
+    if (has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0)
+        background_hold();
+}
+
+/* The main thread holds the background, so that workers which come and go do not restart it. */
 void threads_init(void)
 {
     has_exit_key = pthread_key_create(&exit_key, detach) == 0;
+    watch_for_exit();
 }
 
 void threads_reset(void)
@@ -72,8 +95,7 @@ struct thread *thread_attach(void)
         return NULL;
     thread->shared->thread = guard_thread_id();
     thread_link = (struct thread_link){thread, guard_generation()};
-    if (has_exit_key)
-        pthread_setspecific(exit_key, thread);
+    watch_for_exit();
     return thread;
 }
 

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -15,12 +14,16 @@
 #include "arch.h"
 #include "guard.h"
 #include "launcher.h"
+#include "lineage.h"
 #include "notice.h"
 #include "publisher.h"
+#include "sandbox.h"
 #include "settings.h"
 #include "trace/folder.h"
+#include "trace/folder_limit.h"
 #include "trace/record_builder.h"
 #include "trace/variables.h"
+#include "trace/volume.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
@@ -42,12 +45,16 @@ static struct {
 /* No descriptor is kept: a program may close ours and reuse its number. */
 static struct {
     char path[PATH_MAX + 256];
+    char alias[48]; /* see launcher_show_trace */
     struct stat identity;
+    struct volume volume;
+    int error_of_default_folder; /* that sent the trace elsewhere, or 0 */
     struct cudatrace_header *header;
     char *spare; /* mapped, and not yet handed out */
     size_t spare_size;
     size_t allowance; /* of the folder's limit */
     bool is_first_of_run;
+    bool is_short_of_room;
     bool is_mapped; /* or else the trace is in memory */
     bool is_there;  /* and not deleted, or never made */
 } file;
@@ -69,26 +76,37 @@ void trace_file_start_clock(void)
 void trace_file_calibrate(struct cudatrace_header *header)
 {
     double elapsed_ns = (double)(clock_ns(CLOCK_MONOTONIC) - start.monotonic_ns);
-    double elapsed_ticks = (double)(arch_ticks() - start.ticks + 1);
+    uint64_t now = arch_ticks();
+    double elapsed_ticks = (double)(now - start.ticks + 1);
     uint64_t rate = (uint64_t)(elapsed_ns / elapsed_ticks * 0x1p32);
     __atomic_store_n(&header->ns_per_tick, rate, __ATOMIC_RELAXED);
+    __atomic_store_n(&header->active_ticks, now, __ATOMIC_RELAXED);
 }
 
-/* Returns 0, or why it could not be made. */
-static int create_folder(void)
+/* A server is not asked again, since it may never answer. */
+static void measure_volume(void)
 {
-    static char path[sizeof settings.folder];
-    memcpy(path, settings.folder, sizeof path);
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
+    struct volume now = file.is_mapped ? volume_of(settings.folder) : file.volume;
+    /* The folder may have been deleted. */
+    if (now.size)
+        file.volume = now;
+}
+
+bool trace_file_has_room_to_spare(void)
+{
+    if (file.is_there && !file.is_short_of_room && file.spare_size == 0) {
+        measure_volume();
+        struct volume trial = file.volume;
+        file.is_short_of_room = !volume_take(&trial, LARGEST_STEP, FOR_ROUTINE_CALLS);
     }
-    return mkdir(path, 0777) == 0 || errno == EEXIST ? 0 : errno;
+    return !file.is_short_of_room;
 }
 
 static bool claim_room(size_t size)
 {
+    measure_volume();
+    if (!volume_take(&file.volume, size, FOR_FAILURES))
+        return false;
     if (!settings.folder_bytes)
         return true;
     if (file.allowance < size) {
@@ -157,7 +175,8 @@ static void *map_new_space(int descriptor, size_t offset, size_t size)
     if (space == MAP_FAILED)
         return NULL;
     /* One call in place of a fault for each page. It also fails where a write would. */
-    if (madvise(space, size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT) {
+    if (sandbox_allows(NEED_EXTRAS) && madvise(space, size, MADV_POPULATE_WRITE) != 0 &&
+        errno == EFAULT) {
         munmap(space, size);
         errno = ENOSPC;
         return NULL;
@@ -178,42 +197,99 @@ static void report_no_trace(int error)
     notice("cannot write a trace in %s: %s; %s (set " VARIABLE_DIR ")", settings.folder,
            describe_error(error),
            settings.prints_failures ? "failures are only printed" : "the program runs on untraced");
-    launcher_greet(error);
+    launcher_report_untraced(error);
 }
 
-static struct cudatrace_header *start_header(void *space, const char *run)
+static void describe_process(struct cudatrace_header *header)
+{
+    trace_header_init(header, CUDATRACE_ROLE_PROCESS, "", (size_t)getpagesize());
+    header->start_ticks = header->active_ticks = start.ticks;
+    header->start_unix_ns = start.unix_ns;
+    lineage_place(header);
+}
+
+static struct cudatrace_header *start_header(void *space, const struct cudatrace_header *header)
 {
     file.header = space;
     file.spare_size = 0;
-    if (!space)
-        return NULL;
-    trace_header_init(file.header, CUDATRACE_ROLE_PROCESS, run, (size_t)getpagesize());
-    file.header->start_ticks = start.ticks;
-    file.header->start_unix_ns = start.unix_ns;
+    if (space)
+        *file.header = *header;
     return file.header;
 }
 
-struct cudatrace_header *trace_file_create(const char *run)
+/* `folder_error` is that of making the folder. Returns a descriptor, or -1 and sets errno. */
+static int create_in_folder(int folder_error, const char *run)
 {
-    size_t header_size = (size_t)getpagesize();
+    file.volume = volume_of(settings.folder);
+    file.is_mapped = file.volume.kind == VOLUME_MAPPABLE;
     file.allowance = 0;
-    int folder_error = create_folder();
-    int descriptor = claim_room(header_size) ? create_unique_file(run) : -1;
+    errno = folder_error;
+    if (folder_error || !claim_room((size_t)getpagesize() + CUDATRACE_CHUNK_SIZE))
+        return -1;
+    return create_unique_file(run);
+}
+
+static bool is_refusal(int error)
+{
+    return error == EACCES || error == EPERM || error == EROFS || error == ENOENT;
+}
+
+/* A descendant that has become another user writes beside the registry. A default folder that
+ * cannot be written gives way to a temporary one. */
+static int create_elsewhere(int error, const char *run, bool *is_for_launcher)
+{
+    static char wanted[PATH_MAX];
+    memcpy(wanted, settings.folder, sizeof wanted);
+    int descriptor = -1;
+    *is_for_launcher = launcher_is_listening() && is_refusal(error);
+    if (*is_for_launcher) {
+        memcpy(settings.folder, settings.registry, sizeof settings.folder);
+        descriptor = create_in_folder(0, run);
+    } else if (settings.is_default_folder && error != EDQUOT) {
+        folder_name_fallback(wanted, settings.temporary, settings.folder);
+        descriptor = create_in_folder(folder_create_fallback(settings.folder), run);
+        settings.is_default_folder = descriptor < 0;
+        file.error_of_default_folder = descriptor < 0 ? 0 : error;
+    }
+    if (descriptor < 0)
+        memcpy(settings.folder, wanted, sizeof wanted);
+    errno = error;
+    return descriptor;
+}
+
+static bool write_header(int descriptor, const struct cudatrace_header *header)
+{
+    size_t size = header->header_size;
+    if (file.volume.kind != VOLUME_REMOTE)
+        folder_mark_in_use(descriptor);
+    if (file.is_mapped)
+        return start_header(map_new_space(descriptor, 0, size), header);
+    /* Never touched: it only keeps that mark. */
+    if (file.volume.kind == VOLUME_COPY_ON_WRITE)
+        (void)mmap(NULL, size, PROT_NONE, MAP_SHARED, descriptor, 0);
+    return start_header(map_memory(size), header) &&
+           trace_file_write(descriptor, file.header, size, 0);
+}
+
+struct cudatrace_header *trace_file_create(void)
+{
+    struct cudatrace_header header;
+    bool is_for_launcher = false;
+    describe_process(&header);
+    file.is_short_of_room = false;
+    int descriptor = create_in_folder(folder_create(settings.folder), header.run);
+    if (descriptor < 0)
+        descriptor = create_elsewhere(errno, header.run, &is_for_launcher);
     if (descriptor < 0) {
-        report_no_trace(folder_error ? folder_error : errno);
+        report_no_trace(errno);
         return NULL;
     }
     fstat(descriptor, &file.identity);
-    if (settings.file_mode)
-        fchmod(descriptor, settings.file_mode);
+    /* The registry's name is the secret, and the launcher may be another user. */
+    if (is_for_launcher || settings.file_mode)
+        fchmod(descriptor, is_for_launcher ? 0644 : settings.file_mode);
     file.is_there = true;
-    file.is_mapped = !folder_is_remote(settings.folder);
-    if (file.is_mapped)
-        flock(descriptor, LOCK_SH | LOCK_NB); /* see folder.c */
-    start_header(
-        file.is_mapped ? map_new_space(descriptor, 0, header_size) : map_memory(header_size), run);
-    bool is_written = file.header &&
-                      (file.is_mapped || trace_file_write(descriptor, file.header, header_size, 0));
+    bool is_written = write_header(descriptor, &header);
     int error = errno;
     close(descriptor);
     if (!is_written) {
@@ -226,19 +302,28 @@ struct cudatrace_header *trace_file_create(const char *run)
     return file.header;
 }
 
-struct cudatrace_header *trace_file_do_without(const char *run)
+struct cudatrace_header *trace_file_do_without(void)
 {
+    struct cudatrace_header header;
+    describe_process(&header);
     file.is_first_of_run = file.is_mapped = file.is_there = false;
     settings.ring_bytes = RING_WITHOUT_FILE;
     publisher_reset();
-    return start_header(map_memory((size_t)getpagesize()), run);
+    return start_header(map_memory(header.header_size), &header);
 }
 
 void trace_file_announce(void)
 {
-    if (!file.is_first_of_run)
+    if (file.is_there)
+        launcher_show_trace(file.path, file.alias, sizeof file.alias);
+    if (!file.is_first_of_run || *settings.launcher_file)
         return;
-    if (settings.is_default_folder)
+    if (file.error_of_default_folder)
+        notice("cannot write in the working folder: %s; recording to %s",
+               strerror(file.error_of_default_folder), settings.folder);
+    else if (!notice_goes_to_terminal())
+        return;
+    else if (settings.is_default_folder)
         notice("recording to %s; read it with: cudatrace report", settings.folder);
     else if (strpbrk(settings.folder, " \t\"'`$\\&|;<>()*?[]{}!#~"))
         notice("recording to %s; give that folder to: cudatrace report", settings.folder);
@@ -247,16 +332,23 @@ void trace_file_announce(void)
                settings.folder);
 }
 
-int trace_file_reopen(void)
+static int open_if_same(const char *path, int flags)
 {
     struct stat now;
-    int descriptor = open(file.path, TRACE_OPEN_FLAGS);
+    int descriptor = open(path, flags);
     if (descriptor < 0 || (fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
                            now.st_ino == file.identity.st_ino))
         return descriptor;
     close(descriptor);
     errno = ESTALE;
     return -1;
+}
+
+int trace_file_reopen(void)
+{
+    int descriptor = open_if_same(file.path, TRACE_OPEN_FLAGS);
+    return descriptor < 0 && *file.alias ? open_if_same(file.alias, TRACE_OPEN_FLAGS & ~O_NOFOLLOW)
+                                         : descriptor;
 }
 
 static void *map_end_of_file(size_t size)

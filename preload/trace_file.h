@@ -12,16 +12,20 @@
 void trace_file_start_clock(void);
 
 /* Creates the file. On failure, says why on standard error and returns NULL. */
-struct cudatrace_header *trace_file_create(const char *run);
+struct cudatrace_header *trace_file_create(void);
 
 /* A trace in memory alone, which nobody will read: hooks need one to tell failures apart. */
-struct cudatrace_header *trace_file_do_without(const char *run);
+struct cudatrace_header *trace_file_do_without(void);
 
-/* Says on standard error where the trace is, if this is the run's first file. */
+/* Says where the trace is, if this is the run's first file: on a terminal, or wherever standard
+ * error goes if it is not where the user would look. */
 void trace_file_announce(void);
 
 /* Adds a chunk. NULL once the file cannot grow, which is said once on standard error. */
 struct cudatrace_chunk *trace_file_grow(void);
+
+/* Whether the volume can spare more space for routine calls. */
+bool trace_file_has_room_to_spare(void);
 
 /* Removes a file that could not be given its first chunk. */
 void trace_file_discard(void);

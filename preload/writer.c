@@ -10,6 +10,8 @@
 
 #define MEBIBYTE ((size_t)1 << 20)
 #define PRESERVED_CHUNKS 64
+#define SMALLEST_RING_CHUNKS 4
+#define MAX_FULL_TABLES 16
 #define MAX_RING_CHUNKS (MAX_RING_MB * MEBIBYTE / CUDATRACE_CHUNK_SIZE)
 
 static const size_t budget_limits[BUDGET_COUNT] = {
@@ -36,6 +38,7 @@ static struct writer {
     uint64_t early_dropped;
     uint64_t troubles;
     uint64_t preserved_until; /* a sequence, or 0 */
+    const char *full_tables[MAX_FULL_TABLES];
 } writer;
 
 static struct full_chunk {
@@ -108,7 +111,8 @@ bool writer_renew_ring(struct chunk_cursor *cursor)
     *cursor = (struct chunk_cursor){0};
 
     struct cudatrace_chunk *chunk = NULL;
-    if (writer.ring_chunks < settings.ring_bytes / CUDATRACE_CHUNK_SIZE)
+    if (writer.ring_chunks < settings.ring_bytes / CUDATRACE_CHUNK_SIZE &&
+        (writer.full_count < SMALLEST_RING_CHUNKS || trace_file_has_room_to_spare()))
         chunk = trace_file_grow();
     if (chunk)
         writer.ring_chunks++;
@@ -241,13 +245,44 @@ void writer_note_gap(const char *reason, const char *detail)
     writer_end(BUDGET_OBJECTS);
 }
 
-bool writer_open(const char *run)
+void writer_note_full(const char *table, bool loses_calls)
 {
-    struct cudatrace_header *header = trace_file_create(run);
+    LOCKED;
+    for (size_t i = 0; i < MAX_FULL_TABLES && writer.full_tables[i] != table; i++) {
+        if (writer.full_tables[i])
+            continue;
+        writer.full_tables[i] = table;
+        writer_note_gap(loses_calls ? "untraced-calls" : "table-full", table);
+        return;
+    }
+}
+
+void writer_note_rank(uint64_t rank)
+{
+    if (writer.header && !writer.header->rank)
+        writer.header->rank = rank;
+}
+
+void writer_set_flag(enum cudatrace_header_flag flag)
+{
+    struct cudatrace_header *header = __atomic_load_n(&writer.header, __ATOMIC_ACQUIRE);
+    if (header)
+        __atomic_or_fetch(&header->flags, flag, __ATOMIC_RELAXED);
+}
+
+bool writer_has_trouble(void)
+{
+    return __atomic_load_n(&writer.header->flags, __ATOMIC_RELAXED) & CUDATRACE_HAS_TROUBLE ||
+           writer.header->write_errno;
+}
+
+bool writer_open(void)
+{
+    struct cudatrace_header *header = trace_file_create();
     struct cudatrace_chunk *first = header ? trace_file_grow() : NULL;
     if (header && !first)
         trace_file_discard();
-    if (!first && settings.prints_failures && (header = trace_file_do_without(run)))
+    if (!first && settings.prints_failures && (header = trace_file_do_without()))
         first = trace_file_grow();
     if (!first)
         return false;

@@ -36,17 +36,18 @@ struct chunk_cursor {
     struct cudatrace_chunk *chunk;
 };
 
-bool writer_open(const char *run);
+bool writer_open(void);
 
 /* Moves into the trace what was emitted before it was open. */
 void writer_release_early_records(void);
 bool writer_is_open(void);
 void writer_reset(void);
 
-/* These two need no lock, and are safe in a signal handler. A child of fork or vfork must ask the
+/* These three need no lock, and are safe in a signal handler. A child of fork or vfork must ask the
  * first, so as not to end its parent's trace. */
 bool writer_is_own(void);
 void writer_note_exit(int status);
+bool writer_has_trouble(void);
 
 /* Keeps a copy of a finished record, and returns it for updates in place. NULL with no room. */
 void *writer_keep(enum budget budget, const void *record);
@@ -71,6 +72,16 @@ void writer_end(enum budget budget);
 
 /* Records something that the trace cannot show. docs/trace-format.md lists the reasons. */
 void writer_note_gap(const char *reason, const char *detail);
+
+/* Records, once for each, that one of the preload's tables is full. `table` is a literal. Where
+ * calls go unseen for it, the gap may hide failures. */
+void writer_note_full(const char *table, bool loses_calls);
+
+/* For a process to which no variable gave one. */
+void writer_note_rank(uint64_t rank);
+
+/* Sets one of the header's flags, if the trace is open. Needs no lock. */
+void writer_set_flag(enum cudatrace_header_flag flag);
 
 /* Takes the ring's newest chunks out of it, once, so that no flood of errors overwrites them. */
 void writer_preserve_recent_calls(void);

@@ -9,7 +9,7 @@ source "$(dirname "$0")/setup.sh"
 tests=$root/build/test/tests
 build=$root/build/sanitized
 suites='baseline|causes|check|command|deps|device_code|diff|doctor|explain|export|faults|hangs|injection|jobs'
-suites+='|launch_limits|loads|logs|pack|reader|recorded|releases|rules|scopes|tensorrt'
+suites+='|launch_limits|loads|logs|pack|reader|recorded|releases|rules|runs|scopes|secrets|tensorrt'
 
 run_offline_suites() {
     say "The offline suites under ASan and UBSan"

@@ -7,7 +7,8 @@ source "$(dirname "$0")/setup.sh"
 
 need_build_packages
 need_packages libcriterion-dev "${static_packages[@]}" \
-    gdb libjemalloc2 lld shellcheck libgtest-dev scdoc zsh git make locales "gcc-$(gcc -dumpversion)-locales"
+    gdb libjemalloc2 lld shellcheck libgtest-dev scdoc zsh git make locales procps btrfs-progs bindfs fuse3 \
+    "gcc-$(gcc -dumpversion)-locales"
 need_toolkit
 need_wheels runtimes nvidia-cuda-runtime-cu11==11.8.89 nvidia-cuda-runtime-cu12==12.9.79
 need_wheels older-runtime nvidia-cuda-runtime==13.0.48

@@ -91,3 +91,19 @@ void arch_restore_return_address(const void **slot)
             record[1] = with_signature((uintptr_t)own_epilogue, entry);
     }
 }
+
+long arch_system_call(long number, const long arguments[6])
+{
+    register long call __asm__("x8") = number;
+    register long first __asm__("x0") = arguments[0];
+    register long second __asm__("x1") = arguments[1];
+    register long third __asm__("x2") = arguments[2];
+    register long fourth __asm__("x3") = arguments[3];
+    register long fifth __asm__("x4") = arguments[4];
+    register long sixth __asm__("x5") = arguments[5];
+    __asm__ volatile("svc #0"
+                     : "+r"(first)
+                     : "r"(call), "r"(second), "r"(third), "r"(fourth), "r"(fifth), "r"(sixth)
+                     : "memory");
+    return first;
+}

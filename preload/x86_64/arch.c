@@ -57,3 +57,16 @@ void arch_restore_return_address(const void **slot)
     if (!has_shadow_stack())
         *slot = own_epilogue;
 }
+
+long arch_system_call(long number, const long arguments[6])
+{
+    register long fourth __asm__("r10") = arguments[3];
+    register long fifth __asm__("r8") = arguments[4];
+    register long sixth __asm__("r9") = arguments[5];
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
+                       "r"(fifth), "r"(sixth)
+                     : "rcx", "r11", "memory");
+    return number;
+}

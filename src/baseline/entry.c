@@ -7,8 +7,8 @@
 #include "support/error.h"
 #include "support/text.h"
 
-static const char *const key_names[KEY_COUNT] = {"scope",   "name", "call",    "kernel",
-                                                 "library", "file", "function"};
+static const char *const key_names[KEY_COUNT] = {"scope",  "name",    "call", "code",
+                                                 "kernel", "library", "file", "function"};
 
 #define ALL_KEYS ((1U << KEY_COUNT) - 1)
 
@@ -92,13 +92,23 @@ bool entry_parse_limit(struct entry *entry, const char *word, GError **error)
     return !*error;
 }
 
+/* A trace has a scope's name with any secret masked, and a mask must not read as a pattern. */
+static void set_key(struct entry *entry, enum entry_key key, const char *value)
+{
+    bool is_name = key == KEY_NAME || (key == KEY_SCOPE && !strpbrk(value, "*?"));
+    char *kept = is_name ? text_clean_name(value, strlen(value)) : g_strdup(value);
+    if (is_name && entry->kind == ENTRY_BUDGET && strchr(kept, '*') && !entry->keys[KEY_NAME])
+        key = KEY_NAME;
+    entry->keys[key] = kept;
+}
+
 static bool parse_pair(struct entry *entry, const char *word, GError **error)
 {
     for (int key = 0; key < KEY_COUNT; key++) {
         size_t length = strlen(key_names[key]);
         if (kinds[entry->kind].keys & 1U << key && strncmp(word, key_names[key], length) == 0 &&
             word[length] == '=' && word[length + 1] && !entry->keys[key]) {
-            entry->keys[key] = g_strdup(word + length + 1);
+            set_key(entry, key, word + length + 1);
             return true;
         }
     }
@@ -126,6 +136,10 @@ static bool check_meaning(const struct entry *entry, GError **error)
         FAIL(error, "gpu is followed by kernels or calls, not \"%s\"", entry->subject);
     else if ((entry->kind == ENTRY_SUPPRESS || entry->kind == ENTRY_FINDING) && !has_rule(entry))
         FAIL(error, "there is no rule \"%s\"; a line is like: %s", entry->subject, example);
+    else if (entry->keys[KEY_CODE] &&
+             !g_regex_match_simple("^(0|-?[1-9]\\d*)$", entry->keys[KEY_CODE], G_REGEX_RAW, 0))
+        FAIL(error, "code must be an error's number, as in code=700, not \"%s\"",
+             entry->keys[KEY_CODE]);
     else if (entry->kind == ENTRY_SUPPRESS && !(entry->reason && *entry->reason))
         FAIL(error, "a suppression needs its reason, as in: %s", example);
     else if (entry->kind != ENTRY_SUPPRESS && entry->reason)
@@ -199,13 +213,18 @@ static void append_word(GString *text, const char *key, const char *value)
         g_string_append_printf(text, " %s%s%s", key, *key ? "=" : "", word);
 }
 
-char *entry_topic(const struct entry *entry)
+static GString *describe_keys(const struct entry *entry, bool has_code)
 {
     GString *text = g_string_new(kinds[entry->kind].name);
     append_word(text, "", entry->kind == ENTRY_GPU ? NULL : entry->subject);
     for (int key = 0; key < KEY_COUNT; key++)
-        append_word(text, key_names[key], entry->keys[key]);
-    return g_string_free(text, FALSE);
+        append_word(text, key_names[key], key != KEY_CODE || has_code ? entry->keys[key] : NULL);
+    return text;
+}
+
+char *entry_topic(const struct entry *entry)
+{
+    return g_string_free(describe_keys(entry, false), FALSE);
 }
 
 static void append_limit(GString *text, enum cudatrace_metric metric, uint64_t limit)
@@ -219,8 +238,7 @@ static void append_limit(GString *text, enum cudatrace_metric metric, uint64_t l
 
 char *entry_text(const struct entry *entry)
 {
-    g_autofree char *topic = entry_topic(entry);
-    GString *text = g_string_new(topic);
+    GString *text = describe_keys(entry, true);
     append_word(text, "", entry->kind == ENTRY_GPU ? entry->subject : entry->version);
     for (int metric = 0; metric < METRIC_COUNT; metric++) {
         if (entry->metrics & 1U << metric)

@@ -23,6 +23,7 @@ enum entry_key {
     KEY_SCOPE,
     KEY_NAME, /* of a scope, where that would read as a pattern */
     KEY_CALL,
+    KEY_CODE,
     KEY_KERNEL,
     KEY_LIBRARY,
     KEY_FILE,
@@ -62,5 +63,5 @@ const char *entry_scope_name(const struct entry *entry);
 /* The line, without comments. The caller frees it. */
 char *entry_text(const struct entry *entry);
 
-/* What it is about, without its limits or its reason. The caller frees it. */
+/* What it is about, without its code, its limits or its reason. The caller frees it. */
 char *entry_topic(const struct entry *entry);

@@ -1,5 +1,7 @@
 #include "baseline/signature.h"
 
+#include <inttypes.h>
+
 #include "cuda/products.h"
 #include "model/python_stack.h"
 #include "model/scopes.h"
@@ -46,6 +48,10 @@ struct entry *finding_signature(const struct finding *finding)
         add_caller(entry, finding);
     } else if (finding->suspects->len) {
         entry->keys[KEY_KERNEL] = plain_kernel(finding);
+    }
+    FOR_EACH(const struct fact *, fact, finding->facts) {
+        if (g_str_equal(fact->key, "code") && !entry->keys[KEY_CODE])
+            entry->keys[KEY_CODE] = g_strdup_printf("%" PRId64, fact->number);
     }
     for (int key = 0; key < KEY_COUNT; key++) {
         if (entry->keys[key] && !*entry->keys[key])

@@ -11,6 +11,9 @@
 
 #include "cuda/library_names.h"
 
+/* Of the headers that the driver's table was made from. */
+#define NEWEST_DRIVER_VERSION 13050
+
 static inline size_t word_length(const char *word)
 {
     size_t length = 0;

@@ -64,9 +64,11 @@ static struct dependency *restore_process(struct resolver *resolver, const struc
     struct dependency *caller = NULL;
     FOR_EACH(const struct object *, object, process->objects) {
         const char *path = field_bytes(object->fields, "path");
-        struct dependency *loaded = path && was_loaded_at(process, object, load->request->ticks)
-                                        ? resolver_assume_loaded(resolver, path)
-                                        : NULL;
+        bool answers_requests = path && !field_number(object->fields, "private", 0);
+        struct dependency *loaded =
+            answers_requests && was_loaded_at(process, object, load->request->ticks)
+                ? resolver_assume_loaded(resolver, path)
+                : NULL;
         if (resolver->dependencies->len == 0)
             return NULL;
         if (!caller || (loaded && g_strcmp0(path, field_bytes(load->request, "caller_path")) == 0))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "support/lists.h"
+#include "support/secrets.h"
 
 #define BUCKET_BITS 16
 #define REACH_BEHIND 480
@@ -36,6 +37,7 @@ struct matcher {
     GPtrArray *patterns;
     GPtrArray *literals;
     guint16 first[1 << BUCKET_BITS]; /* an index into `literals`, plus one */
+    char masked[sizeof((struct line_cutter *)NULL)->text];
 };
 
 static size_t bucket_of(const char *text)
@@ -151,8 +153,16 @@ static size_t add_groups(const struct regex *regex, const char *text, char **par
     return count;
 }
 
-static void try_literal(const struct literal *literal, struct match *match, match_visitor *visit,
-                        void *data)
+/* A part or an excerpt may begin inside a secret, which only the whole line shows to be one. */
+static const char *mask_line(struct matcher *matcher, const struct log_line *line)
+{
+    memcpy(matcher->masked, line->text, line->length + 1);
+    secrets_overwrite(matcher->masked, line->length);
+    return matcher->masked;
+}
+
+static void try_literal(struct matcher *matcher, const struct literal *literal, struct match *match,
+                        match_visitor *visit, void *data)
 {
     struct compiled *compiled = literal->owner;
     const struct log_line *line = match->line;
@@ -165,8 +175,9 @@ static void try_literal(const struct literal *literal, struct match *match, matc
     match->pattern = compiled->pattern;
     match->end = MAX(end, match->start + literal->length);
     memset(match->parts, 0, sizeof match->parts);
-    add_groups(&compiled->ahead, line->text, match->parts,
-               add_groups(&compiled->behind, line->text, match->parts, 0));
+    match->masked = match->masked ?: mask_line(matcher, line);
+    add_groups(&compiled->ahead, match->masked, match->parts,
+               add_groups(&compiled->behind, match->masked, match->parts, 0));
     for (size_t i = 0; i < MAX_PARTS; i++)
         match->parts[i] = match->parts[i] ?: g_strdup("");
     compiled->is_retired = !visit(match, data);
@@ -185,7 +196,7 @@ void matcher_scan(struct matcher *matcher, const struct log_line *line, match_vi
              literal; literal = literal->next) {
             if (!literal->owner->is_retired && literal->length <= line->length - at &&
                 memcmp(line->text + at, literal->text, literal->length) == 0)
-                try_literal(literal, &match, visit, data);
+                try_literal(matcher, literal, &match, visit, data);
         }
     }
 }

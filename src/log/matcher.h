@@ -7,7 +7,8 @@
 struct match {
     const struct pattern *pattern;
     const struct log_line *line;
-    size_t start; /* of the literal */
+    const char *masked; /* the line's text with its secrets overwritten: quote from this */
+    size_t start;       /* of the literal */
     size_t end;
     char *parts[MAX_PARTS];
 };

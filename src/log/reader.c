@@ -154,17 +154,17 @@ static void add_clue(struct log_reader *reader, struct tally *tally, const struc
         reader->wants_command = added;
 }
 
-static void take_command(struct log_reader *reader, const struct log_line *line)
+static void take_command(struct log_reader *reader, const char *line)
 {
     if (reader->is_command)
         return;
     forget_symptoms(reader, MAX(reader->last_giving_up, reader->command_order), is_probe_for_nvcc);
     reader->is_command = reader->log.is_of_a_build = true;
     reader->command_order = reader->order;
-    g_string_assign(reader->commands[reader->command_count++ % RECENT_COMMANDS], line->text);
+    g_string_assign(reader->commands[reader->command_count++ % RECENT_COMMANDS], line);
     /* Python names a command only after it has failed. */
     if (reader->wants_command)
-        reader->wants_command->command = g_strdup(line->text);
+        reader->wants_command->command = g_strdup(line);
     reader->wants_command = NULL;
 }
 
@@ -173,7 +173,7 @@ static bool act_on(struct log_reader *reader, const struct match *match)
 {
     switch (match->pattern->kind) {
     case CLUE_COMMAND:
-        take_command(reader, match->line);
+        take_command(reader, match->masked);
         return true;
     case CLUE_BUILDING:
         reader->log.is_of_a_build = true;

@@ -98,8 +98,8 @@ char *match_excerpt(const struct match *match)
     size_t end = MIN(line->length, start + LONGEST_EXCERPT);
     while (end < line->length && end > match->start + NEARBY / 2 && line->text[end] != ' ')
         end--;
-    return g_strdup_printf("%s%.*s%s", start ? "..." : "", (int)(end - start), line->text + start,
-                           end < line->length ? "..." : "");
+    return g_strdup_printf("%s%.*s%s", start ? "..." : "", (int)(end - start),
+                           match->masked + start, end < line->length ? "..." : "");
 }
 
 char *line_typed_command(const struct log_line *line)

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "support/secrets.h"
 #include "support/text.h"
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks)
@@ -48,28 +47,13 @@ uint64_t process_id(const struct process *process)
     return field_number(process->identity, "pid", 0);
 }
 
-/* A secret's length is not shown either, not even that of one which a pack has masked. */
-static char *without_secrets(const char *previous, const char *argument)
-{
-    g_autofree char *marked = g_strdup(argument);
-    secrets_mask(previous, marked, '\177');
-    g_auto(GStrv) parts = g_regex_split_simple("\\x7f+|\\*{4,}", marked, G_REGEX_RAW, 0);
-    g_autofree char *masked = g_strjoinv("***", parts);
-    return text_clean(masked, -1);
-}
-
 char *process_command(const struct process *process)
 {
     GString *command = g_string_new(NULL);
-    const char *previous = NULL;
-    for (guint i = 0; process->identity && i < process->identity->raw->len; i++) {
-        const char *field = process->identity->raw->pdata[i];
-        if (!g_str_has_prefix(field, "argument="))
-            continue;
-        g_autofree char *masked = without_secrets(previous, field + strlen("argument="));
-        g_autofree char *word = text_shell_word(masked);
+    g_autoptr(GPtrArray) arguments = field_texts(process->identity, "argument");
+    FOR_EACH(const char *, argument, arguments) {
+        g_autofree char *word = text_shell_word(argument);
         text_append_item(command, " ", "%s", word);
-        previous = field + strlen("argument=");
     }
     if (command->len == 0)
         g_string_append(command, "(unknown command)");

@@ -252,8 +252,7 @@ static void add_record(const struct record *record, void *data)
         g_ptr_array_add(loader->waiting, g_bytes_new(record->bytes.at, record->bytes.left));
         break;
     default:
-        if (record->kind >= CUDATRACE_RECORD_PROCESS &&
-            record->kind <= CUDATRACE_RECORD_LAST_FIELDS)
+        if (record_has_fields(record))
             add_fields(loader, record);
     }
 }

@@ -2,27 +2,47 @@
 
 #include <inttypes.h>
 
+#include "trace/job.h"
+
 #define MAX_SPANS_NAMED 12
 
-/* One launcher starts another, as srun does torchrun. The innermost comes first here. */
+/* Its rank in its first communicator, or -1. */
+static int rank_in_nccl(const struct process *process)
+{
+    const struct cudatrace_communicator *first =
+        process->communicators->len ? process->communicators->pdata[0] : NULL;
+    return first && first->size > 1 ? MAX(first->rank, -1) : -1;
+}
+
+/* A task that starts a process for each GPU hands its own number down to them all. */
+static bool is_shared_by_ranks(const struct run *run)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
+    FOR_EACH(struct process *, process, run->processes) {
+        if (rank_in_nccl(process) < 0)
+            continue;
+        const struct process *other = g_hash_table_lookup(holders, GINT_TO_POINTER(process->rank));
+        if (other && rank_in_nccl(other) != rank_in_nccl(process))
+            return true;
+        g_hash_table_insert(holders, GINT_TO_POINTER(process->rank), process);
+    }
+    return false;
+}
+
 void ranks_settle(struct run *run)
 {
-    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                                            "SLURM_PROCID"};
     bool has_ranks = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(variables) && !has_ranks; i++) {
+    for (size_t i = 0; job_rank_variable(i) && !has_ranks; i++) {
         FOR_EACH(struct process *, process, run->processes) {
-            uint64_t rank = field_number(process->environment, variables[i], UINT64_MAX);
+            uint64_t rank = field_number(process->environment, job_rank_variable(i), UINT64_MAX);
             process->rank = rank <= G_MAXINT ? (int)rank : -1;
             has_ranks |= process->rank > 0;
         }
     }
-    FOR_EACH(struct process *, process, run->processes) {
-        const struct cudatrace_communicator *first =
-            process->communicators->len ? process->communicators->pdata[0] : NULL;
-        if (!has_ranks)
-            process->rank = first && first->size > 1 ? MAX(first->rank, -1) : -1;
-    }
+    if (has_ranks && !is_shared_by_ranks(run))
+        return;
+    FOR_EACH(struct process *, process, run->processes)
+        process->rank = rank_in_nccl(process);
 }
 
 static int compare_numbers(const void *left, const void *right)

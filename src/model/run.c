@@ -68,6 +68,12 @@ static void settle_timeout(struct run *run, struct process *launcher)
     }
 }
 
+/* By a system call of its own, as a program in Go does. One that died inside CUDA did not. */
+static bool may_have_exited_unseen(const struct process *process)
+{
+    return process->header.flags & CUDATRACE_MAY_EXIT_UNSEEN && process->unfinished->len == 0;
+}
+
 static void settle_outcomes(struct run *run)
 {
     g_autoptr(GHashTable) last_images =
@@ -97,7 +103,8 @@ static void settle_outcomes(struct run *run)
         settle_timeout(run, launcher);
     /* A run that ends well has simply dismissed its workers. */
     FOR_EACH(struct process *, process, run->processes) {
-        if (process->outcome == OUTCOME_VANISHED && run_leader(run)->outcome == OUTCOME_SUCCEEDED)
+        if (process->outcome == OUTCOME_VANISHED &&
+            (run_leader(run)->outcome == OUTCOME_SUCCEEDED || may_have_exited_unseen(process)))
             process->outcome = OUTCOME_INTERRUPTED;
     }
 }
@@ -173,9 +180,10 @@ struct run *run_load(const struct selection *selection, load_progress *report_pr
                      GError **error)
 {
     struct run *run = g_new(struct run, 1);
-    *run = (struct run){LIST_OWNING(process_destroy), LIST_OWNING(process_destroy),
-                        LIST_OWNING(process_destroy), LIST_OWNING(g_free),
-                        symbolizer_create(),          selection->other_runs};
+    *run = (struct run){LIST_OWNING(process_destroy),  LIST_OWNING(process_destroy),
+                        LIST_OWNING(process_destroy),  LIST_OWNING(g_free),
+                        symbolizer_create(),           selection->other_runs,
+                        selection->other_troubled_runs};
     FOR_EACH(const char *, reason, selection->skipped)
         g_ptr_array_add(run->skipped, text_clean(reason, -1));
     FOR_EACH(const char *, path, selection->paths) {
@@ -228,6 +236,19 @@ const struct process *run_leader(const struct run *run)
     return run->launchers->len ? run->launchers->pdata[0] : run->processes->pdata[0];
 }
 
+bool run_reaches(const struct run *run, double time)
+{
+    const GPtrArray *const lists[] = {run->processes, run->launchers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        FOR_EACH(const struct process *, process, lists[i]) {
+            uint64_t ticks = MAX(process->last_seen, process->header.end_ticks);
+            if (process->outcome == OUTCOME_RUNNING || process_unix_time(process, ticks) >= time)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool any_process(const struct run *run, bool (*test)(const struct process *process))
 {
     FOR_EACH(const struct process *, process, run->processes) {
@@ -272,6 +293,8 @@ char *process_describe_ending(const struct process *process)
         return g_strdup_printf("was ended by signal %d (%s)", status, g_strsignal(status));
     if (process->outcome == OUTCOME_RUNNING)
         return g_strdup(process->packed_at ? "was running when it was packed" : "is still running");
-    return g_strdup(process->was_replaced ? "went on as another program"
-                                          : "ended without calling exit");
+    if (process->was_replaced)
+        return g_strdup("went on as another program");
+    return g_strdup(may_have_exited_unseen(process) ? "ended with a status that could not be seen"
+                                                    : "ended without calling exit");
 }

@@ -15,6 +15,7 @@ struct run {
     GPtrArray *skipped; /* why files were passed over */
     struct symbolizer *symbolizer;
     unsigned other_runs; /* that were passed over for this one */
+    unsigned other_troubled_runs;
 };
 
 typedef void load_progress(unsigned done, unsigned total);
@@ -26,6 +27,9 @@ void run_destroy(struct run *run);
 
 /* What stands for the run as a whole: its launcher, or else its first process. */
 const struct process *run_leader(const struct run *run);
+
+/* Whether some process of it was running at that Unix time, or later. */
+bool run_reaches(const struct run *run, double time);
 
 bool run_used_gpu(const struct run *run);
 bool run_ran_kernel(const struct run *run);

@@ -12,7 +12,7 @@ void scopes_add(struct process *process, const struct record *record)
     while (scope.around && scope.around->record.id != scope.record.parent)
         scope.around = scope.around->around;
     scope.parent = scope.record.flags & CUDATRACE_SCOPE_SHARED ? NULL : scope.around;
-    scope.name = text_clean(cursor.at, (gssize)strnlen(cursor.at, cursor.left));
+    scope.name = text_clean_name(cursor.at, strnlen(cursor.at, cursor.left));
     scope.expected = g_string_new(",");
     g_ptr_array_add(process->scopes, g_memdup2(&scope, sizeof scope));
 }

@@ -7,6 +7,8 @@
 #include "rules/coverage.h"
 #include "rules/finding.h"
 
+#define SCHEMA_VERSION 1
+
 struct report {
     const GPtrArray *findings;
     const struct section *section;
@@ -30,6 +32,15 @@ renderer render_json;
 renderer render_junit;
 renderer render_github;
 renderer render_html;
+
+/* A report's member "run". */
+json_t *run_json(const struct run *run);
+
+/* That, with the run's ending and verdict. `name` replaces the trace's own, unless it is NULL. */
+json_t *run_summary(const struct report *report, const char *name);
+
+/* A table of such summaries, in the text alone. */
+void section_add_runs(struct section *section, const json_t *summaries);
 
 /* "1 error, 2 notes". The caller frees it. */
 char *findings_describe_counts(const GPtrArray *findings);

@@ -6,8 +6,6 @@
 #include "render/report.h"
 #include "support/text.h"
 
-#define SCHEMA_VERSION 1
-
 static json_t *frame_json(const struct frame *frame)
 {
     json_t *json = json_pack("{s:s*, s:s*}", "function", frame->function, "file", frame->file);
@@ -103,7 +101,7 @@ static json_t *coverage_json(const struct coverage *coverage)
                      (json_int_t)coverage->failed_calls, "gaps", gaps);
 }
 
-static json_t *run_json(const struct run *run)
+json_t *run_json(const struct run *run)
 {
     const struct process *leader = run_leader(run);
     g_autofree char *name = text_clean(leader->header.run, -1);

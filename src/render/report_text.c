@@ -140,13 +140,11 @@ static void print_heading(const struct page *page, const struct run *run)
 {
     const struct process *leader = run_leader(run);
     g_autofree char *command = process_command(leader);
-    g_autofree char *shown =
-        g_utf8_substring(command, 0, MIN(g_utf8_strlen(command, -1), MAX_COMMAND_LENGTH));
+    g_autofree char *shown = text_shorten(command, MAX_COMMAND_LENGTH);
     g_autofree char *age =
         text_duration((double)g_get_real_time() / 1e6 - (double)leader->header.start_unix_ns / 1e9);
     g_autofree char *ending = process_describe_ending(leader);
-    fprintf(page->output, "cudatrace: %s%s (on %s, started %s ago) %s\n", shown,
-            g_str_equal(shown, command) ? "" : "...",
+    fprintf(page->output, "cudatrace: %s (on %s, started %s ago) %s\n", shown,
             field_text(leader->identity, "host", "an unknown host"), age, ending);
 }
 
@@ -166,7 +164,7 @@ static void print_run_summary(const struct page *page, const struct report *repo
 {
     const struct coverage *coverage = report->coverage;
     bool is_clean = report->findings->len == 0;
-    guint processes = report->run->processes->len;
+    unsigned processes = coverage->processes;
     g_autofree char *counts = findings_describe_counts(report->findings);
     fputs(counts, page->output);
     if (coverage->calls)
@@ -187,11 +185,13 @@ static void print_run_summary(const struct page *page, const struct report *repo
     FOR_EACH(const struct gap *, gap, coverage->gaps)
         print_row(page, "coverage", gap->text);
     unsigned others = report->run->other_runs;
-    if (others && report->run->launchers->len == 0)
-        fprintf(page->output,
-                "This is the latest of %u runs in its folder; to see another, give a trace file or "
-                "--run NAME.\n",
-                others + 1);
+    unsigned troubled = report->run->other_troubled_runs;
+    if (!others || (report->run->launchers->len && !troubled))
+        return;
+    fprintf(page->output, "This is the latest of %u runs in its folder", others + 1);
+    if (troubled)
+        fprintf(page->output, ", and %u of the others may have failed", troubled);
+    fputs("; cudatrace runs lists them.\n", page->output);
 }
 
 void render_text(const struct report *report, const struct render_options *options, FILE *output)

@@ -6,6 +6,7 @@
 #include "rules/check.h"
 #include "rules/evidence.h"
 #include "support/lists.h"
+#include "support/pattern_set.h"
 #include "support/text.h"
 
 #define MAX_SOURCES_NAMED 8
@@ -121,14 +122,15 @@ static struct finding *without_budget(const GPtrArray *names)
     return finding;
 }
 
-/* A scope's own name comes before any pattern, and a long pattern before a short one. */
+/* Of a budget that matches. A scope's own name comes before any pattern, and a long pattern before
+ * a short one. */
 static size_t closeness(const struct entry *budget, const char *name)
 {
     const char *pattern = budget->keys[KEY_SCOPE];
     if (budget->keys[KEY_NAME] ? g_strcmp0(budget->keys[KEY_NAME], name) == 0
                                : g_strcmp0(pattern, name) == 0)
         return SIZE_MAX;
-    return pattern && name && g_pattern_match_simple(pattern, name) ? strlen(pattern) : 0;
+    return strlen(pattern);
 }
 
 static const struct entry *budget_for(const GPtrArray *budgets, const char *name,
@@ -146,22 +148,56 @@ static const struct entry *budget_for(const GPtrArray *budgets, const char *name
     return best;
 }
 
-/* A suite has thousands of lines that each name one scope. */
+/* A suite has thousands of lines, and as many scopes. */
 struct budgets {
     GHashTable *by_name; /* name -> its entries */
-    GPtrArray *others;
+    GPtrArray *of_run;
+    GPtrArray *patterned;
+    GPtrArray *patterns; /* of those */
+    struct pattern_set *pattern_set;
 };
+
+static void budgets_init(struct budgets *budgets, const struct baseline *baseline)
+{
+    *budgets = (struct budgets){
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), NULL};
+    FOR_EACH(struct entry *, entry, baseline->entries) {
+        char *scope = (char *)entry_scope_name(entry);
+        if (entry->kind != ENTRY_BUDGET)
+            continue;
+        if (scope && !g_hash_table_contains(budgets->by_name, scope))
+            g_hash_table_insert(budgets->by_name, scope, g_ptr_array_new());
+        if (scope) {
+            g_ptr_array_add(g_hash_table_lookup(budgets->by_name, scope), entry);
+        } else if (entry->keys[KEY_SCOPE]) {
+            g_ptr_array_add(budgets->patterned, entry);
+            g_ptr_array_add(budgets->patterns, entry->keys[KEY_SCOPE]);
+        } else {
+            g_ptr_array_add(budgets->of_run, entry);
+        }
+    }
+    budgets->pattern_set = pattern_set_create(budgets->patterns);
+}
+
+static void budgets_deinit(struct budgets *budgets)
+{
+    pattern_set_destroy(budgets->pattern_set);
+    g_ptr_array_unref(budgets->patterns);
+    g_ptr_array_unref(budgets->patterned);
+    g_ptr_array_unref(budgets->of_run);
+    g_hash_table_unref(budgets->by_name);
+}
 
 static GPtrArray *budgets_matching(const struct budgets *budgets, const char *name)
 {
     GPtrArray *matching = g_ptr_array_new();
-    GPtrArray *named = name ? g_hash_table_lookup(budgets->by_name, name) : NULL;
-    if (named)
-        g_ptr_array_extend(matching, named, NULL, NULL);
-    FOR_EACH(struct entry *, budget, budgets->others) {
-        if (closeness(budget, name))
-            g_ptr_array_add(matching, budget);
-    }
+    GPtrArray *own = name ? g_hash_table_lookup(budgets->by_name, name) : budgets->of_run;
+    if (own)
+        g_ptr_array_extend(matching, own, NULL, NULL);
+    g_autoptr(GArray) positions = name ? pattern_set_match(budgets->pattern_set, name) : NULL;
+    for (guint i = 0; positions && i < positions->len; i++)
+        g_ptr_array_add(matching, budgets->patterned->pdata[g_array_index(positions, guint, i)]);
     FOR_EACH(struct entry *, budget, matching)
         budget->was_used = true;
     return matching;
@@ -170,25 +206,15 @@ static GPtrArray *budgets_matching(const struct budgets *budgets, const char *na
 void check_budgets(const struct run *run, const struct baseline *baseline,
                    const struct entry *fallback, GPtrArray *findings)
 {
-    g_autoptr(GHashTable) by_name =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    FOR_EACH(struct entry *, entry, baseline->entries) {
-        char *scope = (char *)entry_scope_name(entry);
-        if (entry->kind != ENTRY_BUDGET)
-            continue;
-        if (scope && !g_hash_table_contains(by_name, scope))
-            g_hash_table_insert(by_name, scope, g_ptr_array_new());
-        g_ptr_array_add(scope ? g_hash_table_lookup(by_name, scope) : others, entry);
-    }
+    struct budgets budgets;
+    budgets_init(&budgets, baseline);
     g_autoptr(GPtrArray) usages = run_usages(run);
     g_autoptr(GPtrArray) unlimited = g_ptr_array_new();
     unsigned metrics = 0;
     FOR_EACH(const struct entry *, entry, baseline->entries)
         metrics |= entry_scope_name(entry) ? entry->metrics : 0;
     FOR_EACH(const struct scope_usage *, usage, usages) {
-        g_autoptr(GPtrArray) matching =
-            budgets_matching(&(struct budgets){by_name, others}, usage->name);
+        g_autoptr(GPtrArray) matching = budgets_matching(&budgets, usage->name);
         if (metrics & ~fallback->metrics && !matching->len &&
             usage_is_of_active_scope(usage, metrics))
             g_ptr_array_add(unlimited, (void *)usage->name);
@@ -200,6 +226,7 @@ void check_budgets(const struct run *run, const struct baseline *baseline,
                 g_ptr_array_add(findings, over_budget(usage, metric, budget));
         }
     }
+    budgets_deinit(&budgets);
     if (unlimited->len)
         g_ptr_array_add(findings, without_budget(unlimited));
 }

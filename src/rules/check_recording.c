@@ -16,13 +16,17 @@ struct finding *finding_for_no_trace(const char *reason)
     return finding;
 }
 
-static bool has_word(const struct process *launcher, const char *pattern)
+static const struct gap *find_gap(const struct coverage *coverage, const char *reason)
 {
-    g_autofree char *command = process_command(launcher);
-    return g_regex_match_simple(pattern, command, 0, 0);
+    FOR_EACH(const struct gap *, gap, coverage->gaps) {
+        if (g_str_equal(gap->reason, reason))
+            return gap;
+    }
+    return NULL;
 }
 
-static struct finding *explain_silence(const struct process *launcher)
+static struct finding *explain_silence(const struct process *launcher,
+                                       const struct coverage *coverage)
 {
     struct finding *finding = NULL;
     const char *obstacle = field_text(launcher->identity, "unpreloadable", NULL);
@@ -36,28 +40,14 @@ static struct finding *explain_silence(const struct process *launcher)
                                  "not set-uid; a static CUDA runtime is fine");
         return finding;
     }
-    bool drops_variables = has_word(
-        launcher,
-        "\\b(sudo|su|docker|podman|ssh|tox|bazel) |\\benv (-i|-u|- |--ig|--unset)|LD_PRELOAD");
-    finding = create(drops_variables ? "the command seems to drop LD_PRELOAD"
-                                     : "either the command made none, or it lost the preload");
-    finding_add_evidence(finding, "preload",
-                         "it started, but does not reach a child that is static, or that is "
-                         "started without LD_PRELOAD, as by env -i, sudo, tox or docker");
-    finding_add_fix(finding, "put cudatrace check directly before the program that uses CUDA, or "
-                             "pass LD_PRELOAD and the CUDATRACE_ variables on to it");
+    const struct gap *unseen =
+        find_gap(coverage, "untraceable-program") ?: find_gap(coverage, "sandboxed");
+    finding = create(unseen ? unseen->text : "the command made none");
+    finding_add_fix(finding, "put cudatrace check directly before the program that uses CUDA; it "
+                             "cannot follow into a container, or to another machine");
     finding_add_fix(finding,
                     "if it need not use CUDA, say so: suppress nothing-recorded because ...");
     return finding;
-}
-
-static const struct gap *find_gap(const struct coverage *coverage, const char *reason)
-{
-    FOR_EACH(const struct gap *, gap, coverage->gaps) {
-        if (g_str_equal(gap->reason, reason))
-            return gap;
-    }
-    return NULL;
 }
 
 static struct finding *explain_nothing(const struct run *run, const struct coverage *coverage)
@@ -67,7 +57,7 @@ static struct finding *explain_nothing(const struct run *run, const struct cover
     if (full)
         return finding_for_no_trace(full->text);
     if (!run_touched_cuda(run))
-        return explain_silence(run_leader(run));
+        return explain_silence(run_leader(run), coverage);
     struct finding *finding = create("the command loaded CUDA, or tried to, and did not call it");
     finding_add_fix(finding, "see whether its tests were skipped, or fell back to the CPU");
     return finding;

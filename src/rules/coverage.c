@@ -26,6 +26,8 @@ static const struct {
      "built-in runtimes; " VARIABLE_CUPTI "=1 adds those",
      NULL},
     {"cupti-off", "CUPTI was turned off, so " STATIC_CALLS, NULL},
+    {"cupti-sandboxed", "CUPTI was not loaded under the program's seccomp filter, so " STATIC_CALLS,
+     NULL},
     {"cupti-taken", "a profiler was using CUPTI, so " STATIC_CALLS, NULL},
     {"cupti-yielded", "CUPTI was handed over to a profiler; from then on, " STATIC_CALLS, NULL},
     {"cupti-failed",
@@ -58,6 +60,17 @@ static const struct {
     {"too-many-scopes", "there was no room for some scopes, so findings may lack their test's name",
      NULL},
     {"usage-lost", "there was no room to count all that the budgets limit", NULL},
+    {"table-full", "cudatrace's table of ", " was full, so findings may lack some details"},
+    {"untraced-calls", "cudatrace's table of ", " was full, so some calls were not seen"},
+    {"sandboxed",
+     "a process installed a seccomp filter that forbids tracing; what it did from then on was not "
+     "seen",
+     NULL},
+    {"untraceable-program", "", "; any use of CUDA in it, or in what it started, was not seen"},
+    {"untraced-process", "", ""},
+    {"trace-lost", "a process's trace was lost: ", ""},
+    {"children-unfollowed", "children that drop LD_PRELOAD may have gone unseen: ", ""},
+    {"setting-ignored", "", ""},
     {"injection-ignored", VARIABLE_INJECT " was ignored: ", ""},
     {"too-many-failures",
      "calls failed from over 1024 places; of the later ones, only the most recent are kept", NULL},
@@ -82,6 +95,8 @@ static bool may_hide_failures(const char *reason)
                                            "unmarked-work",
                                            "too-many-resources",
                                            "child-not-started",
+                                           "table-full",
+                                           "setting-ignored",
                                            NULL};
     return !g_strv_contains(harmless, reason);
 }
@@ -199,13 +214,27 @@ static bool is_cupti_needless(const struct process *process, const char *reason)
            !process_has_lost_records(process);
 }
 
+static void add_recorded_gaps(struct coverage *coverage, const struct process *process)
+{
+    g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
+    FOR_EACH(const struct field_list *, gap, gaps) {
+        const char *reason = field_text(gap, "reason", "unknown");
+        if (!is_cupti_after_fault(process, gap) && !is_cupti_needless(process, reason))
+            add_judged_gap(coverage, reason,
+                           describe_recorded(reason, field_text(gap, "detail", "")),
+                           hides_failures_in(process, reason));
+    }
+}
+
 void coverage_init(struct coverage *coverage, const struct run *run)
 {
-    *coverage = (struct coverage){.gaps = LIST_OWNING(gap_destroy)};
+    *coverage =
+        (struct coverage){.processes = run->processes->len, .gaps = LIST_OWNING(gap_destroy)};
     FOR_EACH(const char *, reason, run->skipped)
         add_gap(coverage, "unreadable", g_strdup(reason));
     FOR_EACH(const struct process *, launcher, run->launchers) {
         add_file_gaps(coverage, launcher);
+        add_recorded_gaps(coverage, launcher);
         if (launcher->header.untraced_errno)
             add_gap(coverage, "untraced-process",
                     g_strdup_printf("a process used CUDA, but could not write its trace: %s",
@@ -224,15 +253,17 @@ void coverage_init(struct coverage *coverage, const struct run *run)
     FOR_EACH(const struct process *, process, run->processes) {
         add_file_gaps(coverage, process);
         add_functions(coverage, process);
-        g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
-        FOR_EACH(const struct field_list *, gap, gaps) {
-            const char *reason = field_text(gap, "reason", "unknown");
-            if (!is_cupti_after_fault(process, gap) && !is_cupti_needless(process, reason))
-                add_judged_gap(coverage, reason,
-                               describe_recorded(reason, field_text(gap, "detail", "")),
-                               hides_failures_in(process, reason));
-        }
+        add_recorded_gaps(coverage, process);
     }
+}
+
+void coverage_add(struct coverage *coverage, const struct coverage *other)
+{
+    coverage->calls += other->calls;
+    coverage->failed_calls += other->failed_calls;
+    coverage->processes += other->processes;
+    FOR_EACH(const struct gap *, gap, other->gaps)
+        add_judged_gap(coverage, gap->reason, g_strdup(gap->text), gap->hides_failures);
 }
 
 void coverage_deinit(struct coverage *coverage)

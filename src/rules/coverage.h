@@ -12,8 +12,12 @@ struct gap {
 struct coverage {
     uint64_t calls;
     uint64_t failed_calls;
+    unsigned processes;
     GPtrArray *gaps;
 };
 
 void coverage_init(struct coverage *coverage, const struct run *run);
 void coverage_deinit(struct coverage *coverage);
+
+/* Adds another run's. */
+void coverage_add(struct coverage *coverage, const struct coverage *other);

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "support/secrets.h"
-
 void output_finding_store(const struct finding *finding, struct launcher_file *file)
 {
     struct record_builder *record = launcher_file_begin(file, CUDATRACE_RECORD_OUTPUT_FINDING);
@@ -11,12 +9,8 @@ void output_finding_store(const struct finding *finding, struct launcher_file *f
     fields_add(record, "severity=%d", finding->severity);
     fields_add(record, "likely=%d", finding->confidence == CONFIDENCE_LIKELY);
     fields_add(record, "title=%s", finding->title);
-    FOR_EACH(const struct evidence *, evidence, finding->evidence) {
-        /* The quoted line may be a command. */
-        g_autofree char *text = g_strdup(evidence->text);
-        secrets_mask(NULL, text, '*');
-        fields_add(record, "evidence=%s %s", evidence->label, text);
-    }
+    FOR_EACH(const struct evidence *, evidence, finding->evidence)
+        fields_add(record, "evidence=%s %s", evidence->label, evidence->text);
     FOR_EACH(const char *, fix, finding->fixes)
         fields_add(record, "fix=%s", fix);
     FOR_EACH(const struct fact *, fact, finding->facts) {

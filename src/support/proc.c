@@ -26,6 +26,7 @@ bool proc_status(pid_t pid, struct proc_status *status)
     enum {
         STATE_FIELD = 3,
         PARENT_FIELD = 4,
+        GROUP_FIELD = 5,
         THREADS_FIELD = 20,
         START_FIELD = 22
     };
@@ -43,6 +44,8 @@ bool proc_status(pid_t pid, struct proc_status *status)
             status->is_zombie = *at == 'Z';
         if (field == PARENT_FIELD)
             status->parent = (pid_t)strtol(at, NULL, 10);
+        if (field == GROUP_FIELD)
+            status->group = (pid_t)strtol(at, NULL, 10);
         /* The state is the main thread's, which others may outlive. */
         if (field == THREADS_FIELD && strtol(at, NULL, 10) > 1)
             status->is_zombie = false;

@@ -12,6 +12,7 @@ size_t proc_read(const char *path, char *text, size_t capacity);
 
 struct proc_status {
     pid_t parent;
+    pid_t group;
     uint64_t start; /* clock ticks since boot: tells apart processes that had the same id */
     bool is_zombie;
 };

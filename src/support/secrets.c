@@ -1,75 +1,149 @@
 #include "support/secrets.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "support/array.h"
+#include "support/hash.h"
+#include "support/secret_search.h"
 
-/* How a secret's name ends: --hftoken and apiKey, but not --max-tokens, --monkey or --no-auth. */
-#define WORD_START "(?:(?<![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))|(?<=api|access|secret|auth))"
-#define NAME_END \
-    "(?i:(?<!no[-_])(?:token|secrets?|passw(?:or)?d|passphrase|credentials?|authorization|" \
-    "api[-_]?keys|" WORD_START "(?:key|pass|pwd|auth)))"
-#define SPACE "(?:\\s|\\\\\\n)++"
-#define NO_OPTION "(?!--|-.?(?!\\S))"
-#define VALUE "(?:\\\\?\"[^\"]*\"?|'[^']*'?|[^\\s&\"']+)"
+#define ARGUMENT_KEY "argument="
+#define KEEPS_LENGTH 0
 
-enum pattern {
-    FLAG,       /* whose value is the next argument */
-    FLAG_VALUE, /* as opposed to the next option */
-    SCRIPT_FLAG,
-    ASSIGNMENT, /* of all the rest of an argument */
-    FIRST_ANYWHERE,
+struct buffer {
+    char *text;
+    size_t length;
+    size_t capacity; /* or KEEPS_LENGTH */
 };
 
-static const char *const patterns[] = {
-    [FLAG] = ("^-[\\w.-]*" NAME_END "$"),
-    [FLAG_VALUE] = ("^" NO_OPTION ".+"),
-    [SCRIPT_FLAG] = "^-[a-z]*c$|^--wrap$",
-    [ASSIGNMENT] = ("^[\\w.+-]*" NAME_END "=\\K.+"),
-    /* Within a script, a URL, a header or JSON. */
-    [FIRST_ANYWHERE] = (NAME_END "\\\\?[\"']?\\]?\\s*+(?:=(?!=)|:(?![:/]))\\s*+\\K" VALUE),
-    "(?i:authorization):\\s*+\\K[^\"'\\n]+",
-    ("(?<!\\S)-[\\w.-]*" NAME_END SPACE "\\K" NO_OPTION VALUE),
-    "://[^/\\s:@]*:(?!\\d+/)\\K\\S+(?=@)",
-    "://\\K[\\w-]{20,}(?=(?::[^/\\s]*)?@)",
-    ("[?&](?i:sig|[\\w-]*signature)=\\K" VALUE),
-    /* The tokens of Hugging Face, GitHub, GitLab, Slack, NGC, model APIs and AWS, and any JWT. */
-    ("\\b(?:(?:hf|gh[pousr])_\\K[A-Za-z0-9]{30,}|(?:github_pat_|glpat-|xox[a-z]-|nvapi-|sk-)\\K"
-     "[\\w-]{20,}|A[KS]IA\\K[A-Z0-9]{16}\\b|eyJ\\K[\\w-]{8,}\\.[\\w-]{8,}\\.[\\w-]+)"),
-};
-
-static const GRegex *regex_of(size_t pattern)
+/* Returns where the text goes on. */
+static size_t hide(struct buffer *buffer, struct span secret)
 {
-    static GRegex *compiled[LENGTH(patterns)];
-    if (!compiled[pattern])
-        compiled[pattern] = g_regex_new(patterns[pattern], G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    return compiled[pattern];
+    size_t size = secret.end - secret.start;
+    if (buffer->capacity != KEEPS_LENGTH) {
+        size_t room = buffer->capacity - 1 - (buffer->length - size);
+        size_t mask_size = room < strlen(SECRET_MASK) ? room : strlen(SECRET_MASK);
+        memmove(buffer->text + secret.start + mask_size, buffer->text + secret.end,
+                buffer->length + 1 - secret.end);
+        size_t before = buffer->length;
+        buffer->length = before - size + mask_size;
+        /* What lies past the end may be copied along, and may be the secret's own end. */
+        if (buffer->length < before)
+            memset(buffer->text + buffer->length, 0, before - buffer->length);
+        size = mask_size;
+    }
+    memset(buffer->text + secret.start, '*', size);
+    return secret.start + size;
 }
 
-static bool is_like(const char *text, enum pattern pattern)
+static void hide_all(struct buffer *buffer)
 {
-    return text && g_regex_match(regex_of(pattern), text, 0, NULL);
+    for (size_t from = 0;;) {
+        struct span secret = secret_find(buffer->text, buffer->length, from);
+        if (secret.end == secret.start)
+            return;
+        from = hide(buffer, secret);
+    }
 }
 
-static void mask_matches(size_t pattern, const char *original, char *argument, char mask)
+static enum secret_context context_after(const char *option, size_t length)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match(regex_of(pattern), original, 0, &match);
-    for (int start = 0, end = 0;
-         g_match_info_matches(match) && g_match_info_fetch_pos(match, 0, &start, &end);
-         g_match_info_next(match, NULL))
-        memset(argument + start, mask, (size_t)(end - start));
+    bool is_short_options = strspn(option + 1, "abcdefghijklmnopqrstuvwxyz") == length - 1;
+    if ((is_short_options && option[length - 1] == 'c') || strcmp(option, "--wrap") == 0)
+        return AFTER_SCRIPT_OPTION;
+    if (secret_name_length(option, length) < length)
+        return NO_OPTION;
+    enum secret_name kind = secret_name_of(option, length);
+    if (kind == NAMES_NO_SECRET)
+        return NO_OPTION;
+    return kind == NAMES_KEY ? AFTER_KEY_OPTION : AFTER_PASSWORD_OPTION;
 }
 
-void secrets_mask(const char *previous, char *argument, char mask)
+/* An argument has no quotes to show where a value ends, so a value is all the rest of it. */
+static void hide_in_argument(struct buffer *argument, enum secret_context *context)
 {
-    g_autofree char *original = g_strdup(argument);
-    if (is_like(previous, FLAG))
-        mask_matches(FLAG_VALUE, original, argument, mask);
-    if (!is_like(previous, SCRIPT_FLAG))
-        mask_matches(ASSIGNMENT, original, argument, mask);
-    for (size_t pattern = FIRST_ANYWHERE; pattern < LENGTH(patterns); pattern++)
-        mask_matches(pattern, original, argument, mask);
+    const char *text = argument->text;
+    size_t length = argument->length;
+    size_t name_length = secret_name_length(text, length);
+    bool is_assignment = *context != AFTER_SCRIPT_OPTION && name_length + 1 < length &&
+                         text[name_length] == '=' &&
+                         secret_name_of(text, name_length) != NAMES_NO_SECRET;
+    bool is_first_value = *context == AFTER_PASSWORD_OPTION || *context == AFTER_KEY_OPTION;
+    bool is_later_value = *context == AFTER_KEY && !is_assignment && *text != '-';
+    if (length > 0 && ((is_first_value && !secret_is_option(text, length)) || is_later_value)) {
+        *context = *context == AFTER_PASSWORD_OPTION ? NO_OPTION : AFTER_KEY;
+        hide(argument, (struct span){0, length});
+        return;
+    }
+    *context = *text == '-' ? context_after(text, length) : NO_OPTION;
+    if (is_assignment) {
+        bool is_key_option = *text == '-' && secret_name_of(text, name_length) == NAMES_KEY;
+        *context = is_key_option ? AFTER_KEY : NO_OPTION;
+        hide(argument, (struct span){name_length + 1, length});
+    } else {
+        hide_all(argument);
+    }
+}
+
+static void hide_in_field(char *field, size_t capacity, enum secret_context *context)
+{
+    char *sign = strchr(field, '=');
+    if (!sign)
+        return;
+    size_t key_size = (size_t)(sign + 1 - field);
+    struct buffer value = {sign + 1, strlen(sign + 1),
+                           capacity == KEEPS_LENGTH ? KEEPS_LENGTH : capacity - key_size};
+    if (strncmp(field, ARGUMENT_KEY, strlen(ARGUMENT_KEY)) == 0)
+        hide_in_argument(&value, context);
+    else if (value.length > 0 && secret_name_of(field, key_size - 1) != NAMES_NO_SECRET)
+        hide(&value, (struct span){0, value.length});
+    else
+        hide_all(&value);
+}
+
+void secrets_mask(char *text, size_t capacity)
+{
+    hide_all(&(struct buffer){text, strlen(text), capacity});
+}
+
+void secrets_mask_field(char *field, size_t capacity, enum secret_context *context)
+{
+    hide_in_field(field, capacity, context);
+}
+
+void secrets_mask_name(char *name, size_t capacity)
+{
+    uint64_t before = hash_text(HASH_START, name);
+    secrets_mask(name, capacity);
+    if (hash_text(HASH_START, name) == before)
+        return;
+    /* Too few bits to guess a secret by. */
+    char tag[NAME_TAG_SIZE + 1];
+    snprintf(tag, sizeof tag, "%04x", (unsigned)(before ^ before >> 32) & 0xffff);
+    char *mask = strstr(name, SECRET_MASK);
+    if (!mask || strlen(name) + NAME_TAG_SIZE >= capacity)
+        return;
+    char *rest = mask + strlen(SECRET_MASK);
+    memmove(rest + NAME_TAG_SIZE, rest, strlen(rest) + 1);
+    memcpy(rest, tag, NAME_TAG_SIZE);
+}
+
+void secrets_copy(char *target, size_t capacity, const char *text)
+{
+    size_t length = strnlen(text, capacity - 1);
+    memcpy(target, text, length);
+    target[length] = '\0';
+    if (text[length])
+        memcpy(target + capacity - sizeof CUT_MARK, CUT_MARK, sizeof CUT_MARK);
+    secrets_mask(target, capacity);
+}
+
+void secrets_overwrite(char *text, size_t length)
+{
+    hide_all(&(struct buffer){text, length, KEEPS_LENGTH});
+}
+
+void secrets_overwrite_field(char *field, enum secret_context *context)
+{
+    hide_in_field(field, KEEPS_LENGTH, context);
 }

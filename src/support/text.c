@@ -2,9 +2,15 @@
 
 #include <string.h>
 
+#include "support/secrets.h"
+
 char *text_clean(const char *bytes, gssize length)
 {
     g_autofree char *valid = g_utf8_make_valid(bytes, length);
+    /* The shortest secret, with the sign before it, doubles when it is masked. */
+    size_t capacity = 2 * strlen(valid) + 1;
+    valid = g_realloc(valid, capacity);
+    secrets_mask(valid, capacity);
     GString *clean = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
@@ -20,6 +26,14 @@ char *text_clean(const char *bytes, gssize length)
             g_string_append_unichar(clean, character);
     }
     return g_string_free(clean, FALSE);
+}
+
+char *text_clean_name(const char *bytes, size_t length)
+{
+    size_t capacity = 2 * length + NAME_TAG_SIZE + 1;
+    g_autofree char *name = memcpy(g_malloc0(capacity), bytes, length);
+    secrets_mask_name(name, capacity);
+    return text_clean(name, -1);
 }
 
 /* GLib's has a no-break space, which nobody can search for. */
@@ -64,6 +78,14 @@ char *text_shell_word(const char *word)
 {
     static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=.,/:@%";
     return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *text_shorten(const char *text, long length)
+{
+    if (g_utf8_strlen(text, -1) <= length)
+        return g_strdup(text);
+    g_autofree char *start = g_utf8_substring(text, 0, length);
+    return g_strconcat(start, CUT_MARK, NULL);
 }
 
 const char *text_plural(uint64_t count)

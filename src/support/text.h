@@ -5,8 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Valid UTF-8 in which control characters are spelled out, so that it is safe to print. */
+/* Valid UTF-8 in which secrets are masked and control characters are spelled out, so that it is
+ * safe to print. Whatever is shown of a trace, a log or the machine passes through here. */
 char *text_clean(const char *bytes, gssize length);
+
+/* The same for a scope's name, which stays different from other scopes' names. */
+char *text_clean_name(const char *bytes, size_t length);
 
 /* "2.1 ms", "3 min" */
 char *text_duration(double seconds);
@@ -19,6 +23,9 @@ char *text_bytes(uint64_t bytes);
 
 /* The word as it is, or quoted if a shell would read it differently. */
 char *text_shell_word(const char *word);
+
+/* The first `length` characters of a clean text, and "..." if there were more. */
+char *text_shorten(const char *text, long length);
 
 /* "s" unless `count` is 1. Not allocated. */
 const char *text_plural(uint64_t count);

@@ -15,18 +15,28 @@ static void own(struct field_list *fields, char *text)
     fields->owned = g_slist_prepend(fields->owned, text);
 }
 
+/* NULL for a field that is safe as it is. Traces of earlier releases hold secrets. */
+static char *cleaned(struct field_list *fields, const char *field)
+{
+    size_t capacity = 2 * strlen(field) + 1;
+    g_autofree char *masked = g_malloc(capacity);
+    g_strlcpy(masked, field, capacity);
+    secrets_mask_field(masked, capacity, &fields->secret_context);
+    return is_plain(field) && g_str_equal(masked, field) ? NULL : text_clean(masked, -1);
+}
+
 /* Nearly every field is safe as it is, and a large job has millions. So the two lists are one
  * until a field needs cleaning. */
 static void add(struct field_list *fields, char *field)
 {
-    bool needs_cleaning = !is_plain(field);
-    if (needs_cleaning && fields->clean == fields->raw)
+    char *clean = cleaned(fields, field);
+    if (clean && fields->clean == fields->raw)
         fields->clean = g_ptr_array_copy(fields->raw, NULL, NULL);
     g_ptr_array_add(fields->raw, field);
-    if (needs_cleaning)
-        own(fields, field = text_clean(field, -1));
+    if (clean)
+        own(fields, clean);
     if (fields->clean != fields->raw)
-        g_ptr_array_add(fields->clean, field);
+        g_ptr_array_add(fields->clean, clean ?: field);
 }
 
 struct field_list *field_list_create(const struct record *record)

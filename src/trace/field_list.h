@@ -1,6 +1,7 @@
 /* A record of "key=value" fields, read. */
 #pragma once
 
+#include "support/secrets.h"
 #include "trace/reader.h"
 
 struct field_list {
@@ -10,6 +11,7 @@ struct field_list {
     GPtrArray *raw;   /* "key=value", as written */
     GPtrArray *clean; /* the same, safe to print */
     GSList *owned;    /* the texts that those point into */
+    enum secret_context secret_context;
 };
 
 /* Never NULL: a record that is too short has no fields. */

@@ -1,170 +1,71 @@
 #include "trace/folder.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/vfs.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "cudatrace_format.h"
-#include "support/array.h"
+#include "support/hash.h"
 
-#define BATCH 256
-#define MAX_LIVE_RUNS 256
-#define SPARE_SHARE 16 /* so much more of the limit is freed, to make surveys rare */
-
-struct old_trace {
-    char name[NAME_MAX + 1];
-    double modified;
-    size_t size;
-};
-
-static struct {
-    int folder;
-    bool is_remote;
-    size_t total;
-    size_t expendable;
-    size_t count;
-    struct old_trace oldest[BATCH + 1];
-    size_t live_count;
-    char live_runs[MAX_LIVE_RUNS][sizeof((struct cudatrace_header *)NULL)->run];
-} survey;
-
-enum use {
-    NO_TRACE,
-    IN_USE,
-    OVER,
-};
-
-bool folder_is_remote(const char *path)
+static void ignore_in_git(const char *path)
 {
-    static const uint32_t kinds[] = {
-        0x6969 /* NFS */,        0x0bd00bd0 /* Lustre */, 0x47504653 /* GPFS */,
-        0x19830326 /* BeeGFS */, 0x00c36400 /* Ceph */,   0x18031977 /* WekaFS */,
-        0xaad7aaea /* PanFS */,  0xff534d42 /* CIFS */,   0xfe534d42 /* SMB2 */,
-    };
-    struct statfs system = {0};
-    statfs(path, &system);
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
-        if ((uint32_t)system.f_type == kinds[i])
-            return true;
-    }
-    return false;
-}
-
-/* A writer's lock lasts as long as its mapping. A published trace has none, but keeps changing. */
-static enum use use_of(const char *name, const struct stat *status, struct cudatrace_header *header)
-{
-    enum use use = NO_TRACE;
-    int file = openat(survey.folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (file < 0)
-        return use;
-    if (read(file, header, sizeof *header) == sizeof *header &&
-        memcmp(header->magic, CUDATRACE_MAGIC, sizeof header->magic) == 0) {
-        bool is_over = survey.is_remote ? header->ending != CUDATRACE_ENDING_UNKNOWN ||
-                                              time(NULL) - status->st_mtime > SECONDS_WITHOUT_NEWS
-                                        : flock(file, LOCK_EX | LOCK_NB) == 0;
-        use = is_over ? OVER : IN_USE;
-    }
-    close(file);
-    return use;
-}
-
-/* `run` and `check` have yet to read the traces of their run. */
-static bool is_awaited(const char *run)
-{
-    for (size_t i = 0; i < survey.live_count; i++) {
-        if (strncmp(run, survey.live_runs[i], sizeof *survey.live_runs) == 0)
-            return true;
-    }
-    return survey.live_count == MAX_LIVE_RUNS;
-}
-
-static void note_live_launcher(const char *name, const struct stat *status)
-{
-    struct cudatrace_header header;
-    if (use_of(name, status, &header) == IN_USE && header.role == CUDATRACE_ROLE_LAUNCHER &&
-        !is_awaited(header.run))
-        memcpy(survey.live_runs[survey.live_count++], header.run, sizeof header.run);
-}
-
-static void note_if_expendable(const char *name, const struct stat *status)
-{
-    struct cudatrace_header header;
-    if (use_of(name, status, &header) != OVER || is_awaited(header.run))
+    static const char everything[] = "*\n";
+    struct rlimit limit;
+    /* Writing past RLIMIT_FSIZE would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < strlen(everything))
         return;
-    survey.expendable += (size_t)status->st_size;
-    double modified = (double)status->st_mtim.tv_sec + (double)status->st_mtim.tv_nsec / 1e9;
-    size_t place = survey.count;
-    while (place > 0 && survey.oldest[place - 1].modified > modified)
-        place--;
-    struct old_trace *trace = &survey.oldest[place];
-    memmove(trace + 1, trace, (survey.count - place) * sizeof *trace);
-    snprintf(trace->name, sizeof trace->name, "%s", name);
-    trace->modified = modified;
-    trace->size = (size_t)status->st_size;
-    survey.count += survey.count < BATCH;
+    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    int file = openat(folder, ".gitignore", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file >= 0 && write(file, everything, strlen(everything)) < 0)
+        unlinkat(folder, ".gitignore", 0);
+    if (file >= 0)
+        close(file);
+    close(folder);
 }
 
-/* Adds up the traces' sizes too. `visit` may be NULL. opendir would call the program's malloc. */
-static void visit_traces(void (*visit)(const char *name, const struct stat *status))
+int folder_create(char path[PATH_MAX])
 {
-    static _Alignas(struct dirent64) char entries[8192];
-    survey.total = survey.expendable = survey.count = 0;
-    lseek(survey.folder, 0, SEEK_SET);
-    for (long size = 0;
-         (size = syscall(SYS_getdents64, survey.folder, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
-            const char *name = ((struct dirent64 *)(entries + at))->d_name;
-            const char *suffix = strrchr(name, '.');
-            struct stat status;
-            if (!suffix || strcmp(suffix, CUDATRACE_FILE_SUFFIX) != 0 ||
-                fstatat(survey.folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-                !S_ISREG(status.st_mode))
-                continue;
-            survey.total += (size_t)status.st_size;
-            if (visit)
-                visit(name, &status);
-        }
+    for (char *slash = strchr(path + 1, '/'); slash && slash[strspn(slash, "/")];
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
     }
+    if (mkdir(path, 0777) != 0)
+        return errno == EEXIST ? 0 : errno;
+    ignore_in_git(path);
+    return 0;
 }
 
-static void shrink_to(size_t most, size_t wanted)
+void folder_name_fallback(const char *wanted, const char *temporary, char path[PATH_MAX])
 {
-    survey.live_count = 0;
-    visit_traces(note_live_launcher);
-    for (bool has_deleted = true; has_deleted && survey.total > most;) {
-        visit_traces(note_if_expendable);
-        if (survey.total - survey.expendable > most)
-            return;
-        has_deleted = false;
-        for (size_t i = 0; i < survey.count && survey.total > wanted; i++) {
-            if (unlinkat(survey.folder, survey.oldest[i].name, 0) != 0 && errno != ENOENT)
-                continue;
-            survey.total -= survey.oldest[i].size;
-            has_deleted = true;
-        }
-    }
+    snprintf(path, PATH_MAX, "%.*s/cudatrace-%u/%08" PRIx32, PATH_MAX / 2,
+             temporary && *temporary == '/' ? temporary : "/tmp", geteuid(),
+             (uint32_t)hash_text(HASH_START, wanted));
 }
 
-bool folder_make_room(const char *path, size_t limit)
+bool folder_fallback_is_private(char path[PATH_MAX])
 {
-    size_t most = limit - FOLDER_ALLOWANCE;
-    size_t spare = limit / SPARE_SHARE;
-    survey.is_remote = folder_is_remote(path);
-    survey.folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (survey.folder < 0)
-        return false;
-    visit_traces(NULL);
-    if (survey.total > most)
-        shrink_to(most, spare > FOLDER_ALLOWANCE ? limit - spare : most);
-    close(survey.folder);
-    errno = EDQUOT;
-    return survey.total <= most;
+    struct stat status;
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    bool is_there = lstat(path, &status) == 0;
+    *slash = '/';
+    return is_there && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IRWXG | S_IRWXO));
+}
+
+int folder_create_fallback(char path[PATH_MAX])
+{
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    mkdir(path, 0700);
+    *slash = '/';
+    return folder_fallback_is_private(path) ? folder_create(path) : EACCES;
 }

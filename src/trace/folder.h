@@ -1,19 +1,19 @@
-/* The folder that traces go to. The preload uses it too: glibc only, no allocation. */
+/* Makes the folder that traces go to. The preload uses it too: glibc only, no allocation. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
-#include <stddef.h>
 
-/* What a process may write before it looks at the folder again. */
-#define FOLDER_ALLOWANCE ((size_t)1 << 20)
+/* Makes the folder and those above it; a new one ignores itself in git. Returns 0, or an errno.
+ * `path` is as it was afterwards. */
+int folder_create(char path[PATH_MAX]);
 
-/* On a network file system, a file that is in use is changed more often than this. */
-#define SECONDS_WITHOUT_NEWS 60
+/* Where traces go if the default folder, whose absolute path is `wanted`, cannot take them: a
+ * folder for that path inside this user's own, in `temporary` or if that is NULL in /tmp. */
+void folder_name_fallback(const char *wanted, const char *temporary, char path[PATH_MAX]);
 
-/* Whether it is on a network file system, where a mapping stalls the program at every write-back,
- * and raises SIGBUS once the server is gone. */
-bool folder_is_remote(const char *path);
+/* Whether that user's folder is there, and nobody else's to read or to have planted. */
+bool folder_fallback_is_private(char path[PATH_MAX]);
 
-/* Deletes the oldest traces that nobody needs any more, until an allowance fits within `limit`
- * bytes. If that cannot be, it deletes none, and sets errno. For one thread at a time. */
-bool folder_make_room(const char *path, size_t limit);
+/* Returns 0, or an errno. */
+int folder_create_fallback(char path[PATH_MAX]);

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/error.h"
+#include "trace/folder.h"
+#include "trace/folder_limit.h"
+#include "trace/rescue.h"
+#include "trace/volume.h"
 
 #define HEADER_SIZE 4096
 #define ONE_NS_PER_TICK ((uint64_t)1 << 32)
@@ -17,11 +20,17 @@ static uint64_t ticks_now(const struct launcher_file *file)
     return (uint64_t)(g_get_monotonic_time() - file->start_us) * 1000;
 }
 
-/* Leaves out the end of the header, which the traced processes write to. */
-static bool write_header(const struct launcher_file *file)
+static bool write_part(const struct launcher_file *file, size_t start, size_t end)
 {
-    size_t size = offsetof(struct cudatrace_header, preload_seen);
-    return pwrite(file->descriptor, &file->header, size, 0) == (ssize_t)size;
+    return pwrite(file->descriptor, (const char *)&file->header + start, end - start,
+                  (off_t)start) == (ssize_t)(end - start);
+}
+
+/* Leaves out the members that traced processes on other hosts write to. */
+bool launcher_file_write_header(const struct launcher_file *file)
+{
+    return write_part(file, 0, offsetof(struct cudatrace_header, preload_seen)) &&
+           write_part(file, offsetof(struct cudatrace_header, flags), sizeof file->header);
 }
 
 static off_t end_of_chunks(const struct launcher_file *file)
@@ -39,14 +48,18 @@ static bool add_chunk(struct launcher_file *file)
         return false;
     file->header.chunk_count++;
     file->chunk_length = sizeof chunk;
-    return write_header(file);
+    return launcher_file_write_header(file);
 }
 
-/* Takes the run's own name if it is free, which keeps the preload from announcing the trace. */
-static int create_unique(const char *folder, const char *run, char **path)
+int trace_create_in(const char *folder, const char *stem, uint64_t size, char **path)
 {
-    char stem[sizeof((struct cudatrace_header *)NULL)->run];
-    trace_file_stem(run, stem, sizeof stem);
+    char writable[PATH_MAX];
+    g_strlcpy(writable, folder, sizeof writable);
+    if ((errno = folder_create(writable)))
+        return -1;
+    struct volume volume = volume_of(folder);
+    if (!volume_take(&volume, size, FOR_FAILURES))
+        return -1;
     *path = g_strdup_printf("%s/%s" CUDATRACE_FILE_SUFFIX, folder, stem);
     int descriptor = open(*path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor >= 0 || errno != EEXIST)
@@ -64,11 +77,12 @@ struct launcher_file *launcher_file_create(const char *folder, const char *run,
     file->header.start_unix_ns = (uint64_t)g_get_real_time() * 1000;
     file->header.ns_per_tick = ONE_NS_PER_TICK;
     file->start_us = g_get_monotonic_time();
+    char stem[sizeof file->header.run];
+    trace_file_stem(run, stem, sizeof stem);
     file->descriptor =
-        g_mkdir_with_parents(folder, 0777) == 0 ? create_unique(folder, run, &file->path) : -1;
-    /* The lock tells a preload that is making room to leave this file alone. */
+        trace_create_in(folder, stem, HEADER_SIZE + CUDATRACE_CHUNK_SIZE, &file->path);
     if (file->descriptor >= 0)
-        flock(file->descriptor, LOCK_SH | LOCK_NB);
+        folder_mark_in_use(file->descriptor);
     if (file->descriptor >= 0 && add_chunk(file))
         return file;
     FAIL(error, "cannot write a trace in %s: %s", folder, g_strerror(errno));
@@ -104,16 +118,44 @@ void launcher_file_end(struct launcher_file *file)
     }
     file->header.write_errno = (uint32_t)errno;
     file->header.dropped_records++;
-    write_header(file);
+    launcher_file_write_header(file);
+}
+
+void launcher_file_note_gap(struct launcher_file *file, const char *reason, const char *detail)
+{
+    struct record_builder *record = launcher_file_begin(file, CUDATRACE_RECORD_GAP);
+    fields_add(record, "reason=%s", reason);
+    fields_add(record, "detail=%s", detail);
+    launcher_file_end(file);
+}
+
+void launcher_file_note_preload(struct launcher_file *file)
+{
+    size_t start = offsetof(struct cudatrace_header, preload_seen);
+    file->header.preload_seen = 1;
+    write_part(file, start, start + sizeof file->header.preload_seen);
+}
+
+bool launcher_file_restore(struct launcher_file *file, GError **error)
+{
+    if (rescue_is_at(file->descriptor, file->path))
+        return true;
+    char *path = NULL;
+    int copy = rescue_copy(file->descriptor, file->path, file->path, &path, error);
+    if (copy < 0)
+        return false;
+    folder_mark_in_use(copy);
+    close(file->descriptor);
+    g_free(file->path);
+    file->descriptor = copy;
+    file->path = path;
+    return true;
 }
 
 void launcher_file_note_ending(struct launcher_file *file, int status)
 {
-    struct cudatrace_header now;
-    if (pread(file->descriptor, &now, sizeof now, 0) == sizeof now)
-        file->header.preload_seen = now.preload_seen;
     file->header.ending = WIFSIGNALED(status) ? CUDATRACE_ENDING_SIGNAL : CUDATRACE_ENDING_EXIT;
     file->header.status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
     file->header.end_ticks = ticks_now(file);
-    write_header(file);
+    launcher_file_write_header(file);
 }

@@ -19,6 +19,10 @@ struct launcher_file {
     _Alignas(uint64_t) char buffer[LAUNCHER_RECORD_CAPACITY];
 };
 
+/* Creates STEM.trace or a name like it, and the folder, if the volume can spare `size` bytes.
+ * Returns the descriptor, or -1 with errno. The caller frees `path` either way. */
+int trace_create_in(const char *folder, const char *stem, uint64_t size, char **path);
+
 /* Creates the folder too. NULL on failure. */
 struct launcher_file *launcher_file_create(const char *folder, const char *run,
                                            enum cudatrace_role role, GError **error);
@@ -29,5 +33,14 @@ struct record_builder *launcher_file_begin(struct launcher_file *file,
                                            enum cudatrace_record_kind kind);
 void launcher_file_end(struct launcher_file *file);
 
-/* `status` is waitpid's. Also reads header.preload_seen back. */
+void launcher_file_note_gap(struct launcher_file *file, const char *reason, const char *detail);
+void launcher_file_note_preload(struct launcher_file *file);
+
+/* After the caller has changed `header`. */
+bool launcher_file_write_header(const struct launcher_file *file);
+
+/* Writes the file again, if the command has deleted it. */
+bool launcher_file_restore(struct launcher_file *file, GError **error);
+
+/* `status` is waitpid's. */
 void launcher_file_note_ending(struct launcher_file *file, int status);

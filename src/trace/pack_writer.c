@@ -9,8 +9,6 @@
 #include "trace/pack.h"
 #include "trace/reader.h"
 
-#define ARGUMENT "argument="
-
 struct writer {
     gzFile output;
     const char *path;
@@ -22,21 +20,58 @@ static void begin_member(const struct cudatrace_header *header, uint64_t size, v
     struct cudatrace_pack_member member = {.size = size};
     g_strlcpy(member.name, path_file_name(writer->path), sizeof member.name);
     gzwrite(writer->output, &member, sizeof member);
-    gzwrite(writer->output, header, sizeof *header);
+    struct cudatrace_header masked = *header;
+    secrets_overwrite(masked.run, strlen(masked.run));
+    gzwrite(writer->output, &masked, sizeof masked);
 }
 
-static void mask_arguments(struct cursor fields)
+/* Where a record's texts begin; SIZE_MAX if it has none. */
+static size_t start_of_texts(const struct record *record)
 {
-    g_autofree char *previous = NULL;
-    struct cudatrace_fields header;
-    CURSOR_READ(&fields, &header);
-    for (const char *field = NULL; fields.left && (field = cursor_string(&fields));) {
-        if (!g_str_has_prefix(field, ARGUMENT))
-            continue;
-        g_autofree char *before = previous;
-        previous = g_strdup(field + strlen(ARGUMENT));
-        secrets_mask(before, (char *)field + strlen(ARGUMENT), '*');
+    struct cursor bytes = record->bytes;
+    struct cudatrace_call call;
+    switch (record->kind) {
+    case CUDATRACE_RECORD_CALL:
+        return CURSOR_READ(&bytes, &call) ? sizeof call + call.value_count * sizeof(uint64_t)
+                                          : SIZE_MAX;
+    case CUDATRACE_RECORD_MARK:
+        return sizeof(struct cudatrace_mark);
+    case CUDATRACE_RECORD_SCOPE:
+        return sizeof(struct cudatrace_scope);
+    case CUDATRACE_RECORD_RANGE:
+        return sizeof(struct cudatrace_range);
+    default:
+        return record_has_fields(record) ? sizeof(struct cudatrace_fields) : SIZE_MAX;
     }
+}
+
+static void mask_texts(const struct record *record)
+{
+    enum secret_context context = NO_OPTION;
+    for (size_t at = start_of_texts(record); at < record->bytes.left;) {
+        char *text = (char *)record->bytes.at + at;
+        size_t length = strnlen(text, record->bytes.left - at);
+        at += length + 1;
+        if (record_has_fields(record) && at <= record->bytes.left)
+            secrets_overwrite_field(text, &context);
+        else
+            secrets_overwrite(text, length);
+    }
+}
+
+/* Traces of earlier releases hold secrets. */
+static void mask_record(const struct record *record)
+{
+    struct cursor inner = record->bytes;
+    struct cudatrace_occurrence occurrence;
+    struct record part;
+    mask_texts(record);
+    bool has_parts =
+        record->kind == CUDATRACE_RECORD_FAILURE || record->kind == CUDATRACE_RECORD_NEXT_SUCCESS;
+    if (!has_parts || !CURSOR_READ(&inner, &occurrence))
+        return;
+    while (record_next(&inner, &part))
+        mask_texts(&part);
 }
 
 static void add_chunk(char *bytes, size_t size, void *data)
@@ -45,10 +80,8 @@ static void add_chunk(char *bytes, size_t size, void *data)
     struct cudatrace_chunk chunk;
     struct record record;
     CURSOR_READ(&cursor, &chunk);
-    while (record_next(&cursor, &record)) {
-        if (record.kind == CUDATRACE_RECORD_PROCESS)
-            mask_arguments(record.bytes);
-    }
+    while (record_next(&cursor, &record))
+        mask_record(&record);
     /* Beyond the last whole record, only the word that shows any damage is of use. */
     if (cursor.left > sizeof(uint32_t))
         memset((char *)cursor.at + sizeof(uint32_t), 0, cursor.left - sizeof(uint32_t));

@@ -7,6 +7,7 @@
 
 #define SMALLEST_CHUNK 4096
 #define LARGEST_CHUNK (16 << 20)
+#define SMALLEST_HEADER offsetof(struct cudatrace_header, launch)
 
 struct chunk_place {
     struct cudatrace_chunk header;
@@ -28,9 +29,9 @@ static bool check_header(const char *path, const struct cudatrace_header *header
              path, header->version, CUDATRACE_FORMAT_VERSION);
     else if (header->required_features)
         FAIL(error, "%s uses trace features that this version lacks: use a newer cudatrace", path);
-    else if (length < sizeof *header)
+    else if (length < SMALLEST_HEADER)
         FAIL(error, "%s is truncated inside its header, so it holds no records", path);
-    else if (header->version == 0 || header->header_size < sizeof *header ||
+    else if (header->version == 0 || header->header_size < SMALLEST_HEADER ||
              header->chunk_size < SMALLEST_CHUNK || header->chunk_size > LARGEST_CHUNK)
         FAIL(error, "%s has a damaged header", path);
     else
@@ -50,6 +51,8 @@ static bool open_trace(struct source *file, const char *path, struct cudatrace_h
              errno == ESPIPE ? "a trace must be a regular file" : g_strerror(errno));
     } else if (check_header(path, header, (size_t)length, error)) {
         header->run[sizeof header->run - 1] = '\0';
+        if (header->header_size < sizeof *header)
+            memset((char *)header + header->header_size, 0, sizeof *header - header->header_size);
         return true;
     }
     source_close(file);

@@ -11,6 +11,11 @@ struct record {
     struct cursor bytes; /* from the commit word on */
 };
 
+static inline bool record_has_fields(const struct record *record)
+{
+    return record->kind >= CUDATRACE_RECORD_PROCESS && record->kind <= CUDATRACE_RECORD_LAST_FIELDS;
+}
+
 /* Takes the next record of a chunk or of an enclosing record. False at the end. */
 static inline bool record_next(struct cursor *cursor, struct record *record)
 {

@@ -3,7 +3,6 @@
 #include <elf.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -19,35 +18,50 @@ void fields_init(struct record_builder *builder, void *buffer, size_t capacity,
 {
     *(struct cudatrace_fields *)buffer =
         (struct cudatrace_fields){.thread = thread, .ticks = ticks};
-    *builder = (struct record_builder){buffer, capacity, sizeof(struct cudatrace_fields), kind};
+    *builder =
+        (struct record_builder){buffer, capacity, sizeof(struct cudatrace_fields), kind, NO_OPTION};
 }
 
-__attribute__((format(printf, 2, 0))) static void append(struct record_builder *builder,
-                                                         const char *format, va_list arguments)
+__attribute__((format(printf, 3, 0))) static void add(struct record_builder *builder, size_t limit,
+                                                      const char *format, va_list arguments)
 {
+    char *field = builder->data + builder->length;
     size_t room = builder->capacity - builder->length;
-    if (room == 0)
+    room = room < limit ? room : limit;
+    int length = room > 0 ? vsnprintf(field, room, format, arguments) : -1;
+    if (length < 0)
         return;
-    int length = vsnprintf(builder->data + builder->length, room, format, arguments);
-    if (length >= 0)
-        builder->length += (size_t)length < room ? (size_t)length + 1 : room;
+    if ((size_t)length >= room && room > sizeof CUT_MARK)
+        memcpy(field + room - sizeof CUT_MARK, CUT_MARK, sizeof CUT_MARK);
+    secrets_mask_field(field, room, &builder->secret_context);
+    builder->length += strlen(field) + 1;
 }
 
 void fields_add(struct record_builder *builder, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    append(builder, format, arguments);
+    add(builder, SIZE_MAX, format, arguments);
+    va_end(arguments);
+}
+
+void fields_add_at_most(struct record_builder *builder, size_t limit, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add(builder, limit, format, arguments);
     va_end(arguments);
 }
 
 void fields_extend(struct record_builder *builder, const char *format, ...)
 {
+    size_t room = builder->capacity - builder->length;
     va_list arguments;
     va_start(arguments, format);
-    builder->length--;
-    append(builder, format, arguments);
+    int length = vsnprintf(builder->data + builder->length - 1, room + 1, format, arguments);
     va_end(arguments);
+    if (length > 0)
+        builder->length += (size_t)length < room ? (size_t)length : room;
 }
 
 size_t fields_finish(struct record_builder *builder)
@@ -69,23 +83,16 @@ void trace_header_init(struct cudatrace_header *header, enum cudatrace_role role
         .role = (uint16_t)role,
     };
     memcpy(header->magic, CUDATRACE_MAGIC, sizeof header->magic);
-    snprintf(header->run, sizeof header->run, "%s", run);
+    secrets_copy(header->run, sizeof header->run, run);
 }
 
 void trace_file_stem(const char *run, char *name, size_t capacity)
 {
     static const char safe[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
-    snprintf(name, capacity, "%s", run);
+    secrets_copy(name, capacity, run);
     for (char *at = name; *at; at++) {
         bool would_mislead = at == name && (*at == '.' || *at == '-');
         if (would_mislead || !strchr(safe, *at))
             *at = '_';
     }
-}
-
-unsigned trace_file_mode(const char *text)
-{
-    char *rest = NULL;
-    unsigned long mode = text ? strtoul(text, &rest, 8) : 0;
-    return text && !*rest && (mode & ~0066UL) == 0600 ? (unsigned)mode : 0;
 }

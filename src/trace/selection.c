@@ -2,25 +2,24 @@
 
 #include <inttypes.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "cuda/library_names.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "trace/field_list.h"
+#include "trace/folder.h"
 #include "trace/pack.h"
 #include "trace/reader.h"
 #include "trace/record_builder.h"
+#include "trace/runs.h"
 #include "trace/variables.h"
 
-#define LONGEST_START_NS \
-    (900 * (uint64_t)1000000000) /* torchrun's nodes wait as long for each other */
-
-struct candidate {
-    char *path;
-    struct cudatrace_header header;
-    GError *error; /* why it cannot be read */
-    gint64 modified_ns;
+/* The traces of a folder, and of its fallback. */
+struct listing {
+    const char *folder;
+    GPtrArray *entries;
+    GPtrArray *unreadable; /* of those */
+    GPtrArray *runs;
 };
 
 const char *default_trace_folder(void)
@@ -29,31 +28,16 @@ const char *default_trace_folder(void)
     return folder && *folder ? folder : DEFAULT_FOLDER;
 }
 
-static void candidate_destroy(struct candidate *candidate)
+char *fallback_trace_folder(void)
 {
-    g_free(candidate->path);
-    g_clear_error(&candidate->error);
-    g_free(candidate);
-}
-
-static GPtrArray *list_folder(const char *folder, GError **error)
-{
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
-    if (!listing)
+    if (!g_str_equal(default_trace_folder(), DEFAULT_FOLDER))
         return NULL;
-    GPtrArray *candidates = LIST_OWNING(candidate_destroy);
-    for (const char *name = NULL; (name = g_dir_read_name(listing));) {
-        if (!g_str_has_suffix(name, CUDATRACE_FILE_SUFFIX))
-            continue;
-        struct candidate *candidate = g_new0(struct candidate, 1);
-        struct stat status = {0};
-        candidate->path = g_build_filename(folder, name, NULL);
-        trace_read_header(candidate->path, &candidate->header, &candidate->error);
-        stat(candidate->path, &status);
-        candidate->modified_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-        g_ptr_array_add(candidates, candidate);
-    }
-    return candidates;
+    /* g_get_current_dir would follow $PWD, and the preload does not. */
+    g_autofree char *here = g_file_read_link("/proc/self/cwd", NULL);
+    g_autofree char *wanted = g_build_filename(here ?: ".", DEFAULT_FOLDER, NULL);
+    char *fallback = g_malloc(PATH_MAX);
+    folder_name_fallback(wanted, g_getenv("TMPDIR"), fallback);
+    return fallback;
 }
 
 static bool has_value(const struct field_list *fields, const char *key, const char *value)
@@ -86,78 +70,72 @@ static bool is_in_family(const char *path, const struct selector *selector)
     return is_in;
 }
 
-static const char *latest_run(const GPtrArray *candidates, const struct selector *selector)
+static const char *run_of_family(const GPtrArray *entries, const struct selector *selector)
 {
-    const struct candidate *latest = NULL;
-    FOR_EACH(const struct candidate *, candidate, candidates) {
-        if (!candidate->error &&
-            (!latest || candidate->header.start_unix_ns > latest->header.start_unix_ns) &&
-            (!selector->pid || is_in_family(candidate->path, selector)))
-            latest = candidate;
+    const struct trace_entry *latest = NULL;
+    FOR_EACH(const struct trace_entry *, entry, entries) {
+        if (!entry->error &&
+            (!latest || entry->header.start_unix_ns > latest->header.start_unix_ns) &&
+            is_in_family(entry->path, selector))
+            latest = entry;
     }
     return latest ? latest->header.run : NULL;
 }
 
 /* An unreadable file shows its run only in its name. */
-static bool belongs_to(const struct candidate *candidate, const char *run)
+static bool is_named_after(const struct trace_entry *entry, const char *run)
 {
-    if (!candidate->error)
-        return strcmp(candidate->header.run, run) == 0;
-    char stem[sizeof candidate->header.run];
+    char stem[sizeof entry->header.run];
     trace_file_stem(run, stem, sizeof stem);
-    const char *name = path_file_name(candidate->path);
+    const char *name = path_file_name(entry->path);
     return g_str_has_prefix(name, stem) && name[strlen(stem)] == '.';
 }
 
-/* "torchrun-ADDRESS-PORT+" for one node's part of a job, and with `has_node` its "NODE+" too. */
-static char *job_prefix(const char *run, bool has_node)
+static const struct trace_entry *find_file(const struct run_files *run, const char *path)
 {
-    const char *end = has_node ? strrchr(run, RUN_PART_SEPARATOR) : strchr(run, RUN_PART_SEPARATOR);
-    return end && g_str_has_prefix(run, RUN_PART_PREFIX) ? g_strndup(run, (gsize)(end + 1 - run))
-                                                         : NULL;
-}
-
-static uint64_t time_between(const struct candidate *a, const struct candidate *b)
-{
-    return MAX(a->header.start_unix_ns, b->header.start_unix_ns) -
-           MIN(a->header.start_unix_ns, b->header.start_unix_ns);
-}
-
-/* The run itself, and each other node's run that started nearest to it. The caller frees it. */
-static GPtrArray *parts_of_job(const GPtrArray *candidates, const char *run)
-{
-    GPtrArray *runs = g_ptr_array_new();
-    g_autofree char *job = job_prefix(run, false);
-    g_autoptr(GHashTable) nearest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const struct candidate *own = NULL;
-    FOR_EACH(const struct candidate *, candidate, candidates) {
-        if (job && !candidate->error && belongs_to(candidate, run) &&
-            (!own || candidate->header.start_unix_ns < own->header.start_unix_ns))
-            own = candidate;
+    FOR_EACH(const struct trace_entry *, entry, run->entries) {
+        if (g_str_equal(path_file_name(entry->path), path_file_name(path)))
+            return entry;
     }
-    FOR_EACH(struct candidate *, candidate, candidates) {
-        if (!own || candidate->error || !g_str_has_prefix(candidate->header.run, job) ||
-            time_between(candidate, own) > LONGEST_START_NS)
-            continue;
-        g_autofree char *node = job_prefix(candidate->header.run, true);
-        const struct candidate *best = g_hash_table_lookup(nearest, node);
-        if (!best || time_between(candidate, own) < time_between(best, own))
-            g_hash_table_insert(nearest, g_steal_pointer(&node), candidate);
-    }
-    g_ptr_array_add(runs, (void *)run);
-    g_autoptr(GList) parts = g_hash_table_get_values(nearest);
-    for (const GList *part = parts; part; part = part->next)
-        g_ptr_array_add(runs, ((struct candidate *)part->data)->header.run);
-    return runs;
+    return NULL;
 }
 
-static bool belongs_to_any(const struct candidate *candidate, const GPtrArray *runs)
+static bool has_name(const struct run_files *run, const char *name)
 {
-    FOR_EACH(const char *, run, runs) {
-        if (belongs_to(candidate, run))
+    FOR_EACH(const struct trace_entry *, entry, run->entries) {
+        if (g_str_equal(entry->header.run, name))
             return true;
     }
-    return false;
+    return g_str_equal(run->name, name) || g_str_equal(run->full_name, name);
+}
+
+/* The launches of the run's launchers but that of `own`, which may be NULL for none. */
+static GHashTable *other_launches(const struct run_files *run, const struct trace_entry *own)
+{
+    GHashTable *launches = g_hash_table_new(NULL, NULL);
+    FOR_EACH(const struct trace_entry *, entry, run->entries) {
+        if (own && entry != own && entry->header.role == CUDATRACE_ROLE_LAUNCHER)
+            g_hash_table_add(launches, GSIZE_TO_POINTER(entry->header.launch));
+    }
+    return launches;
+}
+
+static void add_run(struct selection *selection, const struct listing *listing,
+                    const struct run_files *run, const struct trace_entry *own)
+{
+    g_autoptr(GHashTable) left_out = other_launches(run, own);
+    FOR_EACH(const struct trace_entry *, entry, run->entries) {
+        if (!g_hash_table_contains(left_out, GSIZE_TO_POINTER(entry->header.launch)))
+            g_ptr_array_add(selection->paths, g_strdup(entry->path));
+    }
+    FOR_EACH(const struct trace_entry *, entry, listing->unreadable) {
+        if (is_named_after(entry, run->name) &&
+            !g_ptr_array_find_with_equal_func(selection->skipped, entry->error->message,
+                                              g_str_equal, NULL))
+            g_ptr_array_add(selection->skipped, g_strdup(entry->error->message));
+    }
+    g_free(selection->name);
+    selection->name = g_strdup(run->shares_name ? run->full_name : run->name);
 }
 
 static void fail_with_no_trace(const char *folder, GError **error)
@@ -178,40 +156,91 @@ static void fail_with_no_trace(const char *folder, GError **error)
          folder);
 }
 
+static void listing_deinit(struct listing *listing)
+{
+    g_ptr_array_unref(listing->runs);
+    g_ptr_array_unref(listing->unreadable);
+    g_ptr_array_unref(listing->entries);
+}
+
+/* `folder` is NULL for the default one, which need not exist. Deinitialise either way. */
+static bool listing_init(struct listing *listing, const char *folder, GError **error)
+{
+    *listing = (struct listing){folder ?: default_trace_folder(), LIST_OWNING(trace_entry_destroy),
+                                g_ptr_array_new(), NULL};
+    g_autofree char *fallback = folder ? NULL : fallback_trace_folder();
+    if (fallback && folder_fallback_is_private(fallback))
+        runs_list_traces(fallback, listing->entries, NULL);
+    bool may_be_missing =
+        !folder && (listing->entries->len || !g_file_test(listing->folder, G_FILE_TEST_EXISTS));
+    bool is_read =
+        runs_list_traces(listing->folder, listing->entries, may_be_missing ? NULL : error);
+    FOR_EACH(struct trace_entry *, entry, listing->entries) {
+        if (entry->error)
+            g_ptr_array_add(listing->unreadable, entry);
+    }
+    listing->runs = runs_sort_out(listing->entries);
+    return is_read || may_be_missing;
+}
+
+/* Reporting an older run in place of an unreadable latest one would mislead. */
+static bool has_readable_latest(const struct listing *listing, GError **error)
+{
+    const struct run_files *latest = list_last(listing->runs);
+    const struct trace_entry *newest = NULL;
+    FOR_EACH(const struct trace_entry *, entry, listing->entries)
+        newest = !newest || entry->modified_ns > newest->modified_ns ? entry : newest;
+    if (newest && newest->error && !(latest && is_named_after(newest, latest->name)))
+        g_propagate_error(error, g_error_copy(newest->error));
+    else if (!latest)
+        fail_with_no_trace(listing->folder, error);
+    else
+        return true;
+    return false;
+}
+
+static bool add_latest(struct selection *selection, const struct listing *listing, GError **error)
+{
+    if (!has_readable_latest(listing, error))
+        return false;
+    add_run(selection, listing, list_last(listing->runs), NULL);
+    for (guint i = 0; i + 1 < listing->runs->len; i++) {
+        selection->other_runs++;
+        selection->other_troubled_runs += run_files_have_trouble(listing->runs->pdata[i]);
+    }
+    return true;
+}
+
+static bool add_chosen(struct selection *selection, const struct listing *listing,
+                       const struct selector *selector, GError **error)
+{
+    guint count_before = selection->paths->len;
+    const char *given = selector->run
+                            ?: selector->pid ? run_of_family(listing->entries, selector)
+                                             : NULL;
+    char name[sizeof(struct cudatrace_header)];
+    secrets_copy(name, sizeof name, given ?: "");
+    FOR_EACH(const struct run_files *, run, listing->runs) {
+        const struct trace_entry *file = selector->file ? find_file(run, selector->file) : NULL;
+        if (file || (given && (has_name(run, given) || has_name(run, name))))
+            add_run(selection, listing, run, selector->is_own_part ? file : NULL);
+    }
+    if (selection->paths->len > count_before || selector->pid)
+        return true;
+    FAIL(error, "no trace of the run %s in %s", selector->run ?: selector->file, listing->folder);
+    return false;
+}
+
 static bool add_folder(struct selection *selection, const char *folder,
                        const struct selector *selector, GError **error)
 {
-    const char *wanted = selector->run;
-    g_autoptr(GPtrArray) candidates = list_folder(folder, error);
-    if (!candidates)
-        return false;
-    const char *run = wanted ? wanted : latest_run(candidates, selector);
-    g_autoptr(GPtrArray) runs = run ? parts_of_job(candidates, run) : g_ptr_array_new();
-    const struct candidate *newest = NULL;
-    g_autoptr(GHashTable) others = g_hash_table_new(g_str_hash, g_str_equal);
-    guint count_before = selection->paths->len;
-    FOR_EACH(const struct candidate *, candidate, candidates) {
-        if (!newest || candidate->modified_ns > newest->modified_ns)
-            newest = candidate;
-        if (belongs_to_any(candidate, runs) && candidate->error)
-            g_ptr_array_add(selection->skipped, g_strdup(candidate->error->message));
-        else if (belongs_to_any(candidate, runs))
-            g_ptr_array_add(selection->paths, g_strdup(candidate->path));
-        else if (!wanted && !selector->pid && !candidate->error)
-            selection->other_runs += g_hash_table_add(others, (void *)candidate->header.run);
-    }
-    if (selector->pid)
-        return true;
-    /* Reporting an older run in place of an unreadable latest one would mislead. */
-    if (!wanted && newest && newest->error && !belongs_to_any(newest, runs))
-        g_propagate_error(error, g_error_copy(newest->error));
-    else if (selection->paths->len > count_before)
-        return true;
-    else if (wanted)
-        FAIL(error, "no trace of the run %s in %s", wanted, folder);
-    else
-        fail_with_no_trace(folder, error);
-    return false;
+    struct listing listing;
+    bool is_chosen = selector->run || selector->file || selector->pid;
+    bool is_added = listing_init(&listing, folder, error) &&
+                    (is_chosen ? add_chosen(selection, &listing, selector, error)
+                               : add_latest(selection, &listing, error));
+    listing_deinit(&listing);
+    return is_added;
 }
 
 /* A launcher's file has what its processes' reports need, but is none of them. */
@@ -240,12 +269,8 @@ static bool keep_family(struct selection *selection, const struct selector *sele
 static bool add_arguments(struct selection *selection, char *const *arguments,
                           const struct selector *selector, GError **error)
 {
-    if (!arguments || !*arguments) {
-        if (g_file_test(default_trace_folder(), G_FILE_TEST_EXISTS))
-            return add_folder(selection, default_trace_folder(), selector, error);
-        fail_with_no_trace(default_trace_folder(), error);
-        return false;
-    }
+    if (!arguments || !*arguments)
+        return add_folder(selection, NULL, selector, error);
     for (; *arguments; arguments++) {
         bool is_added = true;
         if (g_str_equal(*arguments, "-")) {
@@ -264,16 +289,81 @@ static bool add_arguments(struct selection *selection, char *const *arguments,
     return true;
 }
 
+static struct selection empty_selection(void)
+{
+    return (struct selection){.paths = LIST_OWNING(g_free), .skipped = LIST_OWNING(g_free)};
+}
+
 bool selection_init(struct selection *selection, char *const *arguments,
                     const struct selector *selector, GError **error)
 {
-    *selection = (struct selection){LIST_OWNING(g_free), LIST_OWNING(g_free), 0};
+    *selection = empty_selection();
     return add_arguments(selection, arguments, selector, error) &&
            (!selector->pid || keep_family(selection, selector, error));
 }
 
 void selection_deinit(struct selection *selection)
 {
+    g_free(selection->name);
     g_ptr_array_unref(selection->paths);
     g_ptr_array_unref(selection->skipped);
+}
+
+static void selection_destroy(struct selection *selection)
+{
+    selection_deinit(selection);
+    g_free(selection);
+}
+
+static struct selection *append_selection(GPtrArray *selections)
+{
+    struct selection empty = empty_selection();
+    g_ptr_array_add(selections, g_memdup2(&empty, sizeof empty));
+    return list_last(selections);
+}
+
+/* An unreadable trace of no known run may be the very crash that is looked for. */
+static void add_strays(struct selection *selection, const struct listing *listing, double time)
+{
+    FOR_EACH(const struct trace_entry *, entry, listing->unreadable) {
+        if ((double)entry->modified_ns / 1e9 >= time &&
+            !g_ptr_array_find_with_equal_func(selection->skipped, entry->error->message,
+                                              g_str_equal, NULL))
+            g_ptr_array_add(selection->skipped, g_strdup(entry->error->message));
+    }
+}
+
+/* The latest is taken in any case, so that there is something to report on. */
+static bool append_runs(GPtrArray *selections, const char *folder, double time, GError **error)
+{
+    struct listing listing;
+    bool is_listed = listing_init(&listing, folder, error) &&
+                     (listing.runs->len || has_readable_latest(&listing, error));
+    FOR_EACH(const struct run_files *, run, listing.runs) {
+        if (run == list_last(listing.runs) || run_files_may_reach(run, time))
+            add_run(append_selection(selections), &listing, run, NULL);
+    }
+    if (is_listed)
+        add_strays(list_last(selections), &listing, time);
+    listing_deinit(&listing);
+    return is_listed;
+}
+
+GPtrArray *selections_since(char *const *arguments, double time, GError **error)
+{
+    g_autoptr(GPtrArray) selections = LIST_OWNING(selection_destroy);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    if (!*arguments && !append_runs(selections, NULL, time, error))
+        return NULL;
+    for (; *arguments; arguments++) {
+        if (!g_file_test(*arguments, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(files, *arguments);
+        else if (!append_runs(selections, *arguments, time, error))
+            return NULL;
+    }
+    g_ptr_array_add(files, NULL);
+    if (files->len > 1 && !add_arguments(append_selection(selections), (char **)files->pdata,
+                                         &(struct selector){0}, error))
+        return NULL;
+    return g_steal_pointer(&selections);
 }

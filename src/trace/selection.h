@@ -6,13 +6,18 @@
 #include <stdint.h>
 
 struct selection {
+    char *name; /* that --run takes for it; NULL unless it is a folder's run */
     GPtrArray *paths;
-    GPtrArray *skipped;  /* why each unreadable file of a folder was passed over */
-    unsigned other_runs; /* in the folders, if the latest was taken */
+    GPtrArray *skipped;           /* why each unreadable file of a folder was passed over */
+    unsigned other_runs;          /* in the folders, if the latest was taken */
+    unsigned other_troubled_runs; /* of those */
 };
 
+/* With none of these, the latest run. */
 struct selector {
-    const char *run;   /* NULL for the latest, or for that of the process */
+    const char *run;   /* every launch of this name, or the one with this full name */
+    const char *file;  /* the run that this trace belongs to */
+    bool is_own_part;  /* with a launcher's file: without what other launchers started */
     uint64_t pid;      /* unless 0, only this process and those below it */
     const char *scope; /* while that runs, leaves out those that began and ended in other scopes */
 };
@@ -23,5 +28,13 @@ bool selection_init(struct selection *selection, char *const *arguments,
                     const struct selector *selector, GError **error);
 void selection_deinit(struct selection *selection);
 
+/* A selection for each run in the folders that may have been running at that Unix time or later,
+ * oldest first; then one for the arguments that are files. NULL on failure. */
+GPtrArray *selections_since(char *const *arguments, double time, GError **error);
+
 /* Where traces go unless an option says otherwise. */
 const char *default_trace_folder(void);
+
+/* Where they go if that is the working folder's, and cannot be written. NULL if a variable has
+ * chosen the folder. The caller frees it. */
+char *fallback_trace_folder(void);

@@ -1,6 +1,10 @@
-/* The variables through which the command and the user steer the preload. */
+/* The variables through which the command and the user steer the preload, and the one parser of
+ * their values. The preload uses it too: glibc only, no allocation. */
 #pragma once
 
+#include <stddef.h>
+
+#define VARIABLE_PREFIX "CUDATRACE_"
 #define VARIABLE_DIR "CUDATRACE_DIR"
 #define VARIABLE_RUN "CUDATRACE_RUN"
 #define VARIABLE_QUIET "CUDATRACE_QUIET"
@@ -14,6 +18,8 @@
 #define VARIABLE_PINPOINT "CUDATRACE_PINPOINT"
 #define VARIABLE_TENSORRT_LOG "CUDATRACE_TENSORRT_LOG"
 #define VARIABLE_LAUNCHER "CUDATRACE_LAUNCHER"
+#define VARIABLE_REGISTRY "CUDATRACE_REGISTRY"
+#define VARIABLE_FOLLOW "CUDATRACE_FOLLOW"
 #define VARIABLE_INJECT "CUDATRACE_INJECT"
 #define VARIABLE_SCOPE "CUDATRACE_SCOPE"
 #define VARIABLE_EXPECT "CUDATRACE_EXPECT"
@@ -25,14 +31,21 @@
 #define VARIABLE_BASELINE "CUDATRACE_BASELINE"
 #define VARIABLE_SUPPRESSIONS "CUDATRACE_SUPPRESSIONS"
 
-/* A torchrun job with no id has only its master's address, which later jobs will have too. Each
- * node is then a run named torchrun-ADDRESS-PORT+NODE+ID, and the reader joins them. */
-#define RUN_PART_PREFIX "torchrun-"
-#define RUN_PART_SEPARATOR '+'
-
 #define DEFAULT_FOLDER "cudatrace-traces"
 #define DEFAULT_RING_MB 64
 #define MAX_RING_MB 1024 /* every chunk is a mapping, and Linux allows a process 65,530 */
 #define MIN_FOLDER_MB 4
 #define MAX_FOLDER_MB 100000000
+#define MAX_RUN_NAME 127
 #define PRELOAD_FILE_NAME "libcudatrace.so"
+
+#define PINPOINT_STACKS 2
+
+/* The variables whose values can be malformed; NULL after the last. */
+const char *variable_name(size_t index);
+
+/* NULL if the value is well-formed, empty or NULL. Otherwise a text such as "must be 0 or 1". */
+const char *variable_problem(const char *name, const char *value);
+
+/* A flag as 0 or 1, a size, a mode, or metrics as bits. `otherwise` unless the value is one. */
+long variable_number(const char *name, const char *value, long otherwise);

@@ -12,6 +12,11 @@ scenario(calling calling.c standin_driver standin_runtime)
 scenario(enduring enduring.c standin_driver)
 scenario(mistakes mistakes.c standin_driver standin_runtime standin_engine)
 scenario(throwing throwing.cpp standin_driver)
+scenario(sandboxed sandboxed.c)
+scenario(starting starting.c)
+scenario(ending ending.c standin_driver)
+scenario(ending_by_itself ending.c standin_driver)
+target_compile_definitions(ending_by_itself PRIVATE WITH_OWN_EXIT)
 
 # Again, to run on the old glibc itself.
 if(CUDATRACE_GLIBC)

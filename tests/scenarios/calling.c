@@ -46,6 +46,7 @@ static int lookups(void)
     __typeof__(cuMemAlloc_v2) *allocate = NULL;
     __typeof__(cuLaunchKernel) *launch_kernel = NULL;
     int (*later)(long, long, long, long, long, long, long, long) = NULL;
+    int (*earlier)(void *stream, unsigned *flags) = NULL;
     void *missing = &missing;
     int status = -1;
     uint64_t address = 0;
@@ -60,6 +61,8 @@ static int lookups(void)
     allocate(&address, 256);
     launch_kernel(kernel, 2, 3, 4, 5, 6, 7, 8, (void *)9, (void **)10, (void **)11);
     later(1, 2, 3, 4, 5, 6, 7, 8);
+    lookup("cuStreamGetFlags", (void **)&earlier, 12000, 0, NULL);
+    earlier(NULL, NULL);
     return 0;
 }
 

@@ -1,4 +1,5 @@
-/* Preloaded, it makes every folder look like NFS, and aborts if a trace is mapped. */
+/* Preloaded, it makes every folder look like NFS, or like the file system whose magic number is in
+ * FS_TYPE, with FS_FILES files. It aborts if a trace is mapped for writing. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,9 @@
 int statfs(const char *file, struct statfs *buf)
 {
     int result = (int)syscall(SYS_statfs, file, buf);
-    buf->f_type = 0x6969;
+    buf->f_type = strtol(getenv("FS_TYPE") ?: "6969", NULL, 16);
+    if (getenv("FS_FILES"))
+        buf->f_files = buf->f_ffree = strtoul(getenv("FS_FILES"), NULL, 10);
     return result;
 }
 
@@ -19,7 +22,8 @@ void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
     char link[32];
     char path[4096] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (fd >= 0 && readlink(link, path, sizeof path - 1) > 0 && strstr(path, ".trace"))
+    if (fd >= 0 && prot != PROT_NONE && readlink(link, path, sizeof path - 1) > 0 &&
+        strstr(path, ".trace"))
         abort();
     return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }

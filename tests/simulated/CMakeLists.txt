@@ -30,7 +30,7 @@ target_include_directories(simulated_steps_library PRIVATE ../scenarios)
 target_link_options(simulated_steps_library PRIVATE LINKER:-Bsymbolic)
 target_link_libraries(simulated_steps_library PRIVATE simulated_cublas Threads::Threads)
 
-foreach(name causes work rank inference steps)
+foreach(name causes work rank inference steps settling)
   add_executable(simulated_${name} ${name}.c)
   set_target_properties(simulated_${name} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(simulated_${name} PRIVATE ../scenarios)

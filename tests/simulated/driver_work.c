@@ -102,9 +102,30 @@ int cuCtxSynchronize(void)
 
 int cuStreamBeginCapture_v2(struct handle *stream, int mode)
 {
-    stream->is_captured = true;
+    resolve(stream)->is_captured = true;
     simulated_capture_mode = mode;
     return 0;
+}
+
+int cuStreamBeginRecaptureToGraph(struct handle *stream, int mode, void *graph, void *callback,
+                                  void *data)
+{
+    return graph || callback || data ? STATUS_INVALID_VALUE : cuStreamBeginCapture_v2(stream, mode);
+}
+
+/* cuStreamIsCapturing says nothing of this kind. */
+static struct handle *captured_for_graphics;
+
+int cuStreamBeginCaptureToCig(struct handle *stream, void *parameters)
+{
+    captured_for_graphics = stream;
+    return parameters != NULL;
+}
+
+int cuStreamEndCaptureToCig(struct handle *stream)
+{
+    captured_for_graphics = NULL;
+    return stream == NULL;
 }
 
 int cuStreamEndCapture(struct handle *stream, void **graph)
@@ -148,7 +169,7 @@ int cuMemHostGetDevicePointer_v2(uint64_t *address, void *memory, unsigned flags
 int cuStreamWriteValue32_v2(struct handle *stream, uint64_t address, uint32_t value, unsigned flags)
 {
     stream = resolve(stream);
-    if (stream->is_captured)
+    if (stream->is_captured || stream == captured_for_graphics)
         puts("a mark was captured");
     if (!stream->is_halted || flags)
         *(uint32_t *)address = value;

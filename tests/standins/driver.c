@@ -225,6 +225,11 @@ static int later_variant(long a, long b, long c, long d, long e, long f, long g,
     return cuStreamGetFlags_v2(a, b, c, d, e, f, g, h);
 }
 
+static int earlier_variant(const void *stream, const unsigned *flags)
+{
+    return stream && flags ? 0 : STATUS_INVALID_VALUE;
+}
+
 /* As in the real driver, some of these are not the exported functions. */
 static void *find_function(const char *symbol, int version)
 {
@@ -238,7 +243,7 @@ static void *find_function(const char *symbol, int version)
          version >= 12000 ? (void *)cuGetProcAddress_v2 : (void *)cuGetProcAddress},
         {"cuMemAlloc", cuMemAlloc_v2},
         {"cuLaunchKernel", launch},
-        {"cuStreamGetFlags", version > 13000 ? later_variant : NULL},
+        {"cuStreamGetFlags", version > 13000 ? (void *)later_variant : (void *)earlier_variant},
     };
     for (size_t i = 0; i < sizeof functions / sizeof functions[0]; i++) {
         if (strcmp(symbol, functions[i].name) == 0)

@@ -1,6 +1,9 @@
 /* Baselines, suppressions and budgets. */
 #include "harness.h"
 
+#include "support/lists.h"
+#include "support/pattern_set.h"
+
 SUITE_SIMULATED(baseline);
 
 #define HEADING "# What cudatrace check expects. To accept a change, run it with --update.\n\n"
@@ -14,10 +17,10 @@ static const char *update(const char *arguments)
 
 Test(baseline, only_what_is_new_fails)
 {
-    EXPECT_EQUAL(update("-- steps launch bad bad alloc:2000"),
-                 HEADING "format 1\ngpu kernels\n\nlibrary cublas 12\n\n"
-                         "finding launch-config call=cuLaunchKernel kernel=empty library=steps "
-                         "function=launch_badly\n");
+    EXPECT_EQUAL(update("-- steps launch bad bad alloc:2000"), HEADING
+                 "format 1\ngpu kernels\n\nlibrary cublas 12\n\n"
+                 "finding launch-config call=cuLaunchKernel code=1 kernel=empty library=steps "
+                 "function=launch_badly\n");
     EXPECT_CONTAINS(expect_check("--baseline b -- steps launch begin:a bad", "note[launch-config]"),
                     "known: the baseline has it (b:8)");
     expect_check("--baseline b -- steps launch bad bad:elsewhere",
@@ -307,5 +310,46 @@ Test(baseline, a_fault_is_accepted_only_by_its_kernel)
     cr_expect(
         shell("cudatrace check --baseline b --update -- steps launch launch:fault sync").status ==
         1);
-    EXPECT_CONTAINS(update("-- steps launch:fault sync"), "\nfinding device-fault kernel=fault\n");
+    EXPECT_CONTAINS(update("-- steps launch:fault sync"),
+                    "\nfinding device-fault code=700 kernel=fault\n");
+}
+
+Test(baseline, a_line_knows_one_error_code_and_an_older_line_any)
+{
+    make_files(
+        "library libcuda.so.1 libcuda.so.1 'char *getenv(); cuInit() { return 0; } "
+        "cuMemcpyHtoD_v2() { return atoi(getenv(\"CODE\")); }'; "
+        "program app 'cuInit(0); cuMemcpyHtoD_v2(); return 0;' ./libcuda.so.1 -Wl,-rpath,$PWD");
+    write_file(
+        "b",
+        "format 1\n\n# why\nfinding failed-call call=cuMemcpyHtoD library=app function=main\n");
+    expect_check("--baseline b -- env CODE=801 ./app", "note[failed-call]");
+    EXPECT_CONTAINS(update("-- env CODE=800 ./app"),
+                    "# why\nfinding failed-call call=cuMemcpyHtoD code=800 ");
+    expect_check("--baseline b -- env CODE=800 ./app", "note[failed-call]");
+    expect_check("--baseline b -- env CODE=801 ./app", "error[failed-call] note[unused-entry]");
+    write_file("b", "format 1\nfinding failed-call code=bad\n");
+    EXPECT_CONTAINS(shell("cudatrace check --baseline b true").err,
+                    "b:2: code must be an error's number");
+}
+
+Test(baseline, many_patterns_match_as_each_alone_would)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GPtrArray) patterns = g_ptr_array_new();
+    for (int i = 0; i < 600; i++) {
+        char word[8] = "";
+        for (int length = g_rand_int_range(random, 1, sizeof word); length-- > 0;)
+            word[length] = "abc*?"[g_rand_int_range(random, 0, i % 2 ? 5 : 3)];
+        g_ptr_array_add(patterns, (void *)text("%s", word));
+    }
+    struct pattern_set *set = pattern_set_create(patterns);
+    for (guint i = 0; i < patterns->len; i += 2) {
+        g_autoptr(GArray) matches = pattern_set_match(set, patterns->pdata[i]);
+        guint expected = 0;
+        FOR_EACH(const char *, pattern, patterns)
+            expected += g_pattern_match_simple(pattern, patterns->pdata[i]);
+        cr_expect(matches->len == expected && expected > 0, "%s", (char *)patterns->pdata[i]);
+    }
+    pattern_set_destroy(set);
 }

@@ -43,8 +43,8 @@ Test(check, recording_nothing_fails_and_says_why)
 {
     static const char *const cases[][2] = {
         {"-- statically_linked", "the program is linked statically"},
-        {"-- env -i $TESTS/simulated/steps launch", "seems to drop LD_PRELOAD"},
-        {"-- true", "either the command made none, or it lost the preload"},
+        {"-- env -i CUDATRACE_FOLLOW=0 $TESTS/simulated/steps launch", "was not followed"},
+        {"-- true", "the command made none"},
         {"-- steps", "loaded CUDA, or tried to, and did not call it"},
         {"-o /proc/none -- steps launch", "cannot write a trace in /proc/none"},
         {"-- bash -c 'ulimit -f 8; steps launch'", "could not write its trace: File too large"},

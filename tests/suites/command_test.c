@@ -52,7 +52,7 @@ Test(command, run_tells_no_cuda_from_no_preload)
 
 Test(command, run_keeps_every_failed_load)
 {
-    traced("loading runtime_version libplain.so");
+    preloaded("loading runtime_version libplain.so");
     EXPECT_EQUAL(shell("ls").out, "");
     shell("cudatrace run loading runtime_version libplain.so");
     EXPECT_CONTAINS(dump("-Z"), "dlopen(\"libplain.so\", RTLD_NOW) = NULL");

@@ -68,3 +68,37 @@ Test(explain, what_is_not_known)
         EXPECT_LACKS(result.err, "\033");
     }
 }
+
+Test(explain, a_file_is_read_whatever_its_name)
+{
+    static const char *const names[] = {"timeout", "./hang", "700", "cudaErrorAssert", "'(2)'"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        shell("echo 'RuntimeError: CUDA error: out of memory' >%s", names[i]);
+        EXPECT_EQUAL(verdict(findings_of(text("cudatrace explain %s", names[i]))),
+                     "error[out-of-memory]");
+    }
+    cr_expect(shell("mkdir no-device; cudatrace explain no-device").status == 0);
+    EXPECT_CONTAINS(shell("cudatrace explain ./launch-config").err, "is no file");
+}
+
+Test(explain, no_command_overwrites_its_own_input)
+{
+    static const char *const commands[] = {
+        "explain --output log log",
+        "explain --output link log",
+        "explain --output log - <log",
+        "deps --output app ./app",
+        "check --baseline b --output ./b true",
+        "check --suppressions s --output s true",
+    };
+    const char *before =
+        shell("echo 'a.c:1:10: fatal error: cudnn.h: No such file or directory' >log; "
+              "ln -s log link; cp /bin/true app; echo format 1 >b; "
+              "echo 'suppress hang because slow' >s; cksum *")
+            .out;
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        EXPECT_CONTAINS(shell("cudatrace %s", commands[i]).err,
+                        "is also an input, and is not overwritten");
+    EXPECT_EQUAL(shell("cksum *").out, before);
+    cr_expect(shell("cudatrace explain --output other log").status == 1);
+}

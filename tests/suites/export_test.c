@@ -119,7 +119,7 @@ Test(export, a_range_of_nccls_ends_with_its_call)
 
 Test(export, perfetto_gets_slices_marks_and_counters)
 {
-    traced("sh -c '" WORK "; steps init'");
+    shell("cudatrace run sh -c '" WORK "; steps init'");
     export_for_perfetto("");
     EXPECT_EQUAL(select_from("name", "cuLaunchKernel", "ph args.failed"), "\"X\" -\n\"X\" true\n");
     EXPECT_EQUAL(select_from("cat", "failure", "ph name"),

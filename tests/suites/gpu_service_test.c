@@ -5,15 +5,9 @@ SUITE(gpu_service);
 
 #define STORY "$(ls -d $TESTS/gpu/shared-* | tail -n 1)/app"
 
-static void require_command(const char *command)
-{
-    require_gpu();
-    if (shell("%s", command).status != 0)
-        cr_skip_test("this does not work here: %s", command);
-}
-
 Test(gpu_service, beside_compute_sanitizer)
 {
+    require_gpu();
     require_command("compute-sanitizer --version");
     const char *command = "compute-sanitizer " STORY " | grep -E 'ERROR SUMMARY|Program hit'";
     const char *alone = shell("%s", command).out;
@@ -25,6 +19,7 @@ Test(gpu_service, beside_compute_sanitizer)
 /* Its raw stream is all that some installs can write. */
 Test(gpu_service, beside_nsight_systems)
 {
+    require_gpu();
     require_command("nsys --version");
     traced("nsys profile -t cuda -s none --cpuctxsw none -o seen " STORY);
     EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
@@ -33,6 +28,7 @@ Test(gpu_service, beside_nsight_systems)
 
 static void expect_profiler_to_work(const char *name)
 {
+    require_gpu();
     require_command(text("python3 -c 'import %s'", name));
     g_setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false", TRUE);
     struct result result = traced(text("python3 $TESTS/gpu/profilers.py %s", name));
@@ -52,6 +48,7 @@ Test(gpu_service, beside_the_profiler_of_triton)
 
 Test(gpu_service, a_healthy_run_prints_no_failure_and_leaves_no_trace)
 {
+    require_gpu();
     require_command("python3 -c 'import torch'");
     struct result result = traced(
         "CUDATRACE_STDERR=1 CUDATRACE_DELETE_CLEAN=1 python3 $TESTS/gpu/healthy_training.py");
@@ -62,6 +59,7 @@ Test(gpu_service, a_healthy_run_prints_no_failure_and_leaves_no_trace)
 
 Test(gpu_service, failures_reach_a_network_folder_and_standard_error)
 {
+    require_gpu();
     require_command("python3 -c 'import torch'");
     struct result result =
         shell("LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so CUDATRACE_STDERR=1 python3 -c "

@@ -5,10 +5,14 @@
 #include <unistd.h>
 
 #include "support/lists.h"
+#include "trace/reader.h"
 
 static char *sandbox;
 static GPtrArray *texts;
 static json_t *reports;
+static GHashTable *outputs_of_dead;
+
+#define FIRST_STATUS_OF_DEATH 125
 
 static const char *keep(char *allocated)
 {
@@ -30,14 +34,15 @@ void harness_enter(void)
 {
     texts = LIST_OWNING(g_free);
     reports = json_array();
+    outputs_of_dead = g_hash_table_new(NULL, NULL);
     const char *tests = keep(g_path_get_dirname(keep(g_file_read_link("/proc/self/exe", NULL))));
     const char *build = keep(g_path_get_dirname(tests));
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (g_regex_match_simple(
-                "^(CUDATRACE_|SLURM_|PMIX_|OMPI_|TORCHELASTIC_|GITHUB_WORKSPACE$|BXFI_|"
-                "NO_COLOR$|LD_PRELOAD$)",
-                *name, 0, 0))
+        if (g_regex_match_simple("^(CUDATRACE_|SLURM_|PMIX_|OMPI_|PMI_|TORCHELASTIC_|MASTER_|RANK$|"
+                                 "GITHUB_WORKSPACE$|BXFI_|"
+                                 "NO_COLOR$|LD_PRELOAD$)",
+                                 *name, 0, 0))
             g_unsetenv(*name);
     }
     if (!has_real_driver())
@@ -57,6 +62,7 @@ void harness_leave(void)
     shell("cd / && rm -rf %s", keep(g_shell_quote(sandbox)));
     g_free(sandbox);
     json_decref(reports);
+    g_hash_table_unref(outputs_of_dead);
     g_ptr_array_unref(texts);
 }
 
@@ -71,13 +77,51 @@ struct result shell(const char *format, ...)
     int status = 0;
     cr_assert(g_spawn_sync(NULL, (char *[]){"/bin/bash", "-c", (char *)command, NULL}, NULL, 0,
                            NULL, NULL, &out, &err, &status, NULL));
-    return (struct result){WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status),
-                           keep(out), keep(err)};
+    status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (status >= FIRST_STATUS_OF_DEATH || (status != 0 && !*out))
+        g_hash_table_add(outputs_of_dead, out);
+    if (status >= FIRST_STATUS_OF_DEATH || (status != 0 && !*err))
+        g_hash_table_add(outputs_of_dead, err);
+    return (struct result){status, keep(out), keep(err)};
+}
+
+bool is_from_dead_command(const char *output)
+{
+    return g_hash_table_contains(outputs_of_dead, output);
+}
+
+struct result preloaded(const char *command)
+{
+    return shell("export CUDATRACE_QUIET=1 LD_PRELOAD=$PRELOAD; %s", command);
+}
+
+static bool has_trace_since(const char *folder, uint64_t unix_ns)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct cudatrace_header header;
+        if (g_str_has_suffix(name, CUDATRACE_FILE_SUFFIX)
+                ? trace_read_header(path, &header, NULL) && header.role == CUDATRACE_ROLE_PROCESS &&
+                      header.start_unix_ns >= unix_ns
+                : !g_file_test(path, G_FILE_TEST_IS_SYMLINK) && has_trace_since(path, unix_ns))
+            return true;
+    }
+    return false;
 }
 
 struct result traced(const char *command)
 {
-    return shell("export CUDATRACE_QUIET=1 LD_PRELOAD=$PRELOAD; %s", command);
+    uint64_t start = (uint64_t)g_get_real_time() * 1000;
+    struct result result = preloaded(command);
+    cr_assert(has_trace_since(sandbox, start), "%s left no trace: %s", command, result.err);
+    return result;
+}
+
+const char *on_terminal(const char *command)
+{
+    return shell("script -qec %s /dev/null </dev/null | tr -d '\\r'", keep(g_shell_quote(command)))
+        .out;
 }
 
 const char *unchanged(const char *command)
@@ -102,9 +146,33 @@ json_t *findings_of(const char *command)
     return report;
 }
 
+static const char *member(json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* So every test of a rule also holds --delete-clean to keeping what that rule needs. */
+static void expect_errors_to_be_kept(json_t *findings)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        json_t *finding = json_array_get(findings, i);
+        json_t *process = json_array_get(json_object_get(finding, "processes"), 0);
+        struct cudatrace_header header;
+        if (!process || !g_str_equal(member(finding, "severity"), "error") ||
+            !trace_read_header(member(process, "trace"), &header, NULL) || !header.launch)
+            continue;
+        cr_expect(header.flags & CUDATRACE_HAS_TROUBLE || header.status != 0 ||
+                      header.ending != CUDATRACE_ENDING_EXIT,
+                  "a trace with the error \"%s\" would be deleted as clean",
+                  member(finding, "title"));
+    }
+}
+
 json_t *report_of(const char *arguments)
 {
-    return findings_of(text("cudatrace report %s", arguments));
+    json_t *report = findings_of(text("cudatrace report %s", arguments));
+    expect_errors_to_be_kept(json_object_get(report, "findings"));
+    return report;
 }
 
 static json_t *diagnose_with(const char *options, const char *command)
@@ -112,17 +180,15 @@ static json_t *diagnose_with(const char *options, const char *command)
     struct result result = shell("cudatrace run %s -- env %s", options, command);
     cr_assert(result.status != 99 && result.status != 125 && !strstr(result.err, "env: "),
               "%s: %s%s", command, result.out, result.err);
-    return report_of("");
+    json_t *report = report_of("");
+    cr_assert(*verdict(report) || !strstr(gaps(report), "no-preload"), "%s: %s", command,
+              result.err);
+    return report;
 }
 
 json_t *diagnose(const char *command)
 {
     return diagnose_with("", command);
-}
-
-static const char *member(json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
 }
 
 const char *verdict(json_t *report)
@@ -201,6 +267,17 @@ void require_gpu(void)
 {
     if (!has_real_driver())
         cr_skip_test("there is no GPU");
+}
+
+void require_root(void)
+{
+    require_command("setpriv --reuid 65534 --regid 65534 --clear-groups true");
+}
+
+void require_command(const char *command)
+{
+    if (shell("%s", command).status != 0)
+        cr_skip_test("this does not work here: %s", command);
 }
 
 void require_no_sanitizer(void)

@@ -27,17 +27,27 @@ struct result {
 struct result shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 const char *text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Runs a command with the preload, quietly, recording to ./cudatrace-traces. */
+/* Runs a command with the preload, quietly, recording to ./cudatrace-traces. It must leave a trace
+ * below the test's folder, so that no test takes a preload that never ran for a silent one. */
 struct result traced(const char *command);
 
-/* Runs it with and without the preload, requires the same behaviour, and returns its output. */
+/* The same for a command that may leave none. Its test must show in another way that the preload
+ * ran. */
+struct result preloaded(const char *command);
+
+/* Runs it with and without the preload, requires the same behaviour and a trace, and returns its
+ * output. */
 const char *unchanged(const char *command);
+
+/* Runs a command on a terminal, and returns what that showed. */
+const char *on_terminal(const char *command);
 
 /* Runs a command with --format json. Its exit status must agree with its findings. */
 json_t *findings_of(const char *command);
 json_t *report_of(const char *arguments);
 
-/* Traces a command under `cudatrace run`, and returns the report. */
+/* Traces a command under `cudatrace run`, and returns the report. Unless that has a finding, the
+ * preload must have run. */
 json_t *diagnose(const char *command);
 
 /* "error[launch-config] note[failed-call]", or "" */
@@ -59,6 +69,10 @@ long call_count(const char *function);
 int occurrences(const char *haystack, const char *needle);
 bool has_real_driver(void);
 void require_gpu(void);
+void require_root(void);
+
+/* Skips the test unless the command succeeds. */
+void require_command(const char *command);
 
 /* Skips a test that limits the address space, of which ASan needs terabytes. */
 void require_no_sanitizer(void);
@@ -83,7 +97,18 @@ void require_file(const char *relative_to_tests, const char *why);
     } while (0)
 
 #define EXPECT_CONTAINS(haystack, needle) EXPECT_COUNT(haystack, needle, > 0)
-#define EXPECT_LACKS(haystack, needle) EXPECT_COUNT(haystack, needle, == 0)
+
+/* Whether the text is the output of a command that died, or that failed without a word. */
+bool is_from_dead_command(const char *output);
+
+/* Such a command lacks everything. */
+#define EXPECT_LACKS(haystack, needle) \
+    do { \
+        const char *searched = haystack; \
+        cr_expect(!is_from_dead_command(searched), "the command died, and gave:\n%.2000s", \
+                  searched); \
+        EXPECT_COUNT(searched, needle, == 0); \
+    } while (0)
 
 /* Runs commands that use the functions of elf_fixtures.sh, all of which must succeed. */
 void make_files(const char *commands);

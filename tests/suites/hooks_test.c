@@ -36,6 +36,8 @@ Test(hooks, functions_from_get_proc_address)
     const char *calls = dump("");
     EXPECT_CONTAINS(calls, "cuGetProcAddress_v2(symbol=\"cuMemAlloc\", ");
     EXPECT_CONTAINS(calls, "cuMemAlloc_v2(dptr=[0x7000], bytesize=256)");
+    /* The driver's later variant does not keep the one that was asked for from being seen. */
+    EXPECT_CONTAINS(calls, "cuStreamGetFlags(stream=NULL, ");
     EXPECT_CONTAINS(calls, "cuLaunchKernel_ptsz(f=scale(float*, int), gridDim=(2,3,4)");
 }
 
@@ -99,9 +101,9 @@ Test(hooks, each_child_has_a_trace_of_its_own_in_the_same_run)
         /* qemu-user does not wipe pages at a fork, which is all that shows a raw clone. */
         if (g_getenv("QEMU_LD_PREFIX") && g_str_equal(ways[i], "clone"))
             continue;
-        struct result result =
-            shell("rm -rf cudatrace-traces; LD_PRELOAD=$PRELOAD calling child %s", ways[i]);
-        EXPECT_COUNT(result.err, "cudatrace: recording to ", == 1);
+        const char *shown = on_terminal(
+            text("rm -rf cudatrace-traces; LD_PRELOAD=$PRELOAD calling child %s", ways[i]));
+        EXPECT_COUNT(shown, "cudatrace: recording to ", == 1);
         EXPECT_EQUAL(
             shell("cudatrace dump | grep -oE 'blockDim=..|process|with status .' | xargs").out,
             text("process blockDim=(5 blockDim=(5 with status 0 process blockDim=(7 with status "

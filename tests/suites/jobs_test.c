@@ -10,7 +10,8 @@ SUITE_SIMULATED(jobs);
 /* Runs the ranks one after another, each given as "NUMBER:FATE". `variable` names the rank. */
 static json_t *run_job(const char *variable, const char *ranks)
 {
-    traced(text("export SLURM_JOB_ID=$RANDOM$RANDOM; for each in %s; do env %s=${each%%:*} rank "
+    traced(text("export SLURM_JOB_ID=$RANDOM$RANDOM SLURM_STEP_ID=0; for each in %s; do env "
+                "%s=${each%%:*} rank "
                 "${each#*:} ${each%%:*}; done",
                 ranks, variable));
     return report_of("");
@@ -146,6 +147,14 @@ Test(jobs, torchrun_nodes_with_no_job_id_are_joined)
     EXPECT_EQUAL(verdict(report), "error[device-fault]");
     cr_expect(json_integer_value(json_object_get(json_object_get(report, "run"), "processes")) ==
               2);
+}
+
+Test(jobs, a_task_that_starts_a_rank_for_each_gpu)
+{
+    traced("export SLURM_JOB_ID=7 SLURM_STEP_ID=0; for r in 3 0 1 2; do SLURM_PROCID=$((r / 2)) "
+           "rank $([ $r = 3 ] && echo faults || echo loses_peer) $r; done");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "then: in ranks 0-2, ");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "seen     in rank 3 (");
 }
 
 Test(jobs, many_traces_with_a_damaged_one)

@@ -183,14 +183,16 @@ Test(loader, preload_needs_only_glibc_and_exports_no_cuda)
     EXPECT_EQUAL(
         shell("readelf -d $PRELOAD | grep NEEDED | grep -vE 'lib(c|dl|pthread)\\.so|ld-linux'").out,
         "");
-    EXPECT_EQUAL(shell("nm -D --defined-only $PRELOAD | cut -d' ' -f3 | LC_ALL=C sort | xargs").out,
-                 "InitializeInjectionNvtx2 _Exit __asan_default_options __gmon_start__ _exit "
-                 "cudatrace_v1_begin cudatrace_v1_close cudatrace_v1_end cudatrace_v1_expect "
-                 "cudatrace_v1_failed_calls cudatrace_v1_folder cudatrace_v1_has_faulted "
-                 "cudatrace_v1_held cudatrace_v1_note cudatrace_v1_publish cudatrace_v1_record "
-                 "cudatrace_v1_settle "
-                 "cudatrace_v1_troubles dladdr dladdr1 dlerror dlmopen "
-                 "dlopen\n");
+    EXPECT_EQUAL(
+        shell("nm -D --defined-only $PRELOAD | cut -d' ' -f3 | LC_ALL=C sort | xargs").out,
+        "InitializeInjectionNvtx2 _Exit __asan_default_options __gmon_start__ _exit "
+        "cudatrace_v1_begin cudatrace_v1_close cudatrace_v1_end cudatrace_v1_expect "
+        "cudatrace_v1_failed_calls cudatrace_v1_folder cudatrace_v1_has_faulted "
+        "cudatrace_v1_held cudatrace_v1_note cudatrace_v1_publish cudatrace_v1_record "
+        "cudatrace_v1_settle "
+        "cudatrace_v1_troubles dladdr dladdr1 dlclose dlerror dlmopen dlopen execl execle execlp "
+        "execv execve execveat execvp execvpe fexecve popen posix_spawn posix_spawnp prctl syscall "
+        "system\n");
 }
 
 Test(loader, program_without_cuda_is_left_alone)
@@ -199,4 +201,5 @@ Test(loader, program_without_cuda_is_left_alone)
         shell("LD_PRELOAD=$PRELOAD bash -c 'ls -A; env | grep -c CUDATRACE'; ls -A");
     EXPECT_EQUAL(result.out, "0\n");
     EXPECT_EQUAL(result.err, "");
+    traced("bash -c 'calling one_launch 1'");
 }

@@ -226,7 +226,7 @@ Test(loads, harmless_probes)
 Test(loads, asking_whether_a_library_is_loaded_is_no_failure)
 {
     make_files("program app 'return !dlopen(\"libcudart.so.9.0\", RTLD_NOW | RTLD_NOLOAD);'");
-    traced("./app");
+    preloaded("./app");
     EXPECT_EQUAL(shell("ls").out, "app\n");
     expect_load("./app", "");
 }

@@ -1,6 +1,5 @@
-/* A run in one file, which reads the same without its machine, and holds no secret. */
+/* A run in one file, which reads the same without its machine. */
 #include "harness.h"
-#include "support/secrets.h"
 
 SUITE_SIMULATED(pack);
 
@@ -86,8 +85,8 @@ Test(pack, one_process_or_scope_can_be_chosen)
 
 Test(pack, a_running_process_is_not_taken_for_a_dead_one)
 {
-    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready 2>&1 & { read -r; read -r; } "
-          "<ready; cudatrace pack -o p; kill -KILL $!; wait");
+    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready & read -r <ready; "
+          "cudatrace pack -o p; kill -KILL $!; wait");
     const char *report = shell(REPORT, "p").out;
     EXPECT_CONTAINS(shell("cudatrace report p").out, "was running when it was packed\n");
     EXPECT_CONTAINS(shell("cudatrace report").out, "ended without calling exit\n");
@@ -107,7 +106,7 @@ Test(pack, damage_to_the_traces_is_still_reported)
 Test(pack, one_that_was_cut_short_is_read_as_far_as_it_goes)
 {
     traced("CUDATRACE_RUN=r sh -c 'calling long_run 50000; calling one_launch 1'");
-    shell("cudatrace pack -o p; head -c 100000 p >half; head -c 300 p >start");
+    shell("cudatrace pack --run r -o p; head -c 100000 p >half; head -c 300 p >start");
     EXPECT_EQUAL(verdict(report_of("half")), "error[launch-config]");
     EXPECT_EQUAL(gaps(report_of("half")), "unreadable truncated");
     EXPECT_CONTAINS(shell("cudatrace report half").out,
@@ -146,72 +145,4 @@ Test(pack, loses_no_file_and_leaves_none_behind)
     shell("cudatrace dump p | head -n 1");
     EXPECT_EQUAL(shell("cksum notes p cudatrace-traces/*").out, before);
     EXPECT_EQUAL(shell("ls -A . tmp | xargs").out, ".: cudatrace-traces notes p tmp tmp:\n");
-}
-
-Test(pack, no_report_or_pack_shows_a_secret)
-{
-    shell("cudatrace run -- calling one_launch 2048 --token hunter2 API_KEY=hunter3 --seed 7");
-    EXPECT_CONTAINS(shell("cat cudatrace-traces/* | tr -d '\\0'").out, "hunter2");
-    const char *const commands[] = {"report",
-                                    "report --format html",
-                                    "report --format json",
-                                    "dump",
-                                    "dump --format jsonl",
-                                    "dump --format perfetto",
-                                    "pack -o - | zcat | tr -cd '[:print:]'"};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        const char *output = shell("cudatrace %s", commands[i]).out;
-        EXPECT_CONTAINS(output, "--seed");
-        EXPECT_LACKS(output, "hunter");
-    }
-    EXPECT_CONTAINS(shell("cudatrace report").out, "--token '***' 'API_KEY=***' --seed 7");
-    EXPECT_CONTAINS(shell("cudatrace run true --password a 'a*b'").err, "--password '***' 'a*b'");
-}
-
-Test(pack, what_counts_as_a_secret)
-{
-    /* The argument before, the argument, and what is left of it if not all. */
-    static const char *const cases[][3] = {
-        {"--hf-token", "abc", "***"},
-        {"-password", "a b", "***"},
-        {"--apiKey", "abc", "***"},
-        {NULL, "--api_key=a b&c", "--api_key=*****"},
-        {NULL, "+wandb.key=abc", "+wandb.key=***"},
-        {NULL, "PGPASSWORD=abc", "PGPASSWORD=***"},
-        {"-c", "A_SECRET=abc", "A_SECRET=***"},
-        {"-c", "run --token 'a b' --n 1; TOKEN=c go", "run --token ***** --n 1; TOKEN=* go"},
-        {"-H", "Authorization: Bearer abc", "Authorization: **********"},
-        {NULL, "{\"password\": \"a\", \"n\": 1}", "{\"password\": ***, \"n\": 1}"},
-        {NULL, "s3://me:p@ss@host/x?access_token=ab&n=1",
-         "s3://me:****@host/x?access_token=**&n=1"},
-        {NULL, "https://host/x?X-Amz-Signature=ab", "https://host/x?X-Amz-Signature=**"},
-        {NULL, "hf_abcdefghijklmnopqrstuvwxyzABCD", "hf_******************************"},
-        {"--dbpassword", "-abc", "****"},
-        {"--api-keys", "a,b", "***"},
-        {"-c", "TOKEN=abc go --n 1", "TOKEN=*** go --n 1"},
-        {"-c", "go --token \\\n abc \\\n --n 1", "go --token \\\n *** \\\n --n 1"},
-        {"-H", "Authorization: ApiKey abc", "Authorization: **********"},
-        {"-c", "token = \"a\"; env[\"HF_TOKEN\"]='b'", "token = ***; env[\"HF_TOKEN\"]=***"},
-        {NULL, "{\\\"api_key\\\":\\\"a\\\"}", "{\\\"api_key\\\":*****}"},
-        {NULL, "s3://id:a/b@bucket", "s3://id:***@bucket"},
-        {NULL, "https://0123456789abcdef0123@host/x", "https://********************@host/x"},
-        {"--no-auth", "input.bin"},
-        {"--key", "-v"},
-        {"-c", "if key == 1: go()"},
-        {"--max-tokens", "100"},
-        {"--tokenizer", "gpt2"},
-        {"--use-auth-token", "--fast"},
-        {"token", "abc"},
-        {NULL, "--monkey=1"},
-        {NULL, "--num_key_value_heads=8"},
-        {NULL, "--bypass=1"},
-        {NULL, "tests/test_auth.py::test_key::case"},
-        {NULL, "https://host:8080/a@b"},
-        {NULL, "task-specific-fine-tuning-of-a-model"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *argument = g_strdup(cases[i][1]);
-        secrets_mask(cases[i][0], argument, '*');
-        EXPECT_EQUAL(argument, cases[i][2] ?: cases[i][1]);
-    }
 }

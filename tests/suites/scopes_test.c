@@ -13,9 +13,10 @@ Test(scopes, a_program_runs_alike_without_the_preload)
 
 Test(scopes, scopes_alone_leave_no_trace)
 {
-    cr_expect(traced("$TESTS/python -c 'import cudatrace as c\nwith c.scope(\"a\"): c.note(\"n\"); "
-                     "c.expect(); c.settle()\nassert c.is_loaded()'")
-                  .status == 0);
+    cr_expect(
+        preloaded("$TESTS/python -c 'import cudatrace as c\nwith c.scope(\"a\"): c.note(\"n\"); "
+                  "c.expect(); c.settle()\nassert c.is_loaded()'")
+            .status == 0);
     cr_expect(!g_file_test("cudatrace-traces", G_FILE_TEST_EXISTS));
 }
 
@@ -30,7 +31,7 @@ Test(scopes, the_header_works_however_it_is_built)
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         EXPECT_EQUAL(shell("%s -Wall -Wextra -pedantic -I$TESTS/include p.c -o p", ways[i]).err,
                      "");
-        cr_expect(shell("./p").status == 0 && traced("./p").status == 1, "%s", ways[i]);
+        cr_expect(shell("./p").status == 0 && preloaded("./p").status == 1, "%s", ways[i]);
     }
     cr_expect(shell("gcc -static -I$TESTS/include p.c -o p && ./p").status == 0);
 }

@@ -18,8 +18,8 @@ static long folder_size(void)
 
 Test(service, a_crash_loop_stays_within_the_folders_limit)
 {
-    traced("mkdir cudatrace-traces; echo mine | tee cudatrace-traces/{notes,old.trace} victim; "
-           "ln -s ../victim cudatrace-traces/link.trace");
+    shell("mkdir cudatrace-traces; echo mine | tee cudatrace-traces/{notes,old.trace} victim; "
+          "ln -s ../victim cudatrace-traces/link.trace");
     struct result result =
         shell("export LD_PRELOAD=$PRELOAD CUDATRACE_FOLDER_MB=4 CUDATRACE_QUIET=1; " SERVICE(
             "CUDATRACE_RUN=live") "tell bad; for i in $(seq 20); do CUDATRACE_RUN=run$i calling "
@@ -49,9 +49,13 @@ Test(service, nothing_is_deleted_in_vain)
 
 Test(service, another_run_leaves_a_checks_traces_alone)
 {
-    write_file("test", "calling one_launch 2048; for i in 1 2 3 4 5; do "
-                       "CUDATRACE_LAUNCHER= CUDATRACE_RUN=other$i calling long_run 20000; done");
-    expect_check("--folder-mb 4 -- sh test", "error[launch-config]");
+    shell("mkfifo failed done; { read -r <failed; for i in 1 2 3 4 5; do CUDATRACE_FOLDER_MB=4 "
+          "LD_PRELOAD=$PRELOAD calling long_run 20000; done; echo >done; } >/dev/null 2>&1 &");
+    expect_check("--folder-mb 4 -- sh -c 'calling one_launch 2048; ls -i cudatrace-traces >before; "
+                 "echo >failed; read -r line <done'",
+                 "error[launch-config]");
+    EXPECT_COUNT(shell("ls -i cudatrace-traces | grep -Fwf <(awk '{ print $1 }' before)").out,
+                 ".trace", == 2);
     cr_expect(folder_size() <= 4 << 20);
 }
 
@@ -89,7 +93,7 @@ Test(service, only_a_clean_exit_deletes_the_trace)
         {"timeout -s KILL 0.5 enduring on_demand < <(sleep 1)", "1"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        traced(text("rm -rf cudatrace-traces; CUDATRACE_DELETE_CLEAN=1 %s", cases[i][0]));
+        preloaded(text("rm -rf cudatrace-traces; CUDATRACE_DELETE_CLEAN=1 %s", cases[i][0]));
         EXPECT_EQUAL(shell("ls cudatrace-traces | wc -l").out, text("%s\n", cases[i][1]));
     }
     EXPECT_CONTAINS(shell("cudatrace run -o a --delete-clean calling one_launch 1").err,

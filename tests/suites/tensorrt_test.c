@@ -105,7 +105,7 @@ Test(tensorrt, another_tools_nvtx_is_left_alone)
                             "error[out-of-memory]"),
                  "layer: ");
     EXPECT_EQUAL(gaps(report_of("")), "nvtx-taken");
-    EXPECT_LACKS(traced("env").out, "NVTX_INJECTION");
+    EXPECT_LACKS(preloaded("env").out, "NVTX_INJECTION");
 }
 
 /* What tests/gpu/tensorrt_cases.py left, with TensorRT 8.5.3 and the lean runtime of 11.4. */

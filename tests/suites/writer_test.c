@@ -20,15 +20,25 @@ static struct result on_small_disk(const char *size, const char *command)
                  command);
 }
 
-Test(writer, says_once_where_the_trace_is)
+Test(writer, says_once_where_the_trace_is_and_only_to_a_terminal)
 {
-    struct result result = shell(
-        "LD_PRELOAD=$PRELOAD CUDATRACE_DIR=a/b sh -c 'calling one_launch 1; calling one_launch 1'");
+    const char *command =
+        "LD_PRELOAD=$PRELOAD CUDATRACE_DIR=a/b sh -c 'calling one_launch 1; calling one_launch 1'";
     const char *folder = text("%s/a/b", here());
-    EXPECT_EQUAL(result.out, "");
-    EXPECT_EQUAL(result.err, text("cudatrace: recording to %s; read it with: cudatrace report %s\n",
-                                  folder, folder));
-    EXPECT_EQUAL(shell("stat -c %%a a/b/*").out, "600\n600\n");
+    EXPECT_EQUAL(
+        on_terminal(command),
+        text("cudatrace: recording to %s; read it with: cudatrace report %s\n", folder, folder));
+    EXPECT_EQUAL(shell("%s", command).err, "");
+    EXPECT_EQUAL(shell("stat -c %%a a/b/*").out, "600\n600\n600\n600\n");
+}
+
+Test(writer, tells_no_trouble_to_a_parent_that_reads_its_child)
+{
+    const char *lost = "LD_PRELOAD=$PRELOAD CUDATRACE_DIR=/proc/none bash -c";
+    EXPECT_EQUAL(shell("%s 'echo \"[$(calling long_run 1 2>&1)]\"'", lost).out, "[done]\n");
+    EXPECT_CONTAINS(shell("%s 'calling long_run 1; true'", lost).err, "cannot write a trace");
+    EXPECT_CONTAINS(shell("%s 'calling long_run 1 2>log; cat log'", lost).out,
+                    "cannot write a trace");
 }
 
 Test(writer, unwritable_folder)
@@ -45,9 +55,10 @@ Test(writer, unwritable_folder)
 
 Test(writer, disk_that_is_full_from_the_start)
 {
-    expect_one_line_and_no_harm(on_small_disk("16k", "LD_PRELOAD=$PRELOAD calling long_run 10"),
-                                "No space left on device");
-    expect_one_line_and_no_harm(on_small_disk("16k", "cudatrace run calling long_run 10"),
+    expect_one_line_and_no_harm(
+        on_small_disk("16k", "CUDATRACE_DIR=t LD_PRELOAD=$PRELOAD calling long_run 10"),
+        "No space left on device");
+    expect_one_line_and_no_harm(on_small_disk("16k", "cudatrace run -o t calling long_run 10"),
                                 "No space left on device");
 }
 
@@ -122,8 +133,7 @@ Test(writer, ring_is_bounded_and_an_early_failure_outlives_it)
 
 Test(writer, live_and_killed_processes_lose_nothing)
 {
-    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready 2>&1 & { read -r; read -r; } "
-          "<ready; "
+    shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready & read -r <ready; "
           "cudatrace report >live; kill -KILL $!; wait");
     EXPECT_CONTAINS(shell("cat live").out, "is still running\n");
     EXPECT_CONTAINS(shell("cat live").out, "\nerror[launch-config]");
@@ -147,19 +157,4 @@ Test(writer, follows_no_planted_link)
     traced("mkdir cudatrace-traces; ln -s ../victim cudatrace-traces/job.trace; CUDATRACE_RUN=job "
            "calling one_launch 1");
     EXPECT_EQUAL(shell("ls; ls cudatrace-traces | wc -l").out, "cudatrace-traces\n2\n");
-}
-
-static const char *run_named_by(const char *variables)
-{
-    traced(text("rm -rf cudatrace-traces; %s calling one_launch 1", variables));
-    return json_string_value(json_object_get(json_object_get(report_of(""), "run"), "name"));
-}
-
-Test(writer, names_the_run_after_the_job)
-{
-    EXPECT_EQUAL(run_named_by("CUDATRACE_RUN=../mine SLURM_JOB_ID=7"), "../mine");
-    EXPECT_EQUAL(run_named_by("SLURM_JOB_ID=7 SLURM_STEP_ID=2"), "slurm-7.2");
-    EXPECT_EQUAL(run_named_by("PMIX_NAMESPACE=prterun-a@1"), "mpi-prterun-a@1");
-    EXPECT_EQUAL(run_named_by("TORCHELASTIC_RUN_ID=abc"), "torchrun-abc");
-    EXPECT_LACKS(run_named_by("TORCHELASTIC_RUN_ID=none"), "none");
 }

@@ -30,4 +30,7 @@ void assessment_store(const struct assessment *assessment, struct launcher_file 
 {
     survey_store(&assessment->survey, file);
     symbolizer_store(assessment->report.run->symbolizer, file);
+    if (findings_count(assessment->findings, SEVERITY_ERROR))
+        file->header.flags |= CUDATRACE_HAS_TROUBLE;
+    launcher_file_write_header(file);
 }

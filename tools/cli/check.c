@@ -121,7 +121,7 @@ static int print(struct check *check, const struct report *report)
 
 static void say(const struct check *check, const char *text, const char *subject)
 {
-    if (check->output.render == render_text || check->output.file != stderr)
+    if (!report_output_fills_errors(&check->output))
         complain("%s%s", text, subject);
 }
 
@@ -151,7 +151,7 @@ static int conclude(struct check *check, const struct run *run)
     if (check->updates && status != EXIT_TROUBLE)
         status = write_baseline(check, status == EXIT_CLEAN);
     if (status == EXIT_CLEAN && (!recording->is_folder_chosen || recording->deletes_clean))
-        launch_delete_traces(run);
+        launch_delete_traces(&check->launch, run);
     if (status == EXIT_FINDINGS)
         say(check, "the check failed; its traces are in ", recording->folder);
     return status;
@@ -168,20 +168,21 @@ static int fail_without_trace(struct check *check, const GError *error)
     return status;
 }
 
-static int run_check(struct check *check, char **command)
+static int run_check(struct check *check)
 {
     g_autoptr(GError) error = NULL;
     set_variables(check);
-    if (!launch_open_trace(&check->launch, NULL, &error))
+    if (!report_output_fills_errors(&check->output))
+        recording_announce(&check->launch.recording);
+    if (!launch_open_trace(&check->launch, false, &error))
         return fail_without_trace(check, error);
-    struct run *run =
-        launch_command(&check->launch, command) == 0 ? launch_load_run(&check->launch) : NULL;
+    struct run *run = launch_command(&check->launch) == 0 ? launch_load_run(&check->launch) : NULL;
     int status = run ? conclude(check, run) : EXIT_TROUBLE;
     run_destroy(run);
     /* A script that is interrupted must stop, and not go on to its next check. */
     bool was_interrupted =
         WIFSIGNALED(check->launch.status) && WTERMSIG(check->launch.status) == SIGINT;
-    return was_interrupted ? child_imitate_ending(check->launch.status) : status;
+    return was_interrupted ? imitate_ending(check->launch.status) : status;
 }
 
 int command_check(int count, char **arguments)
@@ -218,13 +219,14 @@ int command_check(int count, char **arguments)
 
     struct check check = {.demands = {requires_gpu, allows_partial},
                           .limits = entry_create(ENTRY_BUDGET, NULL)};
-    bool is_asked = g_strcmp0(g_getenv(VARIABLE_UPDATE), "1") == 0;
+    bool is_asked = variable_number(VARIABLE_UPDATE, g_getenv(VARIABLE_UPDATE), false);
     bool is_ready = known_init(&check.known, updates || is_asked);
     check.updates = updates || (is_asked && check.known.baseline_path);
     is_ready &= launch_init(&check.launch);
     int status = is_ready && take_budgets(&check, budgets) && has_what_it_needs(&check) &&
-                         report_output_init(&check.output, stderr)
-                     ? run_check(&check, command)
+                         report_output_init(&check.output, stderr) &&
+                         launch_prepare(&check.launch, command)
+                     ? run_check(&check)
                      : EXIT_TROUBLE;
     launch_deinit(&check.launch);
     known_deinit(&check.known);

@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/text.h"
@@ -11,6 +12,7 @@
 #define BAR_WIDTH 30
 
 char *chosen_run;
+static GArray *inputs; /* struct stat */
 
 const GOptionEntry run_option_entries[] = {
     {"run", 0, 0, G_OPTION_ARG_FILENAME, &chosen_run, "Take this run from a folder, not the latest",
@@ -61,17 +63,46 @@ static void show_progress(unsigned done, unsigned total)
         fputs("\r\033[K", stderr);
 }
 
+struct run *load_selection(const struct selection *selection)
+{
+    g_autoptr(GError) error = NULL;
+    struct run *run = run_load(selection, show_progress, &error);
+    if (!run)
+        complain("%s", error->message);
+    return run;
+}
+
 struct run *load_traces(char **operands, const struct selector *selector)
 {
     g_autoptr(GError) error = NULL;
     struct selection selection;
-    struct run *run = selection_init(&selection, operands, selector, &error)
-                          ? run_load(&selection, show_progress, &error)
-                          : NULL;
+    struct run *run =
+        selection_init(&selection, operands, selector, &error) ? load_selection(&selection) : NULL;
     selection_deinit(&selection);
-    if (!run)
+    if (error)
         complain("%s", error->message);
     return run;
+}
+
+void protect_input(const char *path)
+{
+    struct stat status;
+    inputs = inputs ?: g_array_new(FALSE, FALSE, sizeof status);
+    if (path && (g_str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0)
+        g_array_append_val(inputs, status);
+}
+
+static bool is_input(const char *path)
+{
+    struct stat status;
+    if (!inputs || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    for (guint i = 0; i < inputs->len; i++) {
+        const struct stat *input = &g_array_index(inputs, struct stat, i);
+        if (input->st_dev == status.st_dev && input->st_ino == status.st_ino)
+            return true;
+    }
+    return false;
 }
 
 FILE *open_output(const char *path, FILE *standard)
@@ -84,6 +115,10 @@ FILE *open_output(const char *path, FILE *standard)
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         (trace_read_header(path, &header, NULL) || is_pack(path))) {
         complain("%s is a trace, and is not overwritten; name another output file", path);
+        return NULL;
+    }
+    if (is_input(path)) {
+        complain("%s is also an input, and is not overwritten; name another output file", path);
         return NULL;
     }
     FILE *output = fopen(path, "we");

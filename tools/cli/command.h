@@ -17,6 +17,7 @@ enum exit_status {
 int command_run(int count, char **arguments);
 int command_env(int count, char **arguments);
 int command_report(int count, char **arguments);
+int command_runs(int count, char **arguments);
 int command_dump(int count, char **arguments);
 int command_pack(int count, char **arguments);
 int command_deps(int count, char **arguments);
@@ -45,6 +46,10 @@ extern char *chosen_run;
 
 /* Reads the traces that the operands select. NULL after a complaint. */
 struct run *load_traces(char **operands, const struct selector *selector);
+struct run *load_selection(const struct selection *selection);
+
+/* Keeps open_output from overwriting a file that the command reads; "-" is standard input. */
+void protect_input(const char *path);
 
 /* `path` may be NULL for `standard`. NULL after a complaint. */
 FILE *open_output(const char *path, FILE *standard);

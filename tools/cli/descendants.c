@@ -6,7 +6,7 @@
 #include "support/proc.h"
 
 /* Adds the children of `family` to it and to `found`. Returns whether there was a new one. */
-static bool add_children(GHashTable *family, GHashTable *spared, GArray *found)
+static bool add_children(GHashTable *family, GArray *found)
 {
     g_autoptr(GDir) listing = g_dir_open("/proc", 0, NULL);
     guint known = found->len;
@@ -15,29 +15,18 @@ static bool add_children(GHashTable *family, GHashTable *spared, GArray *found)
         struct proc_status status;
         if (pid > 0 && proc_status(pid, &status) && !status.is_zombie &&
             g_hash_table_contains(family, GINT_TO_POINTER(status.parent)) &&
-            !(spared && g_hash_table_contains(spared, GINT_TO_POINTER(pid))) &&
             g_hash_table_add(family, GINT_TO_POINTER(pid)))
             g_array_append_val(found, pid);
     }
     return found->len > known;
 }
 
-GHashTable *descendants_list(void)
-{
-    GHashTable *family = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_hash_table_add(family, GINT_TO_POINTER(getpid()));
-    while (add_children(family, NULL, found))
-        continue;
-    return family;
-}
-
 /* All are stopped first, so that none sees another die, and leaves the call that it is in. */
-void descendants_kill(GHashTable *spared, GArray *killed)
+void descendants_kill(GArray *killed)
 {
     g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
     g_hash_table_add(family, GINT_TO_POINTER(getpid()));
-    for (guint stopped = 0; add_children(family, spared, killed);) {
+    for (guint stopped = 0; add_children(family, killed);) {
         for (; stopped < killed->len; stopped++)
             kill(g_array_index(killed, pid_t, stopped), SIGSTOP);
     }

@@ -41,7 +41,7 @@ static struct run *load_run(char *operand)
     trace_file_stem(header.run, stem, sizeof stem);
     bool has_own_name = g_str_has_prefix(path_file_name(operand), stem);
     return load_traces((char *[]){has_own_name ? folder : operand, NULL},
-                       &(struct selector){.run = header.run});
+                       &(struct selector){.file = operand});
 }
 
 int command_diff(int count, char **arguments)

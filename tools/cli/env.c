@@ -36,8 +36,10 @@ int command_env(int count, char **arguments)
                         *operands);
     struct recording recording;
     bool is_ready = recording_init(&recording);
-    if (is_ready)
+    if (is_ready) {
+        recording_announce(&recording);
         print_exports(&recording);
+    }
     recording_deinit(&recording);
     return is_ready && close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
 }

@@ -71,6 +71,9 @@ static char *bare_word(const char *given)
 
 static bool explain_word(const char *given)
 {
+    /* A path is a file's, even if that is missing. */
+    if (strchr(given, '/'))
+        return false;
     g_autofree char *clean = text_clean(given, -1);
     g_autofree char *word = bare_word(clean);
     g_autofree char *section = word ? manual_section(word) : NULL;
@@ -146,11 +149,13 @@ int command_explain(int count, char **arguments)
         return complain("explain needs one log, code or rule, as in: cudatrace explain build.log");
     if (is_here && is_elsewhere)
         return complain("--here and --elsewhere exclude each other");
-    if (explain_word(*operands))
+    protect_input(*operands);
+    /* A folder is no log, so its name may as well be a rule's. */
+    bool is_file = g_str_equal(*operands, "-") || access(*operands, F_OK) == 0;
+    if ((!is_file || g_file_test(*operands, G_FILE_TEST_IS_DIR)) && explain_word(*operands))
         return close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
 
     struct log log;
-    bool is_file = g_str_equal(*operands, "-") || access(*operands, F_OK) == 0;
     if (!(is_file ? read_log_file(*operands, &log) : read_message(*operands, &log)))
         return EXIT_TROUBLE;
     return explain_log(&log, is_here        ? LOG_FROM_HERE

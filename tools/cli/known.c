@@ -38,6 +38,8 @@ bool known_init(struct known *known, bool may_be_new)
 {
     g_autoptr(GError) error = NULL;
     *known = (struct known){.baseline_path = baseline_path, .suppressions_path = suppressions_path};
+    protect_input(baseline_path);
+    protect_input(suppressions_path);
     baseline_init(&known->baseline);
     baseline_init(&known->suppressions);
     if (baseline_path && !read_baseline(known, may_be_new))

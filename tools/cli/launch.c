@@ -4,13 +4,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "registrar.h"
 #include "support/proc.h"
+#include "support/text.h"
 #include "system/elf_file.h"
-#include "trace/folder.h"
+#include "trace/folder_limit.h"
+#include "trace/job.h"
 #include "trace/launcher_file.h"
 #include "trace/variables.h"
 
 #define MAX_TIME_LIMIT 1e9
+#define MAX_ARGUMENT_BYTES 4096
 
 static char *timeout;
 
@@ -36,9 +40,15 @@ static char **append_to_variable(char **environment, const char *name, const cha
     return g_environ_setenv(environment, name, value, TRUE);
 }
 
-static char **traced_environment(const struct recording *recording,
-                                 const struct launcher_file *file)
+static const char *registry_of(const struct launch *launch)
 {
+    return launch->registrar ? registrar_folder(launch->registrar) : "";
+}
+
+static char **traced_environment(const struct launch *launch)
+{
+    const struct recording *recording = &launch->recording;
+    const struct launcher_file *file = launch->file;
     char **environment = append_to_variable(g_get_environ(), "LD_PRELOAD", recording->preload);
     if (recording->search_path)
         environment = append_to_variable(environment, "LD_LIBRARY_PATH", recording->search_path);
@@ -47,6 +57,7 @@ static char **traced_environment(const struct recording *recording,
         environment = g_environ_setenv(environment, parts[0], parts[1], TRUE);
     }
     environment = g_environ_setenv(environment, VARIABLE_RUN, file->header.run, TRUE);
+    environment = g_environ_setenv(environment, VARIABLE_REGISTRY, registry_of(launch), TRUE);
     return g_environ_setenv(environment, VARIABLE_LAUNCHER, file->path, TRUE);
 }
 
@@ -112,7 +123,7 @@ static void record_command(struct launcher_file *file, pid_t pid, char **command
     fields_add(record, "writer=%s", CUDATRACE_VERSION);
     fields_add(record, "folder=%s", folder);
     for (char **argument = command; *argument && record->length < record->capacity / 2; argument++)
-        fields_add(record, "argument=%.4096s", *argument);
+        fields_add_at_most(record, MAX_ARGUMENT_BYTES, "argument=%s", *argument);
     record_program(file, record, command);
 }
 
@@ -131,7 +142,8 @@ bool launch_init(struct launch *launch)
     char *rest = NULL;
     double limit = timeout ? g_ascii_strtod(timeout, &rest) : 0;
     *launch = (struct launch){
-        .child = {.time_limit = limit, .killed = g_array_new(FALSE, FALSE, sizeof(pid_t))}};
+        .child = {.time_limit = limit, .killed = g_array_new(FALSE, FALSE, sizeof(pid_t))},
+        .traces = LIST_OWNING(g_free)};
     if (!recording_init(&launch->recording))
         return false;
     if (!rest || (!*rest && limit > 0 && limit <= MAX_TIME_LIMIT))
@@ -140,34 +152,84 @@ bool launch_init(struct launch *launch)
     return false;
 }
 
+bool launch_prepare(struct launch *launch, char **command)
+{
+    if (!front_split_off(&launch->child.front, &command))
+        return false;
+    launch->command = command;
+    return true;
+}
+
 void launch_deinit(struct launch *launch)
 {
-    g_clear_pointer(&launch->child.bystanders, g_hash_table_unref);
+    g_strfreev(launch->command);
     g_clear_pointer(&launch->file, launcher_file_destroy);
+    g_clear_pointer(&launch->registrar, registrar_destroy);
+    g_ptr_array_unref(launch->traces);
     g_array_unref(launch->child.killed);
     recording_deinit(&launch->recording);
 }
 
-bool launch_open_trace(struct launch *launch, const char *name, GError **error)
+/* Returns flags for the header. */
+static unsigned choose_name(bool may_join, char name[MAX_RUN_NAME + 1], bool *shares_run)
 {
-    g_autofree char *chosen = name && *name ? g_strdup(name) : name_run();
+    g_strlcpy(name, may_join ? g_getenv(VARIABLE_RUN) ?: "" : "", MAX_RUN_NAME + 1);
+    unsigned flags = may_join && !*name ? job_name(name, MAX_RUN_NAME + 1) : 0;
+    *shares_run = *name;
+    if (*shares_run)
+        return flags;
+    g_autofree char *new_name = name_run();
+    g_strlcpy(name, new_name, MAX_RUN_NAME + 1);
+    return CUDATRACE_NAME_IS_UNIQUE;
+}
+
+static void describe_launch(struct launch *launch, unsigned flags)
+{
+    struct launcher_file *file = launch->file;
+    launch->registrar = registrar_create();
+    file->header.flags = flags;
+    file->header.launch = launch_id(registry_of(launch), file->path);
+    job_describe_place(&file->header);
+    launcher_file_write_header(file);
+    if (launch->recording.mode)
+        fchmod(file->descriptor, launch->recording.mode);
+}
+
+bool launch_open_trace(struct launch *launch, bool may_join, GError **error)
+{
+    char name[MAX_RUN_NAME + 1];
+    unsigned flags = choose_name(may_join, name, &launch->shares_run);
     /* A command that never touches CUDA leaves this file too. */
     if (launch->recording.folder_bytes)
         folder_make_room(launch->recording.folder, launch->recording.folder_bytes);
     void (*inherited)(int) = signal(SIGXFSZ, SIG_IGN);
     launch->file =
-        launcher_file_create(launch->recording.folder, chosen, CUDATRACE_ROLE_LAUNCHER, error);
+        launcher_file_create(launch->recording.folder, name, CUDATRACE_ROLE_LAUNCHER, error);
+    if (launch->file)
+        describe_launch(launch, flags);
     signal(SIGXFSZ, inherited);
-    if (launch->file && launch->recording.mode)
-        fchmod(launch->file->descriptor, launch->recording.mode);
     return launch->file != NULL;
 }
 
-int launch_command(struct launch *launch, char **command)
+static void finish_trace(struct launch *launch)
 {
+    g_autoptr(GError) error = NULL;
+    if (!launcher_file_restore(launch->file, &error))
+        complain("the command deleted %s: %s", launch->file->path, error->message);
+    if (launch->registrar)
+        registrar_finish(launch->registrar, launch->file, launch->traces);
+    else
+        launcher_file_note_gap(launch->file, "children-unfollowed",
+                               "no temporary folder on a local disk or in memory could be written");
+    g_clear_pointer(&launch->registrar, registrar_destroy);
+    launcher_file_note_ending(launch->file, launch->status);
+}
+
+int launch_command(struct launch *launch)
+{
+    char **command = launch->command;
     struct launcher_file *file = launch->file;
-    g_auto(GStrv) environment =
-        file ? traced_environment(&launch->recording, file) : g_get_environ();
+    g_auto(GStrv) environment = file ? traced_environment(launch) : g_get_environ();
     int failure = child_start(&launch->child, command, environment);
     if (failure && file)
         unlink(file->path);
@@ -178,36 +240,68 @@ int launch_command(struct launch *launch, char **command)
     signal(SIGXFSZ, SIG_IGN);
     if (file)
         record_command(file, launch->child.pid, command);
+    if (launch->registrar)
+        registrar_start(launch->registrar);
     launch->status = child_wait(&launch->child, file ? file->descriptor : -1);
     if (file && launch->child.killed->len)
         record_timeout(file, &launch->child);
     if (file)
-        launcher_file_note_ending(file, launch->status);
+        finish_trace(launch);
+    if (launch->child.is_abandoned)
+        _exit(EXIT_OWN_FAILURE);
+    front_release(&launch->child.front);
     return 0;
+}
+
+/* A descendant may have chosen another folder. */
+static void add_missing(struct selection *selection, const GPtrArray *paths)
+{
+    g_autoptr(GHashTable) present = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    FOR_EACH(const char *, path, selection->paths)
+        g_hash_table_add(present, realpath(path, NULL) ?: strdup(path));
+    FOR_EACH(const char *, path, paths) {
+        if (g_hash_table_add(present, realpath(path, NULL) ?: strdup(path)))
+            g_ptr_array_add(selection->paths, g_strdup(path));
+    }
 }
 
 struct run *launch_load_run(const struct launch *launch)
 {
-    return load_traces((char *[]){launch->recording.folder, NULL},
-                       &(struct selector){.run = launch->file->header.run});
+    g_autoptr(GError) error = NULL;
+    struct selection selection;
+    struct run *run = NULL;
+    const struct selector selector = {.file = launch->file->path,
+                                      .is_own_part = launch->shares_run};
+    if (selection_init(&selection, (char *[]){launch->recording.folder, NULL}, &selector, &error)) {
+        add_missing(&selection, launch->traces);
+        run = load_selection(&selection);
+    } else {
+        complain("%s", error->message);
+    }
+    selection_deinit(&selection);
+    return run;
 }
 
-static void delete_files(const GPtrArray *processes)
+/* A trace in another folder is there because a descendant asked for it. */
+static void delete_files(const struct launch *launch, const GPtrArray *processes)
 {
-    FOR_EACH(const struct process *, process, processes)
-        unlink(process->path);
+    FOR_EACH(const struct process *, process, processes) {
+        if (paths_share_folder(process->path, launch->file->path))
+            unlink(process->path);
+    }
 }
 
-void launch_delete_traces(const struct run *run)
+void launch_delete_traces(const struct launch *launch, const struct run *run)
 {
     FOR_EACH(const struct process *, launcher, run->launchers) {
         if (launcher->outcome != OUTCOME_SUCCEEDED)
             return;
     }
     FOR_EACH(const struct process *, process, run->processes) {
-        if (process->outcome == OUTCOME_RUNNING)
+        if (process->outcome == OUTCOME_RUNNING ||
+            (launch->shares_run && process->header.flags & CUDATRACE_HAS_TROUBLE))
             return;
     }
-    delete_files(run->processes);
-    delete_files(run->launchers);
+    delete_files(launch, run->processes);
+    delete_files(launch, run->launchers);
 }

@@ -9,6 +9,7 @@ static const struct {
 } commands[] = {
     {"run", command_run, "record a command, then report on standard error"},
     {"report", command_report, "say what went wrong in a recorded run, and how to fix it"},
+    {"runs", command_runs, "list the runs in a folder, each with its verdict"},
     {"check", command_check, "run a test, and fail on an error or on what is new"},
     {"diff", command_diff, "say what changed between a good run and a bad one"},
     {"dump", command_dump, "list a recorded run's calls"},

@@ -140,8 +140,7 @@ int command_pack(int count, char **arguments)
         .operands = "[TRACE...]",
         .summary =
             "Puts a run's traces, its function names and what its machine has installed into "
-            "one file,\nwhich report, dump and diff read on any machine. Secrets in command "
-            "lines are masked.",
+            "one file,\nwhich report, dump and diff read on any machine. Secrets are masked.",
         .entries = {entries, run_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);

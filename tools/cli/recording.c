@@ -1,9 +1,15 @@
 #include "recording.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "inject_option.h"
 #include "support/error.h"
-#include "trace/record_builder.h"
+#include "trace/folder.h"
+#include "trace/folder_limit.h"
+#include "trace/injection.h"
 #include "trace/variables.h"
+#include "trace/volume.h"
 
 static char *folder;
 static char *ring_megabytes;
@@ -39,7 +45,9 @@ const GOptionEntry recording_option_entries[] = {
          DEFAULT_RING_MB) " (" VARIABLE_RING_MB ")",
      "N"},
     {"folder-mb", 0, 0, G_OPTION_ARG_FILENAME, &folder_megabytes,
-     "Keep the folder within N MiB, by deleting its oldest traces (" VARIABLE_FOLDER_MB ")", "N"},
+     "Keep the folder within N MiB, by deleting old traces, clean ones first (" VARIABLE_FOLDER_MB
+     ")",
+     "N"},
     {"delete-clean", 0, 0, G_OPTION_ARG_NONE, &deletes_clean,
      "Delete the trace after a clean exit (" VARIABLE_DELETE_CLEAN "=1)", NULL},
     {"mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
@@ -84,61 +92,124 @@ static bool find_preload(struct recording *recording)
     return true;
 }
 
-static bool is_in_range(const char *option, const char *value, unsigned least, unsigned most)
+/* An option, or else the variable that it stands for. */
+struct setting {
+    const char *variable;
+    const char *option;
+    const char *value; /* NULL unless the option was given */
+};
+
+static bool is_well_formed(const char *source, const char *variable, const char *value)
 {
-    if (!value || g_ascii_string_to_unsigned(value, 10, least, most, NULL, NULL))
-        return true;
-    complain("%s must be a whole number from %u to %u, not \"%s\"", option, least, most, value);
-    return false;
+    /* An empty variable counts as unset, but an empty option is a mistake. */
+    bool is_empty_option = source != variable && !*value;
+    const char *problem = variable_problem(variable, is_empty_option ? "?" : value);
+    if (problem)
+        complain("%s %s, not \"%.200s\"", source, problem, value);
+    return !problem;
 }
 
-bool recording_init(struct recording *recording)
+static const char *value_of(const struct recording *recording, const char *variable)
 {
-    *recording = (struct recording){
-        .folder =
-            g_canonicalize_filename(folder && *folder ? folder : default_trace_folder(), NULL),
-        .settings = LIST_OWNING(g_free),
-        .is_folder_chosen =
-            (folder && *folder) || !g_str_equal(default_trace_folder(), DEFAULT_FOLDER),
-    };
-    if (!is_in_range("--ring-mb", ring_megabytes, 1, MAX_RING_MB) ||
-        !is_in_range("--folder-mb", folder_megabytes, MIN_FOLDER_MB, MAX_FOLDER_MB))
-        return false;
-    if (mode && !trace_file_mode(mode)) {
-        complain(
-            "--mode must let the owner read and write, and nobody execute, as in 640; not \"%s\"",
-            mode);
-        return false;
+    FOR_EACH(const char *, setting, recording->settings) {
+        if (g_str_has_prefix(setting, variable) && setting[strlen(variable)] == '=')
+            return setting + strlen(variable) + 1;
     }
-    recording->mode = trace_file_mode(mode ?: g_getenv(VARIABLE_MODE));
-    guint64 limit = 0;
-    const char *limit_text = folder_megabytes ?: g_getenv(VARIABLE_FOLDER_MB);
-    g_ascii_string_to_unsigned(limit_text ?: "", 10, 1, MAX_FOLDER_MB, &limit, NULL);
-    recording->folder_bytes = limit ? MAX(limit, MIN_FOLDER_MB) << 20 : 0;
-    const char *inherited = g_getenv(VARIABLE_DELETE_CLEAN) ?: "";
-    recording->deletes_clean = deletes_clean || (*inherited && !g_str_equal(inherited, "0"));
-    const char *const settings[][2] = {
-        {VARIABLE_DIR, recording->folder},
-        {VARIABLE_RING_MB, ring_megabytes},
-        {VARIABLE_FOLDER_MB, folder_megabytes},
-        {VARIABLE_DELETE_CLEAN, deletes_clean ? "1" : NULL},
-        {VARIABLE_MODE, mode},
-        {VARIABLE_STDERR, prints_failures ? "1" : NULL},
-        {VARIABLE_CUPTI, skips_cupti ? "0" : NULL},
-        {VARIABLE_PINPOINT, pinpoint},
-        {VARIABLE_NVTX, follows_ranges ? "1" : NULL},
-        {VARIABLE_TENSORRT_LOG, hears_tensorrt ? "1" : NULL},
-        {VARIABLE_QUIET, is_quiet ? "1" : NULL},
+    return g_getenv(variable);
+}
+
+static long number_of(const struct recording *recording, const char *variable)
+{
+    return variable_number(variable, value_of(recording, variable), 0);
+}
+
+static bool take_options(struct recording *recording)
+{
+    const struct setting settings[] = {
+        {VARIABLE_RING_MB, "--ring-mb", ring_megabytes},
+        {VARIABLE_FOLDER_MB, "--folder-mb", folder_megabytes},
+        {VARIABLE_DELETE_CLEAN, "--delete-clean", deletes_clean ? "1" : NULL},
+        {VARIABLE_MODE, "--mode", mode},
+        {VARIABLE_STDERR, "--stderr", prints_failures ? "1" : NULL},
+        {VARIABLE_CUPTI, "--no-cupti", skips_cupti ? "0" : NULL},
+        {VARIABLE_PINPOINT, "--pinpoint", pinpoint},
+        {VARIABLE_NVTX, "--nvtx", follows_ranges ? "1" : NULL},
+        {VARIABLE_TENSORRT_LOG, "--tensorrt-log", hears_tensorrt ? "1" : NULL},
+        {VARIABLE_QUIET, "--quiet", is_quiet ? "1" : NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        if (settings[i][1])
+        const struct setting *setting = &settings[i];
+        if (setting->value && !is_well_formed(setting->option, setting->variable, setting->value))
+            return false;
+        if (setting->value)
             g_ptr_array_add(recording->settings,
-                            g_strconcat(settings[i][0], "=", settings[i][1], NULL));
+                            g_strconcat(setting->variable, "=", setting->value, NULL));
     }
     g_autofree char *requests = injections ? inject_variable(injections) : NULL;
     if (requests)
         g_ptr_array_add(recording->settings, g_strconcat(VARIABLE_INJECT "=", requests, NULL));
-    return (requests || !injections) && find_preload(recording);
+    return requests || !injections;
+}
+
+static bool check_variables(const struct recording *recording)
+{
+    for (size_t i = 0; variable_name(i); i++) {
+        const char *name = variable_name(i);
+        if (!is_well_formed(name, name, value_of(recording, name)))
+            return false;
+    }
+    struct injections parsed = {0};
+    const char *problem = injections_parse(&parsed, value_of(recording, VARIABLE_INJECT) ?: "");
+    if (problem)
+        complain(VARIABLE_INJECT " is malformed: %s", problem);
+    return !problem;
+}
+
+/* Without making it, since `env` may be asked long before anything runs. Sets errno if not. */
+static bool can_record_in(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    const char *existing = g_file_test(path, G_FILE_TEST_EXISTS) ? path : parent;
+    struct volume volume = volume_of(existing);
+    return access(existing, W_OK | X_OK) == 0 &&
+           volume_take(&volume, FOLDER_ALLOWANCE, FOR_FAILURES);
+}
+
+static void choose_folder(struct recording *recording)
+{
+    bool has_option = folder && *folder;
+    g_autofree char *fallback = has_option ? NULL : fallback_trace_folder();
+    recording->folder = g_canonicalize_filename(has_option ? folder : default_trace_folder(), NULL);
+    recording->is_folder_chosen = !fallback;
+    int error = fallback && !can_record_in(recording->folder) ? errno : 0;
+    if (error && folder_create_fallback(fallback) == 0 && can_record_in(fallback)) {
+        recording->error_of_default_folder = error;
+        g_free(recording->folder);
+        recording->folder = g_steal_pointer(&fallback);
+    }
+    g_ptr_array_insert(recording->settings, 0,
+                       g_strconcat(VARIABLE_DIR "=", recording->folder, NULL));
+}
+
+bool recording_init(struct recording *recording)
+{
+    *recording = (struct recording){.settings = LIST_OWNING(g_free)};
+    if (!take_options(recording))
+        return false;
+    choose_folder(recording);
+    if (!check_variables(recording))
+        return false;
+    recording->mode = (unsigned)number_of(recording, VARIABLE_MODE);
+    recording->folder_bytes = (size_t)number_of(recording, VARIABLE_FOLDER_MB) << 20;
+    recording->deletes_clean = number_of(recording, VARIABLE_DELETE_CLEAN);
+    return find_preload(recording);
+}
+
+void recording_announce(const struct recording *recording)
+{
+    if (recording->error_of_default_folder)
+        complain("cannot write in the working folder: %s; recording to %s",
+                 g_strerror(recording->error_of_default_folder), recording->folder);
 }
 
 void recording_deinit(struct recording *recording)

@@ -14,8 +14,12 @@ struct recording {
     unsigned mode;       /* 0 to leave it */
     bool deletes_clean;
     bool is_folder_chosen;
+    int error_of_default_folder; /* for which `folder` is a temporary one; or 0 */
 };
 
 /* Checks the options and finds the preload. False after a complaint. Deinitialise either way. */
 bool recording_init(struct recording *recording);
 void recording_deinit(struct recording *recording);
+
+/* Says on standard error where traces go, if that is not where the user would look. */
+void recording_announce(const struct recording *recording);

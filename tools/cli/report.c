@@ -1,11 +1,21 @@
 #include "assessment.h"
 #include "command.h"
+#include "history.h"
 #include "known.h"
 #include "model/scopes.h"
 #include "report_output.h"
 #include "rules/check.h"
+#include "since_option.h"
 #include "support/lists.h"
 #include "support/text.h"
+
+struct request {
+    struct known known;
+    const char *scope; /* or NULL */
+    double since;
+    unsigned left_out; /* findings from before then */
+    bool has_met_scope;
+};
 
 static bool has_scope(const struct run *run, const char *name)
 {
@@ -18,55 +28,88 @@ static bool has_scope(const struct run *run, const char *name)
     return false;
 }
 
-/* A time in ISO 8601, by default in UTC; a date; or an age such as 90s, 10m, 2h or 7d. */
-static bool parse_since(const char *text, double *since)
+static void assess(struct assessment *assessment, const struct run *run, struct request *request)
 {
-    static const char units[] = "smhd";
-    static const double seconds[] = {1, 60, 3600, 86400};
-    if (g_regex_match_simple("^\\d{1,9}(\\.\\d+)?[smhd]$", text,
-                             G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)) {
-        char *unit = NULL;
-        double age = g_ascii_strtod(text, &unit);
-        *since = (double)g_get_real_time() / 1e6 - age * seconds[strchr(units, *unit) - units];
-        return true;
-    }
-    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    g_autofree char *whole =
-        g_strconcat(text, strlen(text) == strlen("2026-01-02") ? "T00:00:00" : "", NULL);
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(whole, utc);
-    if (time)
-        *since = (double)g_date_time_to_unix(time) + g_date_time_get_microsecond(time) / 1e6;
-    return time != NULL;
-}
-
-static void leave_out_earlier(struct assessment *assessment, double since)
-{
+    request->has_met_scope |= request->scope && has_scope(run, request->scope);
+    assessment_init(assessment, run, request->scope);
     GPtrArray *findings = assessment->findings;
-    guint before = findings->len;
     for (guint i = findings->len; i-- > 0;) {
-        if (((const struct finding *)findings->pdata[i])->last_time < since)
-            g_ptr_array_remove_index(findings, i);
+        if (((const struct finding *)findings->pdata[i])->last_time >= request->since)
+            continue;
+        g_ptr_array_remove_index(findings, i);
+        request->left_out++;
     }
-    if (before > findings->len)
-        section_print(&assessment->section, "--since leaves out %u earlier finding%s.",
-                      before - findings->len, text_plural(before - findings->len));
+    known_suppress(&request->known, findings);
+    excuse_findings(&request->known.baseline, ENTRY_FINDING, findings);
 }
 
-static int print(const struct run *run, const struct known *known, const char *scope, double since)
+static int print(struct assessment *assessment, const struct request *request)
 {
     struct report_output output;
-    struct assessment assessment;
-    if (scope && !has_scope(run, scope))
-        return complain("no trace of the scope \"%s\"", scope);
+    if (request->scope && !request->has_met_scope)
+        return complain("no trace of the scope \"%s\"", request->scope);
     if (!report_output_init(&output, stdout))
         return EXIT_TROUBLE;
-    assessment_init(&assessment, run, scope);
-    leave_out_earlier(&assessment, since);
-    known_suppress(known, assessment.findings);
-    excuse_findings(&known->baseline, ENTRY_FINDING, assessment.findings);
-    findings_sort(assessment.findings);
-    int status = report_output_print(&output, &assessment.report);
+    if (request->left_out)
+        section_print(&assessment->section, "--since leaves out %u earlier finding%s.",
+                      request->left_out, text_plural(request->left_out));
+    findings_sort(assessment->findings);
+    return report_output_print(&output, &assessment->report);
+}
+
+static int report_on_one(char **operands, const struct selector *selector, struct request *request)
+{
+    struct run *run = load_traces(operands, selector);
+    if (!run)
+        return EXIT_TROUBLE;
+    struct assessment assessment;
+    assess(&assessment, run, request);
+    int status = print(&assessment, request);
     assessment_deinit(&assessment);
+    run_destroy(run);
+    return status;
+}
+
+/* False after a complaint. */
+static bool add_earlier_runs(struct history *history, struct assessment *latest,
+                             const GPtrArray *selections, struct request *request)
+{
+    for (guint i = selections->len - 1; i-- > 0;) {
+        const struct selection *selection = selections->pdata[i];
+        struct run *run = load_selection(selection);
+        if (!run)
+            return false;
+        if (!run_reaches(run, request->since)) {
+            run_destroy(run);
+            continue;
+        }
+        struct assessment *earlier = g_new(struct assessment, 1);
+        assess(earlier, run, request);
+        history_add(history, latest, run, earlier, selection->name);
+    }
+    history_finish(history, latest);
+    return true;
+}
+
+static int report_on_all(char **operands, struct request *request)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) selections = selections_since(operands, request->since, &error);
+    if (!selections)
+        return complain("%s", error->message);
+    const struct selection *selection = list_last(selections);
+    struct run *run = load_selection(selection);
+    if (!run)
+        return EXIT_TROUBLE;
+    struct assessment latest;
+    struct history history;
+    assess(&latest, run, request);
+    history_init(&history, &latest, selection->name);
+    int status = add_earlier_runs(&history, &latest, selections, request) ? print(&latest, request)
+                                                                          : EXIT_TROUBLE;
+    assessment_deinit(&latest);
+    history_deinit(&history);
+    run_destroy(run);
     return status;
 }
 
@@ -74,16 +117,12 @@ int command_report(int count, char **arguments)
 {
     g_autofree char *pid = NULL;
     g_autofree char *scope = NULL;
-    g_autofree char *since_text = NULL;
-    double since = 0;
     const GOptionEntry entries[] = {
         {"output-file", 'o', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &report_output_path, NULL,
          NULL},
         {"pid", 0, 0, G_OPTION_ARG_FILENAME, &pid,
          "Take this process, which may be running, and those that it started", "PID"},
         {"scope", 0, 0, G_OPTION_ARG_FILENAME, &scope, "Only the findings in this scope", "NAME"},
-        {"since", 0, 0, G_OPTION_ARG_FILENAME, &since_text,
-         "Only what last happened since then, as in 2h or 2026-01-02T03:04:05Z", "TIME"},
         {0},
     };
     const struct usage usage = {
@@ -93,24 +132,23 @@ int command_report(int count, char **arguments)
             "pack;\nthe "
             "default is $CUDATRACE_DIR, or else ./cudatrace-traces.\n"
             "Exits 0 with no error finding, 1 with one, and 2 on bad usage or unreadable input.",
-        .entries = {report_option_entries, run_option_entries, entries, known_option_entries},
+        .entries = {report_option_entries, run_option_entries, entries, since_option_entries,
+                    known_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
-    if (!operands)
-        return EXIT_TROUBLE;
-    g_autofree char *name = scope ? text_clean(scope, -1) : NULL;
+    g_autofree char *name = scope ? text_clean_name(scope, strlen(scope)) : NULL;
+    struct request request = {.scope = name};
     struct selector selector = {.run = chosen_run, .scope = name};
+    if (!operands || !since_time(&request.since))
+        return EXIT_TROUBLE;
     if (pid && !g_ascii_string_to_unsigned(pid, 10, 1, G_MAXINT, &selector.pid, NULL))
         return complain("--pid must be the id of a process, not \"%s\"", pid);
-    if (since_text && !parse_since(since_text, &since))
-        return complain("--since must be an age such as 10m, 2h or 7d, or a time such as "
-                        "2026-01-02T03:04:05Z; not \"%s\"",
-                        since_text);
 
-    struct known known;
-    struct run *run = known_init(&known, false) ? load_traces(operands, &selector) : NULL;
-    int status = run ? print(run, &known, name, since) : EXIT_TROUBLE;
-    run_destroy(run);
-    known_deinit(&known);
+    int status = EXIT_TROUBLE;
+    if (known_init(&request.known, false))
+        status = since_is_given() && !chosen_run && !pid
+                     ? report_on_all(operands, &request)
+                     : report_on_one(operands, &selector, &request);
+    known_deinit(&request.known);
     return status;
 }

@@ -63,6 +63,11 @@ bool report_output_init(struct report_output *output, FILE *standard)
     return true;
 }
 
+bool report_output_fills_errors(const struct report_output *output)
+{
+    return output->file == stderr && output->render != render_text;
+}
+
 bool report_format_has_sections(void)
 {
     return g_strcmp0(format, "junit") != 0 && g_strcmp0(format, "github") != 0;

@@ -19,6 +19,9 @@ struct report_output {
  * after a complaint. */
 bool report_output_init(struct report_output *output, FILE *standard);
 
+/* Whether other lines on standard error would spoil the report. */
+bool report_output_fills_errors(const struct report_output *output);
+
 /* Whether the chosen format shows more than findings. */
 bool report_format_has_sections(void);
 

@@ -6,7 +6,6 @@
 #include "report_output.h"
 #include "rules/output_findings.h"
 #include "support/lists.h"
-#include "trace/variables.h"
 
 /* A trace knows more than what the program printed. */
 static void add_output_findings(const struct log *log, struct launcher_file *file,
@@ -35,21 +34,22 @@ static void report(const struct launch *launch, const struct log *log, struct re
     assessment_store(&assessment, launch->file);
     if (launch->recording.deletes_clean && launch->status == 0 &&
         !findings_count(assessment.findings, SEVERITY_ERROR))
-        launch_delete_traces(run);
+        launch_delete_traces(launch, run);
     assessment_deinit(&assessment);
     run_destroy(run);
 }
 
-static int record_and_report(struct launch *launch, char **command, bool reads_output,
-                             struct report_output *output)
+static int record_and_report(struct launch *launch, bool reads_output, struct report_output *output)
 {
     g_autoptr(GError) error = NULL;
-    if (!launch_open_trace(launch, g_getenv(VARIABLE_RUN), &error))
+    if (!report_output_fills_errors(output))
+        recording_announce(&launch->recording);
+    if (!launch_open_trace(launch, true, &error))
         complain("%s; the command runs untraced", error->message);
     struct log log;
     struct relay *relay = launch->file && reads_output ? relay_create() : NULL;
     launch->child.relay = relay;
-    int failure = launch_command(launch, command);
+    int failure = launch_command(launch);
     bool has_log = relay != NULL;
     int lost = has_log ? relay_finish(relay, &log) : 0;
     if (!failure && launch->file)
@@ -60,7 +60,7 @@ static int record_and_report(struct launch *launch, char **command, bool reads_o
         complain("the command's output could not be written: %s", g_strerror(lost));
     if (failure || (lost && launch->status == 0))
         return failure ?: EXIT_OWN_FAILURE;
-    return launch->child.killed->len ? EXIT_TIMED_OUT : child_imitate_ending(launch->status);
+    return launch->child.killed->len ? EXIT_TIMED_OUT : imitate_ending(launch->status);
 }
 
 int command_run(int count, char **arguments)
@@ -92,11 +92,10 @@ int command_run(int count, char **arguments)
 
     struct launch launch;
     struct report_output output;
-    int status = launch_init(&launch) && report_output_init(&output, stderr)
-                     ? record_and_report(
-                           &launch, command,
-                           !ignores_output && (reads_output || is_build_command(command)), &output)
-                     : EXIT_OWN_FAILURE;
+    bool should_read = !ignores_output && (reads_output || is_build_command(command));
+    bool is_ready = launch_init(&launch) && report_output_init(&output, stderr) &&
+                    launch_prepare(&launch, command);
+    int status = is_ready ? record_and_report(&launch, should_read, &output) : EXIT_OWN_FAILURE;
     launch_deinit(&launch);
     return status;
 }

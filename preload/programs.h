@@ -1,0 +1,13 @@
+/* Foresees whether the loader will put the preload into a program. No allocation, and no lock. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "trace/registry.h"
+
+/* Looks `name` up as execvp does. False if there is no such program. */
+bool program_find(const char *name, char path[PATH_MAX]);
+
+/* Leaves in `path` the file that has the obstacle, which for a script is its interpreter. A program
+ * that cannot be started has none. */
+enum obstacle program_obstacle(char path[PATH_MAX]);

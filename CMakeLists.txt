@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(cudatrace VERSION 0.1.0 LANGUAGES C ASM
+project(cudatrace VERSION 0.2.0 LANGUAGES C ASM
   DESCRIPTION "Names the root cause of a CUDA program's failure")
 
 option(CUDATRACE_PORTABLE "Link libdw, GLib and Jansson statically, to run where they are missing" OFF)

@@ -6,7 +6,7 @@ set(documents share/doc/cudatrace)
 
 install(TARGETS cudatrace preload RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY ../include/ DESTINATION include)
-install(FILES ../README.md ../LICENSE DESTINATION ${documents})
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${documents})
 install(DIRECTORY ../docs DESTINATION ${documents} PATTERN man EXCLUDE)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME cudatrace)
 install(FILES completion.zsh DESTINATION share/zsh/site-functions RENAME _cudatrace)

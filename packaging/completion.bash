@@ -25,6 +25,7 @@ _cudatrace() {
     [ "$word" != = ] || word=
     case $command,$option in
     dump,--format) _cudatrace_offer 'text jsonl perfetto' "$word" ;;
+    runs,--format) _cudatrace_offer 'text json' "$word" ;;
     diff,--format) _cudatrace_offer 'text json html' "$word" ;;
     *,--format) _cudatrace_offer 'text json html junit github' "$word" ;;
     *,--color) _cudatrace_offer 'auto always never' "$word" ;;

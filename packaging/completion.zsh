@@ -18,6 +18,7 @@ if (( dashes < CURRENT )) && [[ $words[2] == (run|check) ]]; then
 fi
 
 [[ $words[2] == dump ]] && formats='text jsonl perfetto'
+[[ $words[2] == runs ]] && formats='text json'
 [[ $words[2] == diff ]] && formats='text json html'
 for line in ${(f)"$($program $words[2] --help 2>/dev/null)"}; do
   [[ $line =~ '^  (-., )?(--[a-z-]+)(=[^ ]+)? +(.*)' ]] || continue

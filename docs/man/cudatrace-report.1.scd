@@ -25,7 +25,7 @@ A _TRACE_ is a file, a folder or a pack. The default is $CUDATRACE\_DIR, or else
 	Only the findings in this scope.
 
 *--since* _TIME_
-	Only what last happened since then, as in 2h or 2026-01-02T03:04:05Z.
+	What last happened since then, in every run, as in 2h or 2026-01-02T03:04:05Z.
 
 *--baseline* _FILE_
 	What this file holds is not new.

@@ -25,6 +25,9 @@ wrong first, who did it and how to fix it. Start with:
 *cudatrace-report*(1)
 	Say what went wrong in a recorded run.
 
+*cudatrace-runs*(1)
+	List the runs in a folder.
+
 *cudatrace-check*(1)
 	Run a test, and fail on an error or on what is new.
 
@@ -58,6 +61,9 @@ the run that a process belongs to. A set-uid program is not traced.
 
 $PWD/cudatrace-traces
 	Where traces go by default.
+
+$TMPDIR/cudatrace-_UID_
+	Where they go if that cannot be written.
 
 _PREFIX_/share/doc/cudatrace
 	The manual.

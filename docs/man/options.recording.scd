@@ -5,7 +5,8 @@
 	Keep this many MiB of routine calls for each process, not 64. CUDATRACE\_RING\_MB.
 
 *--folder-mb* _N_
-	Keep the folder within this many MiB, by deleting its oldest traces. CUDATRACE\_FOLDER\_MB.
+	Keep the folder within this many MiB, by deleting old traces, clean ones first.
+	CUDATRACE\_FOLDER\_MB.
 
 *--delete-clean*
 	Delete the trace after a clean exit. CUDATRACE\_DELETE\_CLEAN=1.

@@ -1,7 +1,9 @@
-"""Profiles a kernel with JAX's or Triton's profiler, and prints whether that saw it on the GPU."""
+"""Profiles a kernel with a framework's profiler, and prints whether that saw it on the GPU."""
 
+import ctypes
 import gzip
 import sys
+import threading
 from pathlib import Path
 
 
@@ -27,4 +29,28 @@ def with_triton():
     return "elementwise_kernel" in Path("profile.hatchet").read_text()
 
 
-print("saw the kernel:", {"jax": with_jax, "triton": with_triton}[sys.argv[1]]())
+def with_torch():
+    """CUDA starts before the import, so cudatrace takes the toolkit's CUPTI and not PyTorch's."""
+    ctypes.CDLL("libcuda.so.1").cuInit(0)
+    import torch
+
+    vector = torch.ones(1024, device="cuda")
+    is_done = threading.Event()
+
+    def keep_launching():
+        while not is_done.is_set():
+            vector.sum().item()
+
+    threads = [threading.Thread(target=keep_launching) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        (vector + vector).sum().item()
+        is_done.set()
+        for thread in threads:
+            thread.join()
+    return any("elementwise_kernel" in event.name for event in profile.events())
+
+
+PROFILERS = {"jax": with_jax, "triton": with_triton, "torch": with_torch}
+print("saw the kernel:", PROFILERS[sys.argv[1]]())

@@ -46,6 +46,30 @@ Test(gpu_service, beside_the_profiler_of_triton)
     expect_profiler_to_work("triton");
 }
 
+Test(gpu_service, beside_the_profiler_of_pytorch_with_another_cupti)
+{
+    expect_profiler_to_work("torch");
+    EXPECT_CONTAINS(gaps(report_of("")), "cupti-yielded");
+}
+
+Test(gpu_service, settling_waits_again_after_a_capturing_stream_is_destroyed)
+{
+    require_gpu();
+    struct result result =
+        traced("python3 -c 'from ctypes import *\n"
+               "cuda, context, stream = CDLL(\"libcuda.so.1\"), c_void_p(), c_void_p()\n"
+               "cuda.cuInit(0)\n"
+               "cuda.cuDevicePrimaryCtxRetain(byref(context), 0)\n"
+               "cuda.cuCtxSetCurrent(context)\n"
+               "cuda.cuStreamCreate(byref(stream), 1)\n"
+               "print(cuda.cuStreamBeginCapture_v2(stream, 0))\n"
+               "CDLL(None).cudatrace_v1_settle()\n"
+               "print(cuda.cuStreamDestroy_v2(stream))\n"
+               "CDLL(None).cudatrace_v1_settle()'");
+    EXPECT_EQUAL(result.out, "0\n0\n");
+    cr_expect(call_count("cuCtxSynchronize") == 1);
+}
+
 Test(gpu_service, a_healthy_run_prints_no_failure_and_leaves_no_trace)
 {
     require_gpu();

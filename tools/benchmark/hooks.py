@@ -1,6 +1,7 @@
 """Measures cudatrace's own costs, with no GPU: hooks.py BUILD_FOLDER, with the tests built."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,6 +14,20 @@ from overhead import Worker, tracing_variables
 WARM_UP_BLOCKS = 5  # enough to fill the ring
 BLOCKS = 15
 STARTS = 1000
+LOADS = 5
+LOADER = """
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+int main(int count, char **words) {
+    char path[4096];
+    for (int i = 0; i < atoi(words[2]); i++) {
+        snprintf(path, sizeof path, "%s/%d.so", words[1], i);
+        if (!dlopen(path, RTLD_NOW))
+            return 2;
+    }
+}
+"""
 READERS = ("report", "report --format html", "pack -o -", "dump --format jsonl")
 
 
@@ -48,6 +63,22 @@ def print_start(tracing: dict[str, str]) -> None:
     print(f"a process that never uses CUDA: {statistics.median(added) * 1000:+.2f} ms")
 
 
+def print_loads(tracing: dict[str, str], count: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for source, options in (LOADER, ["-o", "loader", "-ldl"]), ("int value;", ["-shared"]):
+            subprocess.run(
+                ["cc", "-xc", "-", *options], input=source, text=True, cwd=folder, check=True
+            )
+        for number in range(count):
+            shutil.copy(f"{folder}/a.out", f"{folder}/{number}.so")
+        command = [f"{folder}/loader", folder, str(count)]
+        ratios = [
+            seconds_to_run(command, tracing)[0] / seconds_to_run(command, {})[0]
+            for _ in range(LOADS)
+        ]
+    print(f"loading {count} libraries: {statistics.median(ratios):.2f}x")
+
+
 def print_report(build: Path, calls: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         tracing = tracing_variables(build, folder) | {"CUDATRACE_RING_MB": "1024"}
@@ -72,6 +103,8 @@ def main() -> None:
             one, many = (added_nanoseconds([worker, kind, n], tracing) for n in ("1", "16"))
             print(f"{kind:9} {one:+5.1f} ns; with 16 threads {many:+5.1f} ns, {many / one:.2f}x")
         print_start(tracing)
+        for count in (750, 1500, 3000):
+            print_loads(tracing, count)
     print_report(build, 500_000)
     print_report(build, 5_000_000)
 

@@ -17,6 +17,8 @@
 
 #define CALLBACK_CAPACITY 1024
 #define NO_CALLBACKS (-1)
+#define FIRST_VERSION_THAT_STAYS 130000
+#define FIRST_VERSION_THAT_LEAVES_AGAIN 130400
 #define NANOSECONDS_FOR_CALLBACKS_TO_END 20000000
 
 enum state {
@@ -36,7 +38,7 @@ static struct {
     int (*unsubscribe)(void *subscriber);
     int (*enable)(uint32_t is_on, void *subscriber, uint32_t domain, uint32_t id);
     int (*get_name)(uint32_t domain, uint32_t id, const char **name);
-    int (*finalize)(void); /* may be NULL */
+    int (*finalize)(void); /* NULL if it cannot leave the driver */
     void *subscriber;
 } cupti;
 
@@ -160,15 +162,24 @@ static int subscribe(void)
     return has_callback ? 0 : NO_CALLBACKS;
 }
 
-static bool find_functions(uintptr_t caller)
+/* In some versions, cuptiFinalize succeeds and the driver still refuses every other copy. */
+static bool can_leave_driver(void *library)
+{
+    int (*get_version)(uint32_t * version) = dlsym(library, "cuptiGetVersion");
+    uint32_t version = 0;
+    return get_version && get_version(&version) == 0 &&
+           (version < FIRST_VERSION_THAT_STAYS || version >= FIRST_VERSION_THAT_LEAVES_AGAIN);
+}
+
+static bool find_functions(uintptr_t caller, bool *expects_other_copy)
 {
     struct load_error pending;
     load_error_take(&pending);
-    void *library = cupti_search(caller, (unsigned)driver.version / 1000);
+    void *library = cupti_search(caller, (unsigned)driver.version / 1000, expects_other_copy);
     if (library) {
         cupti.subscribe = dlsym(library, "cuptiSubscribe");
         cupti.unsubscribe = dlsym(library, "cuptiUnsubscribe");
-        cupti.finalize = dlsym(library, "cuptiFinalize");
+        cupti.finalize = can_leave_driver(library) ? dlsym(library, "cuptiFinalize") : NULL;
         cupti.enable = dlsym(library, "cuptiEnableCallback");
         cupti.get_name = dlsym(library, "cuptiGetCallbackName");
     }
@@ -203,11 +214,14 @@ void cupti_start(uintptr_t caller)
         note_gap(settings.uses_cupti ? "cupti-sandboxed" : "cupti-off", caller);
         return;
     }
+    bool expects_other_copy = false;
     /* The search takes the loader's lock, so a profiler must not have to wait for it. */
-    if (advance(IDLE, SEARCHING) && !find_functions(caller)) {
+    if (advance(IDLE, SEARCHING) && !find_functions(caller, &expects_other_copy)) {
         note_gap("cupti-missing", caller);
         return;
     }
+    if (expects_other_copy && !cupti.finalize)
+        advance(SEARCHING, FINISHED);
     if (!advance(SEARCHING, SUBSCRIBING)) {
         note_gap("cupti-taken", caller);
         return;

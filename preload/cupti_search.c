@@ -1,10 +1,12 @@
 #include "cupti_search.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "cuda/library_names.h"
 #include "elf_image.h"
@@ -18,6 +20,9 @@
 struct survey {
     uintptr_t caller;
     char loaded[PATH_MAX];
+    bool expects_other_copy;
+    bool has_python;
+    char packages[PATH_MAX]; /* the site-packages that some loaded file is in */
     char folders[MAX_FOLDERS][PATH_MAX];
     size_t folder_count;
     char pattern[2 * PATH_MAX];
@@ -30,8 +35,17 @@ static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
     struct elf_image image;
     elf_image_init(&image, info);
     enum cuda_library library = cuda_library_identify(info->dlpi_name).library;
+    /* Triton's profiler opens a copy of its own. */
+    survey->expects_other_copy |= (library == CUDA_LIBRARY_CUPTI && survey->loaded[0]) ||
+                                  strcmp(path_file_name(info->dlpi_name), "libproton.so") == 0;
     if (library == CUDA_LIBRARY_CUPTI && !survey->loaded[0])
         snprintf(survey->loaded, sizeof survey->loaded, "%s", info->dlpi_name);
+
+    const char *packages = strstr(info->dlpi_name, "-packages/");
+    if (packages && !survey->packages[0])
+        snprintf(survey->packages, PATH_MAX, "%.*s", (int)(strchr(packages, '/') - info->dlpi_name),
+                 info->dlpi_name);
+    survey->has_python |= elf_image_find_export(&image, "Py_GetVersion") != NULL;
 
     bool is_caller = survey->caller >= image.start && survey->caller < image.end;
     bool is_toolkit = library == CUDA_LIBRARY_RUNTIME || cuda_library_is_high_level(library);
@@ -48,7 +62,46 @@ static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
     return 0;
 }
 
-/* A CUPTI of a later major version than the driver loads, and then refuses to work. */
+/* `place` is a pattern. A CUPTI of a later major version than the driver loads, and then refuses to
+ * work. */
+static void *open_in(struct survey *survey, const char *folder, int length, const char *place,
+                     unsigned driver_major)
+{
+    snprintf(survey->pattern, sizeof survey->pattern, "%.*s%slibcupti.so.[0-9]*", length, folder,
+             place);
+    glob_t found;
+    if (glob(survey->pattern, 0, NULL, &found) != 0)
+        return NULL;
+    void *library = NULL;
+    for (size_t left = found.gl_pathc; left > 0 && !library; left--) {
+        if (cuda_library_identify(found.gl_pathv[left - 1]).major <= driver_major)
+            library = private_load(found.gl_pathv[left - 1]);
+    }
+    globfree(&found);
+    return library;
+}
+
+/* The copy that a later `import torch` would load. Some versions never leave the driver, so
+ * another copy could cost PyTorch's profiler its view of the GPU. */
+static void *open_for_python(struct survey *survey, unsigned driver_major)
+{
+    static const char places[][64] = {
+        "../lib/python3*/site-packages/nvidia/cu*/lib/",
+        "../local/lib/python3*/dist-packages/nvidia/cu*/lib/", /* Debian's pip */
+        "../lib/",                                             /* conda */
+    };
+    void *library = survey->packages[0] ? open_in(survey, survey->packages, PATH_MAX,
+                                                  "/nvidia/cu*/lib/", driver_major)
+                                        : NULL;
+    /* Not /proc/self/exe, which leads out of a virtual environment. */
+    const char *program = strchr(program_invocation_name, '/') ? program_invocation_name
+                                                               : (const char *)getauxval(AT_EXECFN);
+    for (size_t i = 0; program && i < LENGTH(places) && !library; i++)
+        library = open_in(survey, program, (int)(path_file_name(program) - program), places[i],
+                          driver_major);
+    return library;
+}
+
 static void *open_near(struct survey *survey, const char *folder, unsigned driver_major)
 {
     static const char places[][32] = {
@@ -58,18 +111,8 @@ static void *open_near(struct survey *survey, const char *folder, unsigned drive
         "../../../extras/CUPTI/lib64/", /* a toolkit's targets/<architecture>/lib */
     };
     void *library = NULL;
-    for (size_t i = 0; i < LENGTH(places) && !library; i++) {
-        snprintf(survey->pattern, sizeof survey->pattern, "%s%slibcupti.so.[0-9]*", folder,
-                 places[i]);
-        glob_t found;
-        if (glob(survey->pattern, 0, NULL, &found) != 0)
-            continue;
-        for (size_t left = found.gl_pathc; left > 0 && !library; left--) {
-            if (cuda_library_identify(found.gl_pathv[left - 1]).major <= driver_major)
-                library = private_load(found.gl_pathv[left - 1]);
-        }
-        globfree(&found);
-    }
+    for (size_t i = 0; i < LENGTH(places) && !library; i++)
+        library = open_in(survey, folder, PATH_MAX, places[i], driver_major);
     return library;
 }
 
@@ -100,7 +143,7 @@ static void *open_in_toolkit(struct survey *survey, unsigned driver_major)
     return library;
 }
 
-void *cupti_search(uintptr_t caller, unsigned driver_major)
+void *cupti_search(uintptr_t caller, unsigned driver_major, bool *expects_other_copy)
 {
     struct survey *survey = calloc(1, sizeof *survey);
     if (!survey)
@@ -112,12 +155,15 @@ void *cupti_search(uintptr_t caller, unsigned driver_major)
     }
     void *library =
         survey->loaded[0] ? real_functions.dlopen(survey->loaded, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!library && survey->has_python)
+        library = open_for_python(survey, driver_major);
     for (size_t i = 0; i < survey->folder_count && !library; i++)
         library = open_near(survey, survey->folders[i], driver_major);
     if (!library)
         library = open_by_soname(driver_major);
     if (!library)
         library = open_in_toolkit(survey, driver_major);
+    *expects_other_copy = survey->expects_other_copy;
     free(survey);
     return library;
 }

@@ -2,7 +2,8 @@
  * can be attached to the driver. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Returns a dlopen handle, or NULL. Changes the loader's pending error. */
-void *cupti_search(uintptr_t caller, unsigned driver_major);
+void *cupti_search(uintptr_t caller, unsigned driver_major, bool *expects_other_copy);

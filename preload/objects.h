@@ -18,8 +18,8 @@ struct object {
     const char *build_id;
     char *texts; /* holds those three, and is reused with the entry */
     size_t texts_capacity;
-    uint32_t id; /* never reused; 0 for a free entry */
     uint64_t fingerprint;
+    uint32_t id;              /* never reused; 0 for a free entry */
     uint32_t code_generation; /* in which its device code was described */
     uint64_t loaded_at;
     struct cuda_library_name name;

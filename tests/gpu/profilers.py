@@ -1,7 +1,9 @@
 """Profiles a kernel with a framework's profiler, and prints whether that saw it on the GPU."""
 
+import atexit
 import ctypes
 import gzip
+import os
 import sys
 import threading
 from pathlib import Path
@@ -23,6 +25,9 @@ def with_triton():
     from triton import profiler
 
     vector = torch.ones(1024, device="cuda")
+    # cuDNN has a static runtime, for which cudatrace may start CUPTI.
+    torch.conv2d(vector.view(1, 1, 32, 32), vector[:9].view(1, 1, 3, 3))
+    torch.fft.fft(vector)
     profiler.start("profile")
     (vector + vector).sum().item()
     profiler.finalize()
@@ -30,10 +35,12 @@ def with_triton():
 
 
 def with_torch():
-    """CUDA starts before the import, so cudatrace takes the toolkit's CUPTI and not PyTorch's."""
+    """CUDA starts before the import, so PyTorch's CUPTI is not loaded yet."""
     ctypes.CDLL("libcuda.so.1").cuInit(0)
     import torch
 
+    # In this order CUPTI 13 often aborts at exit, also when untraced.
+    atexit.register(os._exit, 0)
     vector = torch.ones(1024, device="cuda")
     is_done = threading.Event()
 
@@ -53,4 +60,4 @@ def with_torch():
 
 
 PROFILERS = {"jax": with_jax, "triton": with_triton, "torch": with_torch}
-print("saw the kernel:", PROFILERS[sys.argv[1]]())
+print("saw the kernel:", PROFILERS[sys.argv[1]](), flush=True)

@@ -12,8 +12,9 @@ int statfs(const char *file, struct statfs *buf)
 {
     int result = (int)syscall(SYS_statfs, file, buf);
     buf->f_type = strtol(getenv("FS_TYPE") ?: "6969", NULL, 16);
-    if (getenv("FS_FILES"))
-        buf->f_files = buf->f_ffree = strtoul(getenv("FS_FILES"), NULL, 10);
+    const char *files = getenv("FS_FILES");
+    if (files)
+        buf->f_files = buf->f_ffree = strtoul(files, NULL, 10);
     return result;
 }
 

@@ -31,7 +31,8 @@ static void expect_profiler_to_work(const char *name)
     require_gpu();
     require_command(text("python3 -c 'import %s'", name));
     g_setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false", TRUE);
-    struct result result = traced(text("python3 $TESTS/gpu/profilers.py %s", name));
+    struct result result =
+        traced(text("CUDATRACE_CUPTI=1 python3 $TESTS/gpu/profilers.py %s", name));
     cr_expect(strstr(result.out, "saw the kernel: True"), "%s%s", result.out, result.err);
     EXPECT_EQUAL(verdict(report_of("")), "");
 }
@@ -46,7 +47,7 @@ Test(gpu_service, beside_the_profiler_of_triton)
     expect_profiler_to_work("triton");
 }
 
-Test(gpu_service, beside_the_profiler_of_pytorch_with_another_cupti)
+Test(gpu_service, beside_the_profiler_of_pytorch_that_is_imported_late)
 {
     expect_profiler_to_work("torch");
     EXPECT_CONTAINS(gaps(report_of("")), "cupti-yielded");
@@ -74,11 +75,11 @@ Test(gpu_service, a_healthy_run_prints_no_failure_and_leaves_no_trace)
 {
     require_gpu();
     require_command("python3 -c 'import torch'");
-    struct result result = traced(
+    struct result result = preloaded(
         "CUDATRACE_STDERR=1 CUDATRACE_DELETE_CLEAN=1 python3 $TESTS/gpu/healthy_training.py");
     cr_expect(result.status == 0, "%s", result.err);
     EXPECT_LACKS(result.err, "cudatrace: ");
-    EXPECT_EQUAL(shell("ls cudatrace-traces").out, "");
+    EXPECT_EQUAL(shell("ls -A cudatrace-traces").out, ".gitignore\n");
 }
 
 Test(gpu_service, failures_reach_a_network_folder_and_standard_error)

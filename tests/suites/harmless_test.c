@@ -10,6 +10,8 @@ static void make_two_cuptis(const char *naming_fails)
 {
     const char *cupti = text("cuptiSubscribe() { return puts(NAME \" subscribed\") < 0; } "
                              "cuptiUnsubscribe() { return 0; } cuptiEnableCallback() { return 0; } "
+                             "cuptiGetVersion(int *version) { char *getenv(); *version = "
+                             "atoi(getenv(\"VERSION\")); return 0; } "
                              "cuptiFinalize() { return puts(NAME \" detached\") < 0; } "
                              "cuptiGetCallbackName(int domain, int id, char **name) { "
                              "*name = \"cudaMalloc_v3020\"; return id != 1 || %s; }",
@@ -35,6 +37,7 @@ static void make_two_cuptis(const char *naming_fails)
         "if (!framework) return puts(dlerror()); "
         "return ((int (*)())dlsym(framework, \"profile\"))();' "
         "driver/libcuda.so.1 -Wl,-rpath,$PWD/driver");
+    g_setenv("VERSION", "26", TRUE);
     g_setenv("CUDA_HOME", text("%s/toolkit", here()), TRUE);
 }
 
@@ -51,6 +54,37 @@ Test(harmless, our_cupti_takes_no_soname_and_makes_way_for_another_copy)
     EXPECT_COUNT(shell("cudatrace report").out, "/libcupti.so.12\n", == 1);
     cr_expect(shell("./app libcupti.so.12").status == 1 &&
               traced("./app libcupti.so.12").status == 1);
+}
+
+Test(harmless, a_cupti_that_cannot_leave_the_driver_is_not_started_beside_tritons_profiler)
+{
+    make_two_cuptis("0");
+    make_files("library libproton.so libproton.so");
+    EXPECT_EQUAL(traced("VERSION=130001 ./app libm.so.6").out, "old subscribed\n");
+    EXPECT_EQUAL(traced("VERSION=130400 LD_PRELOAD=$PRELOAD:./libproton.so ./app").out,
+                 "old subscribed\nold detached\nnew subscribed\n");
+    EXPECT_EQUAL(traced("VERSION=130001 LD_PRELOAD=$PRELOAD:./libproton.so ./app").out,
+                 "new subscribed\n");
+    EXPECT_EQUAL(gaps(report_of("")), "cupti-taken");
+}
+
+Test(harmless, python_gets_the_cupti_that_it_would_import)
+{
+    static const char *const places[] = {"lib/python3.12/site-packages/nvidia/cuda_cupti/lib",
+                                         "local/lib/python3.12/dist-packages/nvidia/cu12/lib",
+                                         "lib", "../user/site-packages/nvidia/cuda_cupti/lib"};
+    make_two_cuptis("0");
+    make_files("library user/site-packages/libpython3.so libpython3.so 'char *Py_GetVersion() { "
+               "return \"2.7\"; }'");
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        make_files(text("rm -rf env; mkdir -p env/bin env/%1$s; ln -s ../../app env/bin/python; "
+                        "ln wheel/libcupti.so.12 env/%1$s",
+                        places[i]));
+        EXPECT_EQUAL(
+            traced("PATH=env/bin LD_PRELOAD=$PRELOAD:user/site-packages/libpython3.so python").out,
+            "new subscribed\nnew subscribed\n");
+        EXPECT_CONTAINS(traced("env/bin/python").out, "old subscribed\n");
+    }
 }
 
 Test(harmless, a_cupti_that_names_no_callback_is_a_gap)

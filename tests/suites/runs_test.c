@@ -37,18 +37,17 @@ Test(runs, two_launches_are_two)
         "steps bad; steps launch",
         "bash -c 'steps bad; steps launch; true'",
         "sh -c 'sh -c \"steps bad; true\"; steps launch; true'",
-        "python3 -c 'import os; os.system(\"bash -c \\\"set -m; steps bad; steps launch; "
-        "true\\\"\")'",
+        "python3 -c 'import os, sys; os.system(sys.argv[1])' 'bash -c \"set -m; $BOTH; true\"'",
         "cp /usr/bin/xargs tini; echo bad launch | ./tini -n 1 steps",
         "export CUDATRACE_RUN=job; steps bad; steps launch",
         "export CUDATRACE_RUN=job RANK=0; steps bad; steps launch",
         "export CUDATRACE_RUN=job; cudatrace run steps bad; cudatrace run steps launch",
         "export SLURM_JOB_ID=7 SLURM_PROCID=0; steps bad; steps launch",
-        "export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_PTY_PORT=9; steps bad; steps "
-        "launch",
+        "export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_PTY_PORT=9; eval $BOTH",
         "export SLURM_JOB_ID=7 SLURM_STEP_ID=0; steps bad; SLURM_RESTART_COUNT=1 steps launch",
         "export SLURM_JOB_ID=7; PMIX_NAMESPACE=a@1 steps bad; PMIX_NAMESPACE=b@1 steps launch",
     };
+    g_setenv("BOTH", "steps bad; steps launch", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
         expect_runs(scripts[i], "error:1 clean:1");
         EXPECT_EQUAL(verdict(report_of("")), "");
@@ -92,8 +91,8 @@ Test(runs, what_one_program_starts_is_one)
         "\"/simulated/libcuda.so.1\"); "
         "os.system(\"TORCHELASTIC_RUN_ID=a RANK=0 steps bad\")'",
         /* Workers with no rank, which a script starts side by side. */
-        "mkfifo in out; bash -c 'enduring on_demand <in >out & exec 3>in 4<out; echo 1 >&3; "
-        "read -r <&4; steps bad; exec 3>&-; wait'",
+        ("mkfifo in out; bash -c 'enduring on_demand <in >out & exec 3>in 4<out; echo 1 >&3; "
+         "read -r <&4; steps bad; exec 3>&-; wait'"),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
         expect_runs(scripts[i], "error:2");

@@ -32,8 +32,8 @@ static const char *const phrases[OBSTACLE_COUNT] = {
     [OBSTACLE_PRIVILEGED] =
         "runs with other rights than its caller, so the loader ignores LD_PRELOAD",
     [OBSTACLE_FOREIGN] = "is built for another processor or C library",
-    [OBSTACLE_OUT_OF_REACH] = "was started by a user, or under a root folder, that cannot reach "
-                              "cudatrace's library or its temporary folder",
+    [OBSTACLE_OUT_OF_REACH] = ("was started by a user, or under a root folder, that cannot reach "
+                               "cudatrace's library or its temporary folder"),
     [OBSTACLE_SANDBOX] = "was started under a seccomp filter that forbids tracing",
     [OBSTACLE_NOT_FOLLOWED] = "was started without the preload, and was not followed",
 };

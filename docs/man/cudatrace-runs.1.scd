@@ -11,7 +11,7 @@ cudatrace-runs - list the runs in a folder
 # DESCRIPTION
 
 Lists each run, oldest first, with its time, verdict, ending, name and command. Other commands take
-the name after *--run*. The default _FOLDER_ is $CUDATRACE\_DIR, or else ./cudatrace-traces.
+the name after --run. The default _FOLDER_ is $CUDATRACE\_DIR, or else ./cudatrace-traces.
 
 # OPTIONS
 

@@ -15,6 +15,7 @@ Test(command, run_reports_on_standard_error)
 Test(command, run_exits_as_its_command_did)
 {
     cr_expect(shell("cudatrace run calling one_launch 2048").status == 0);
+    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
     cr_expect(shell("cudatrace run sh -c 'exit 42'").status == 42);
     cr_expect(shell("cudatrace run -- no-such-program").status == 127);
     cr_expect(shell("touch plain; cudatrace run -- ./plain").status == 126);

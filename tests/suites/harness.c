@@ -181,7 +181,8 @@ static json_t *diagnose_with(const char *options, const char *command)
     cr_assert(result.status != 99 && result.status != 125 && !strstr(result.err, "env: "),
               "%s: %s%s", command, result.out, result.err);
     json_t *report = report_of("");
-    cr_assert(*verdict(report) || !strstr(gaps(report), "no-preload"), "%s: %s", command,
+    bool died_before_main = result.status == 127 && *verdict(report);
+    cr_assert(died_before_main || !strstr(gaps(report), "no-preload"), "%s: %s", command,
               result.err);
     return report;
 }

@@ -46,8 +46,8 @@ const char *on_terminal(const char *command);
 json_t *findings_of(const char *command);
 json_t *report_of(const char *arguments);
 
-/* Traces a command under `cudatrace run`, and returns the report. Unless that has a finding, the
- * preload must have run. */
+/* Traces a command under `cudatrace run`, and returns the report. Unless the loader refused the
+ * program, the preload must have run. */
 json_t *diagnose(const char *command);
 
 /* "error[launch-config] note[failed-call]", or "" */

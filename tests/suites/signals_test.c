@@ -33,6 +33,7 @@ Test(signals, one_arrives_once_however_it_is_sent)
     EXPECT_EQUAL(
         count_after("cudatrace run ending counts_signals", "kill $job; sleep 0.1; kill $job"),
         "2\n");
+    EXPECT_EQUAL(gaps(report_of("")), "");
 }
 
 Test(signals, killing_run_ends_the_command_and_keeps_the_trace)

@@ -98,8 +98,9 @@ Test(writer, quota)
 
 Test(writer, closed_standard_error_raises_no_signal)
 {
-    struct result result =
-        shell("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; LD_PRELOAD=$PRELOAD calling long_run 1 2>&4");
+    const char *printing = "CUDATRACE_STDERR=1 calling long_run 1";
+    EXPECT_CONTAINS(traced(printing).err, "cudatrace: cuLaunchKernel failed");
+    struct result result = traced(text("mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; %s 2>&4", printing));
     cr_expect(result.status == 0);
     EXPECT_EQUAL(result.out, "done\n");
 }

@@ -31,6 +31,7 @@ enum cudatrace_header_flag {
     CUDATRACE_MAY_EXIT_UNSEEN = 2, /* so an unknown ending is no sign of a crash */
     CUDATRACE_NAME_IS_UNIQUE = 4,  /* no other run has it */
     CUDATRACE_NAME_IS_OF_ANCESTOR = 8,
+    CUDATRACE_HAS_FAILURE = 16, /* the trouble is more than a refused question */
 };
 
 struct cudatrace_header {

@@ -11,13 +11,11 @@
 #include "launcher.h"
 #include "lifecycle.h"
 #include "programs.h"
-#include "publisher.h"
 #include "real_functions.h"
 #include "sandbox.h"
 #include "shell_command.h"
 #include "system_calls.h"
 #include "trace/variables.h"
-#include "writer.h"
 
 enum way {
     BY_EXEC,
@@ -112,14 +110,14 @@ static int call_with(struct start *start, const struct handover *handover)
     return call_real(start, merged, NULL);
 }
 
-static enum obstacle find_obstacle(const struct start *start, char path[PATH_MAX])
+static enum obstacle find_obstacle(const struct start *start, char path[PROGRAM_PATH_SIZE])
 {
     KEEP_ERRNO;
     if (start->folder == AT_FDCWD || *start->path == '/')
-        snprintf(path, PATH_MAX, "%s", start->path);
+        snprintf(path, PROGRAM_PATH_SIZE, "%s", start->path);
     else
-        snprintf(path, PATH_MAX, "/proc/self/fd/%d%s%s", start->folder, *start->path ? "/" : "",
-                 start->path);
+        snprintf(path, PROGRAM_PATH_SIZE, "/proc/self/fd/%d%s%s", start->folder,
+                 *start->path ? "/" : "", start->path);
     const char *follows = handover_find(start->environment, VARIABLE_FOLLOW);
     if (!variable_number(VARIABLE_FOLLOW, follows, true) &&
         !(handover_has_preload(start->environment) &&
@@ -159,7 +157,7 @@ static int call_and_report(struct start *start, const struct handover *handover,
 /* Apart, so that its buffers burden no stack that has no need of them. */
 __attribute__((noinline)) static int call_with_handover(struct start *start)
 {
-    char path[PATH_MAX];
+    char path[PROGRAM_PATH_SIZE];
     char text[handover_text_size(start->environment)];
     struct handover handover = {.text = text};
     enum obstacle obstacle = launcher_is_listening() ? find_obstacle(start, path) : NO_OBSTACLE;
@@ -174,8 +172,8 @@ __attribute__((noinline)) static int call_with_handover(struct start *start)
 static int start_program(struct start *start)
 {
     lifecycle_start();
-    if (start->way < BY_SPAWN && sandbox_allows(NEED_RECORDING) && writer_is_own())
-        publisher_publish();
+    if (start->way < BY_SPAWN)
+        lifecycle_expect_unseen_exit();
     if (!start->path || (!launcher_is_listening() && !sandbox_forbidden()))
         return call_real(start, start->environment, start->command);
     return call_with_handover(start);

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "cuda/library_names.h"
+#include "guard.h"
 #include "real_functions.h"
+#include "sandbox.h"
 #include "trace/variables.h"
 
 /* HIDDEN CUDATRACE_X=VALUE is a setting. HIDDEN LD_X=N says that only the first N bytes of LD_X
@@ -141,10 +143,25 @@ static size_t length_of_folder(void)
     return (size_t)(path_file_name(handover_preload()) - 1 - handover_preload());
 }
 
+static bool is_loadable(const char *path)
+{
+    KEEP_ERRNO;
+    return !strchr(path, '/') || strcmp(path, handover_preload()) == 0 ||
+           !sandbox_allows(NEED_OPENING) || access(path, R_OK) == 0;
+}
+
 /* Another copy will do, as under a `run` of another install. */
 static bool lists_preload(char *const *environment)
 {
-    return strstr(handover_find(environment, "LD_PRELOAD") ?: "", PRELOAD_FILE_NAME);
+    for (const char *entry = handover_find(environment, "LD_PRELOAD") ?: ""; *entry;) {
+        size_t length = strcspn(entry, ": ");
+        char path[length + 1];
+        *(char *)mempcpy(path, entry, length) = '\0';
+        if (strcmp(path_file_name(path), PRELOAD_FILE_NAME) == 0 && is_loadable(path))
+            return true;
+        entry += length + strspn(entry + length, ": ");
+    }
+    return false;
 }
 
 static bool lacks_search_path(char *const *environment)

@@ -105,13 +105,18 @@ void launcher_greet(void)
     else if (!__atomic_load_n(&registry->has_seen_preload, __ATOMIC_RELAXED))
         __atomic_store_n(&registry->has_seen_preload, 1, __ATOMIC_RELAXED);
     if (registry && __atomic_load_n(&registry->wants_starts, __ATOMIC_SEQ_CST))
-        send_message((struct message){MESSAGE_STARTED, next_order(), getpid(), getppid()}, "");
+        send_message((struct message){MESSAGE_STARTED, next_order(), getpid(), .number = getppid()},
+                     "");
 }
 
-void launcher_show_trace(const char *path, char *alias, size_t capacity)
+void launcher_show_trace(const char *path, const struct stat *identity, char *alias,
+                         size_t capacity)
 {
     *alias = '\0';
-    struct registry_slot *slot = send_message((struct message){.kind = MESSAGE_TRACE}, path);
+    struct registry_slot *slot =
+        send_message((struct message){MESSAGE_TRACE, .pid = getpid(), .device = identity->st_dev,
+                                      .inode = identity->st_ino},
+                     path);
     for (int waits = 0; slot && waits < MAX_WAITS && launcher_is_listening(); waits++) {
         if (__atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) != SLOT_ANSWERED) {
             registry_wait(&slot->state, SLOT_SENT, WAIT_MILLISECONDS);
@@ -141,10 +146,10 @@ uint32_t launcher_expect_obstacle(void)
 
 void launcher_report_obstacle(uint32_t order, pid_t pid, enum obstacle obstacle, const char *path)
 {
-    send_message((struct message){MESSAGE_OBSTACLE, order, pid, (int32_t)obstacle}, path);
+    send_message((struct message){MESSAGE_OBSTACLE, order, pid, .number = (int32_t)obstacle}, path);
 }
 
 void launcher_retract_obstacle(pid_t pid)
 {
-    send_message((struct message){MESSAGE_NOT_STARTED, next_order(), pid, 0}, "");
+    send_message((struct message){MESSAGE_NOT_STARTED, next_order(), pid, .number = 0}, "");
 }

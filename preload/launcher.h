@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "trace/registry.h"
 
@@ -18,7 +19,8 @@ bool launcher_is_within_reach(void);
 
 /* Has it hold a new trace open. Writes into `alias` a path that leads there even once the trace is
  * deleted, or an empty one. */
-void launcher_show_trace(const char *path, char *alias, size_t capacity);
+void launcher_show_trace(const char *path, const struct stat *identity, char *alias,
+                         size_t capacity);
 
 /* This process has touched CUDA, and has no trace for this reason. */
 void launcher_report_untraced(int error);

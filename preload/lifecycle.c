@@ -87,6 +87,15 @@ void lifecycle_note_exit(int status)
     note_exit(status, false);
 }
 
+void lifecycle_expect_unseen_exit(void)
+{
+    KEEP_ERRNO;
+    if (!sandbox_allows(NEED_RECORDING) || !writer_is_own())
+        return;
+    writer_set_flag(CUDATRACE_MAY_EXIT_UNSEEN);
+    publisher_publish();
+}
+
 static void handle_exit(int status, void *unused)
 {
     (void)unused;
@@ -138,10 +147,10 @@ static bool may_exit_unseen(void)
         const ElfW(Phdr) *segment = &program->image.segments[i];
         uintptr_t code = program->image.bias + segment->p_vaddr;
         size_t size = segment->p_type == PT_LOAD ? elf_image_code_size(&program->image, code) : 0;
+        size = size < CODE_SEARCHED_FOR_EXIT ? size : CODE_SEARCHED_FOR_EXIT;
         if (size > 0)
-            return code_makes_system_call(
-                (const void *)code, size < CODE_SEARCHED_FOR_EXIT ? size : CODE_SEARCHED_FOR_EXIT,
-                SYS_exit_group);
+            return code_makes_system_call((const void *)code, size, SYS_exit_group) ||
+                   code_makes_system_call((const void *)code, size, SYS_exit);
     }
     return false;
 }
@@ -243,6 +252,22 @@ EXPORTED void _exit(int status)
 EXPORTED void _Exit(int status)
 {
     _exit(status);
+}
+
+EXPORTED void quick_exit(int status)
+{
+    lifecycle_start();
+    note_exit(status, false);
+    real_functions.quick_exit(status);
+    __builtin_unreachable();
+}
+
+/* Its parent leaves by glibc's own _exit. */
+EXPORTED int daemon(int nochdir, int noclose)
+{
+    lifecycle_start();
+    lifecycle_expect_unseen_exit();
+    return real_functions.daemon(nochdir, noclose);
 }
 
 /* gcc's AddressSanitizer otherwise aborts when any library is loaded ahead of it. */

@@ -15,5 +15,8 @@ void lifecycle_stop(void);
 /* The process is about to exit, and will run no exit handler. */
 void lifecycle_note_exit(int status);
 
+/* The process may be about to end with a status that the preload will not see. */
+void lifecycle_expect_unseen_exit(void);
+
 /* Whether there is nothing to do: it is too early, or this process will never have a trace. */
 bool lifecycle_is_off(void);

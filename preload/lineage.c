@@ -49,11 +49,12 @@ static bool has_preload(pid_t pid)
 static bool is_name_of_starter(const char *name)
 {
     static const char starters[][16] = {
-        "ash",          "bash",      "busybox", "csh",    "dash",       "fish",         "ksh",
-        "mksh",         "sh",        "tcsh",    "zsh",    "login",      "screen",       "sshd",
-        "sshd-session", "su",        "sudo",    "tmux",   "cron",       "crond",        "catatonit",
-        "docker-init",  "dumb-init", "init",    "runsv",  "runsvdir",   "s6-supervise", "s6-svscan",
-        "supervisord",  "systemd",   "tini",    "slurmd", "slurmstepd", "salloc",
+        "ash",    "bash",     "busybox",      "csh",         "dash",        "fish",
+        "ksh",    "mksh",     "sh",           "tcsh",        "zsh",         "login",
+        "screen", "sshd",     "sshd-session", "su",          "sudo",        "tmux",
+        "cron",   "crond",    "catatonit",    "docker-init", "dumb-init",   "init",
+        "runsv",  "runsvdir", "s6-supervise", "s6-svscan",   "supervisord", "systemd",
+        "tini",   "slurmd",   "slurmstepd",   "salloc",      "timeout",     "time",
     };
     for (size_t i = 0; i < LENGTH(starters); i++) {
         if (strcmp(name, starters[i]) == 0)

@@ -27,12 +27,12 @@ static bool is_program(const char *path, struct stat *status)
     return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
 }
 
-bool program_find(const char *name, char path[PATH_MAX])
+bool program_find(const char *name, char path[PROGRAM_PATH_SIZE])
 {
     struct stat status;
     for (const char *folder = handover_find(environ, "PATH") ?: DEFAULT_PATH;; folder++) {
         int length = (int)strcspn(folder, ":");
-        snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        snprintf(path, PROGRAM_PATH_SIZE, "%.*s%s%s", length, folder, length ? "/" : "", name);
         if (is_program(path, &status))
             return true;
         folder += length;
@@ -71,11 +71,11 @@ static enum obstacle obstacle_in_elf(int file, const ElfW(Ehdr) * header)
 }
 
 /* The launcher has another working folder. */
-static void make_absolute(int file, char path[PATH_MAX])
+static void make_absolute(int file, char path[PROGRAM_PATH_SIZE])
 {
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    ssize_t length = readlink(link, path, PROGRAM_PATH_SIZE - 1);
     if (length > 0)
         path[length] = '\0';
 }
@@ -86,7 +86,7 @@ static bool is_loader(const char *path)
     return strstr(path, "/ld-linux") || strstr(path, "/ld-2.");
 }
 
-enum obstacle program_obstacle(char path[PATH_MAX])
+enum obstacle program_obstacle(char path[PROGRAM_PATH_SIZE])
 {
     struct stat status;
     for (int scripts = 0; scripts <= MAX_NESTED_SCRIPTS && is_program(path, &status); scripts++) {
@@ -104,9 +104,9 @@ enum obstacle program_obstacle(char path[PATH_MAX])
         if (file >= 0)
             close(file);
         if (!is_script)
-            return obstacle == OBSTACLE_STATIC && is_loader(path) ? NO_OBSTACLE : obstacle;
+            return obstacle != OBSTACLE_PRIVILEGED && is_loader(path) ? NO_OBSTACLE : obstacle;
         const char *interpreter = start.text + 2 + strspn(start.text + 2, " \t");
-        snprintf(path, PATH_MAX, "%.*s", (int)strcspn(interpreter, " \t\n"), interpreter);
+        snprintf(path, PROGRAM_PATH_SIZE, "%.*s", (int)strcspn(interpreter, " \t\n"), interpreter);
     }
     return NO_OBSTACLE;
 }

@@ -21,7 +21,10 @@ void real_functions_init(void)
     if (real_functions.dlopen)
         return;
     KEEP_ERRNO;
-    /* First, since it may fail: the look-ups that follow clear its error. */
+    /* First, since they may fail: the look-ups that follow clear the error. The older quick_exit
+     * runs destructors. */
+    real_functions.quick_exit =
+        dlvsym(RTLD_NEXT, "quick_exit", "GLIBC_2.24") ?: dlsym(RTLD_NEXT, "quick_exit");
     real_functions.find_object = dlsym(RTLD_NEXT, "_dl_find_object");
     real_functions.dlopen = dlsym(RTLD_NEXT, "dlopen");
     real_functions.dlmopen = dlsym(RTLD_NEXT, "dlmopen");
@@ -41,4 +44,10 @@ void real_functions_init(void)
     real_functions.posix_spawnp = next_spawn("posix_spawnp");
     real_functions.system = dlsym(RTLD_NEXT, "system");
     real_functions.popen = dlsym(RTLD_NEXT, "popen");
+    real_functions.daemon = dlsym(RTLD_NEXT, "daemon");
+    real_functions.setuid = dlsym(RTLD_NEXT, "setuid");
+    real_functions.seteuid = dlsym(RTLD_NEXT, "seteuid");
+    real_functions.setreuid = dlsym(RTLD_NEXT, "setreuid");
+    real_functions.setresuid = dlsym(RTLD_NEXT, "setresuid");
+    real_functions.chroot = dlsym(RTLD_NEXT, "chroot");
 }

@@ -25,6 +25,13 @@ struct real_functions {
     __typeof__(posix_spawnp) *posix_spawnp;
     int (*system)(const char *command);
     FILE *(*popen)(const char *command, const char *mode);
+    void (*quick_exit)(int status);
+    int (*daemon)(int keeps_folder, int keeps_streams);
+    int (*setuid)(uid_t user);
+    int (*seteuid)(uid_t user);
+    int (*setreuid)(uid_t real, uid_t effective);
+    int (*setresuid)(uid_t real, uid_t effective, uid_t saved);
+    int (*chroot)(const char *path);
 };
 
 extern struct real_functions real_functions __attribute__((visibility("hidden")));

@@ -7,11 +7,13 @@
 #include <sys/syscall.h>
 
 #include "arch.h"
+#include "background.h"
 #include "children.h"
 #include "guard.h"
 #include "lifecycle.h"
 #include "real_functions.h"
 #include "sandbox.h"
+#include "writer.h"
 
 #define MAX_ERRNO 4095
 
@@ -58,6 +60,11 @@ long watched_system_call(long number, long first, long second, long third, long 
         break;
     case SYS_exit_group:
         lifecycle_note_exit((int)first);
+        break;
+    case SYS_exit: /* of a thread, which may be the last */
+        lifecycle_expect_unseen_exit();
+        if (sandbox_allows(NEED_RECORDING) && writer_is_own())
+            background_release();
         break;
     case SYS_execve:
         return children_exec_at(AT_FDCWD, (char *)first, (char **)second, (char **)third, NO_FLAGS);

@@ -9,6 +9,7 @@
 #include "python_stack.h"
 #include "safe_memory.h"
 #include "settings.h"
+#include "trouble.h"
 
 #define LOGGER_CLASS_CAPACITY 32
 #define SEVERITY_ERROR 1
@@ -47,7 +48,7 @@ static void record_message(const char *message)
     if (thread) {
         struct record_builder record;
         record_here(CUDATRACE_RECORD_LOG, &record, thread);
-        writer_set_flag(CUDATRACE_HAS_TROUBLE);
+        trouble_note_failure();
         fields_add(&record, "source=tensorrt");
         fields_add(&record, "level=error");
         fields_add(&record, "depth=%u", thread->shared->depth);
@@ -111,7 +112,7 @@ static void record_versions(struct thread *thread, const struct call *call)
     fields_add(&record, "library=%d", library_version(call));
     bool is_created = call_result_address(call) >= SMALLEST_OBJECT_ADDRESS;
     if (!is_created)
-        writer_set_flag(CUDATRACE_HAS_TROUBLE);
+        trouble_note_failure();
     fields_add(&record, "created=%d", is_created);
     fields_add(&record, "heard=%d", settings.hears_tensorrt);
     emit(&record, BUDGET_TENSORRT_LOG);

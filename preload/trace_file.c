@@ -30,6 +30,7 @@
 #endif
 
 #define MAX_IMAGES_PER_PID 10000
+#define FIRST_DESCRIPTOR_OUT_OF_THE_WAY 500
 
 /* A small trace grows a chunk at a time. A busy one takes several, to spread the system calls. */
 #define CHUNKS_OF_SMALL_TRACE 16
@@ -42,10 +43,11 @@ static struct {
     uint64_t unix_ns;
 } start;
 
-/* No descriptor is kept: a program may close ours and reuse its number. */
+/* As a rule no descriptor is kept: a program may close ours and reuse its number. */
 static struct {
     char path[PATH_MAX + 256];
-    char alias[48]; /* see launcher_show_trace */
+    char alias[48];      /* see launcher_show_trace */
+    int kept_descriptor; /* see trace_file_keep_open; or 0 */
     struct stat identity;
     struct volume volume;
     int error_of_default_folder; /* that sent the trace elsewhere, or 0 */
@@ -315,7 +317,7 @@ struct cudatrace_header *trace_file_do_without(void)
 void trace_file_announce(void)
 {
     if (file.is_there)
-        launcher_show_trace(file.path, file.alias, sizeof file.alias);
+        launcher_show_trace(file.path, &file.identity, file.alias, sizeof file.alias);
     if (!file.is_first_of_run || *settings.launcher_file)
         return;
     if (file.error_of_default_folder)
@@ -332,12 +334,16 @@ void trace_file_announce(void)
                settings.folder);
 }
 
-static int open_if_same(const char *path, int flags)
+static bool is_the_trace(int descriptor)
 {
     struct stat now;
-    int descriptor = open(path, flags);
-    if (descriptor < 0 || (fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
-                           now.st_ino == file.identity.st_ino))
+    return fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
+           now.st_ino == file.identity.st_ino;
+}
+
+static int keep_if_same(int descriptor)
+{
+    if (descriptor < 0 || is_the_trace(descriptor))
         return descriptor;
     close(descriptor);
     errno = ESTALE;
@@ -346,9 +352,25 @@ static int open_if_same(const char *path, int flags)
 
 int trace_file_reopen(void)
 {
-    int descriptor = open_if_same(file.path, TRACE_OPEN_FLAGS);
-    return descriptor < 0 && *file.alias ? open_if_same(file.alias, TRACE_OPEN_FLAGS & ~O_NOFOLLOW)
-                                         : descriptor;
+    /* Asked first, since closing a copy of the program's own descriptor would drop its locks. */
+    if (file.kept_descriptor && is_the_trace(file.kept_descriptor))
+        return keep_if_same(fcntl(file.kept_descriptor, F_DUPFD_CLOEXEC, 0));
+    int descriptor = keep_if_same(open(file.path, TRACE_OPEN_FLAGS));
+    return descriptor < 0 && *file.alias
+               ? keep_if_same(open(file.alias, TRACE_OPEN_FLAGS & ~O_NOFOLLOW))
+               : descriptor;
+}
+
+void trace_file_keep_open(void)
+{
+    if (!file.is_there || (file.kept_descriptor && is_the_trace(file.kept_descriptor)))
+        return;
+    int descriptor = trace_file_reopen();
+    if (descriptor < 0)
+        return;
+    int kept = fcntl(descriptor, F_DUPFD_CLOEXEC, FIRST_DESCRIPTOR_OUT_OF_THE_WAY);
+    file.kept_descriptor = kept > 0 ? kept : 0;
+    close(descriptor);
 }
 
 static void *map_end_of_file(size_t size)

@@ -39,10 +39,19 @@ static bool is_routine(const struct call *call, const struct stack *stack)
            is_routine_question(function) || is_made_by_nvidia_library(stack);
 }
 
+void trouble_note_failure(void)
+{
+    writer_set_flag(CUDATRACE_HAS_TROUBLE | CUDATRACE_HAS_FAILURE);
+}
+
 void trouble_judge_failure(const struct call *call, const struct stack *stack)
 {
-    if (!is_routine(call, stack))
+    if (is_routine(call, stack))
+        return;
+    if (call->function->class <= CLASS_QUIET && !call_stops_cuda(call))
         writer_set_flag(CUDATRACE_HAS_TROUBLE);
+    else
+        trouble_note_failure();
 }
 
 void trouble_judge_log(const struct stack *stack)
@@ -65,7 +74,7 @@ void trouble_judge_exit(void)
 {
     /* It may have fallen back to the CPU. */
     if (evidence.has_failed_cuda_load && !evidence.has_run_kernel)
-        writer_set_flag(CUDATRACE_HAS_TROUBLE);
+        trouble_note_failure();
 }
 
 void trouble_reset(void)

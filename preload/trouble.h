@@ -8,6 +8,7 @@
 /* Called without the lock. */
 void trouble_judge_failure(const struct call *call, const struct stack *stack);
 void trouble_judge_log(const struct stack *stack);
+void trouble_note_failure(void);
 void trouble_note_failed_cuda_load(void);
 void trouble_note_kernel(void);
 

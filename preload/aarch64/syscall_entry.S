@@ -7,7 +7,7 @@
         .type   syscall, %function
 syscall:
         .cfi_startproc
-        .irp    number, SYS_prctl, SYS_seccomp, SYS_exit_group, SYS_execve, SYS_execveat
+        .irp    number, SYS_prctl, SYS_seccomp, SYS_exit, SYS_exit_group, SYS_execve, SYS_execveat
         cmp     w0, #\number
         b.eq    .Lwatched
         .endr

@@ -9,7 +9,7 @@
 syscall:
         .cfi_startproc
         _CET_ENDBR
-        .irp    number, SYS_prctl, SYS_seccomp, SYS_exit_group, SYS_execve, SYS_execveat
+        .irp    number, SYS_prctl, SYS_seccomp, SYS_exit, SYS_exit_group, SYS_execve, SYS_execveat
         cmp     $\number, %edi
         je      watched_system_call
         .endr

@@ -4,13 +4,15 @@
 #define MAX_RULES_NAMED 3
 #define MAX_COMMAND_LENGTH 80
 
-static const char *verdict_of(const GPtrArray *findings, const struct coverage *coverage)
+static const char *verdict_of(const struct report *report)
 {
     for (int severity = SEVERITY_ERROR; severity > SEVERITY_NOTE; severity--) {
-        if (findings_count(findings, severity))
+        if (findings_count(report->findings, severity))
             return severity_name(severity);
     }
-    FOR_EACH(const struct gap *, gap, coverage->gaps) {
+    if (run_leader(report->run)->outcome == OUTCOME_FAILED)
+        return "failed";
+    FOR_EACH(const struct gap *, gap, report->coverage->gaps) {
         if (gap->hides_failures)
             return "partly-blind";
     }
@@ -33,7 +35,7 @@ static json_t *rules_of(const GPtrArray *findings, const char *verdict)
 json_t *run_summary(const struct report *report, const char *name)
 {
     json_t *summary = run_json(report->run);
-    const char *verdict = verdict_of(report->findings, report->coverage);
+    const char *verdict = verdict_of(report);
     g_autofree char *ending = process_describe_ending(run_leader(report->run));
     if (name)
         json_object_set_new(summary, "name", json_text(name));

@@ -161,7 +161,7 @@ static void budgets_init(struct budgets *budgets, const struct baseline *baselin
 {
     *budgets = (struct budgets){
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
-        g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), NULL};
+        g_ptr_array_new(), g_ptr_array_new(), LIST_OWNING(g_free), NULL};
     FOR_EACH(struct entry *, entry, baseline->entries) {
         char *scope = (char *)entry_scope_name(entry);
         if (entry->kind != ENTRY_BUDGET)
@@ -172,7 +172,9 @@ static void budgets_init(struct budgets *budgets, const struct baseline *baselin
             g_ptr_array_add(g_hash_table_lookup(budgets->by_name, scope), entry);
         } else if (entry->keys[KEY_SCOPE]) {
             g_ptr_array_add(budgets->patterned, entry);
-            g_ptr_array_add(budgets->patterns, entry->keys[KEY_SCOPE]);
+            /* Where it spells out a secret, which the names no longer have, the mask is a wildcard.
+             */
+            g_ptr_array_add(budgets->patterns, text_clean(entry->keys[KEY_SCOPE], -1));
         } else {
             g_ptr_array_add(budgets->of_run, entry);
         }

@@ -8,7 +8,11 @@
 #define MAX_VALUES_OF_OPTION 8
 #define SHORTEST_TOKEN 20
 #define SHORTEST_CUT_TOKEN 4
+#define SHORTEST_RANDOM_RUN 12
+#define SHORTEST_PASSWORD_IN_PROSE 6
+#define LONGEST_PATH 4096
 #define SPACES " \t\r\n"
+#define ESCAPED_SLASHES ":\\/\\/" /* as some JSON has them */
 #define QUOTES "\"'"
 
 static const struct span no_secret;
@@ -92,18 +96,24 @@ static bool ends_with(const char *name, size_t length, const char *ending)
     return true;
 }
 
-/* As "key" does in apiKey, apikey and --key, but not in --monkey. */
-static bool starts_word(const char *name, size_t start)
+/* As in secretkey and AWS_ACCESS_KEY. `start` is where "key" would start. */
+static bool follows_secret_word(const char *name, size_t start)
 {
-    static const char before[][8] = {"api", "access", "secret", "auth"};
-    if (start == 0 || !(is_lower(name[start - 1]) || is_upper(name[start - 1])) ||
-        (is_lower(name[start - 1]) && is_upper(name[start])))
-        return true;
-    for (size_t i = 0; i < LENGTH(before); i++) {
-        if (ends_with(name, start, before[i]))
+    static const char words[][8] = {"access", "secret", "auth", "private", "license", "master"};
+    if (start > 0 && is_one_of(name[start - 1], "_.-"))
+        start--;
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        if (ends_with(name, start, words[i]))
             return true;
     }
     return false;
+}
+
+/* As "key" does in sortKey and --key, but not in --monkey. */
+static bool starts_word(const char *name, size_t start)
+{
+    return start == 0 || !(is_lower(name[start - 1]) || is_upper(name[start - 1])) ||
+           (is_lower(name[start - 1]) && is_upper(name[start]));
 }
 
 enum secret_name secret_name_of(const char *name, size_t length)
@@ -113,22 +123,27 @@ enum secret_name secret_name_of(const char *name, size_t length)
         enum secret_name kind;
         bool must_be_word;
     } endings[] = {
-        {"token", NAMES_KEY, false},
-        {"secret", NAMES_KEY, false},
-        {"secrets", NAMES_KEY, false},
-        {"credential", NAMES_KEY, false},
-        {"credentials", NAMES_KEY, false},
-        {"apikeys", NAMES_KEY, false},
-        {"api-keys", NAMES_KEY, false},
-        {"api_keys", NAMES_KEY, false},
-        {"key", NAMES_KEY, true},
+        {"apikey", NAMES_KEYS, false},
+        {"api-key", NAMES_KEYS, false},
+        {"api_key", NAMES_KEYS, false},
+        {"apikeys", NAMES_KEYS, false},
+        {"api-keys", NAMES_KEYS, false},
+        {"api_keys", NAMES_KEYS, false},
+        {"secrets", NAMES_KEYS, false},
+        {"credentials", NAMES_KEYS, false},
+        {"passwords", NAMES_KEYS, false},
+        {"_token", NAMES_PASSWORD, false},
+        {"-token", NAMES_PASSWORD, false},
+        {"token", NAMES_PASSWORD_OR_PROSE, false},
+        {"secret", NAMES_PASSWORD, false},
+        {"credential", NAMES_PASSWORD, false},
         {"password", NAMES_PASSWORD, false},
-        {"passwords", NAMES_KEY, false},
         {"passwd", NAMES_PASSWORD, false},
         {"passphrase", NAMES_PASSWORD, false},
-        {"pass", NAMES_PASSWORD, true},
+        {"pass", NAMES_PASSWORD_OR_PROSE, true},
         {"pwd", NAMES_PASSWORD, true},
-        {"auth", NAMES_PASSWORD, true},
+        {"auth", NAMES_PASSWORD_OR_PROSE, true},
+        {"key", NAMES_ANY_KEY, true},
         {"cookie", NAMES_AUTHORIZATION, true},
         {"authorization", NAMES_AUTHORIZATION, false},
     };
@@ -136,8 +151,12 @@ enum secret_name secret_name_of(const char *name, size_t length)
         if (!ends_with(name, length, endings[i].ending))
             continue;
         size_t start = length - strlen(endings[i].ending);
-        if (!ends_with(name, start, "no-") && !ends_with(name, start, "no_") &&
-            (!endings[i].must_be_word || starts_word(name, start)))
+        size_t word = start + is_one_of(name[start], "_-");
+        if (ends_with(name, word, "no-") || ends_with(name, word, "no_"))
+            continue;
+        if (endings[i].must_be_word && follows_secret_word(name, start))
+            return NAMES_PASSWORD;
+        if (!endings[i].must_be_word || starts_word(name, start))
             return endings[i].kind;
     }
     return NAMES_NO_SECRET;
@@ -159,7 +178,8 @@ static size_t end_of_quoted(const struct text *text, size_t start)
     bool is_escaped = at(text, start) == '\\';
     char quote = at(text, start + is_escaped);
     for (size_t i = start + is_escaped + 1; i < text->length; i++) {
-        if (at(text, i) == quote)
+        /* A quote inside a word is an apostrophe. */
+        if (at(text, i) == quote && !is_alphanumeric(at(text, i + 1)))
             return i + 1;
         if (at(text, i) == '\\' && !is_escaped)
             i++;
@@ -181,16 +201,70 @@ static size_t end_of_bracketed(const struct text *text, size_t start)
     return text->length;
 }
 
+/* Within a value, a quote either opens a part of it, or closes the string that the value is in. */
+static bool opens_quote(const struct text *text, size_t index)
+{
+    return is_one_of(at(text, index), QUOTES) && index + 1 < text->length &&
+           !is_one_of(at(text, index + 1), SPACES ",;:.)]}\\");
+}
+
+/* It parts a URL's parameters and a shell's commands, but may be in a password too. */
+static bool is_separating_ampersand(const struct text *text, size_t index)
+{
+    size_t name_end = skip_word(text, index + 1, "_.%-");
+    return at(text, index) == '&' && (name_end == index + 1 || at(text, name_end) == '=');
+}
+
+/* Quoted and bare parts make one value, as in r'a', a\ b and 'a'"b". */
 static size_t end_of_value(const struct text *text, size_t start)
 {
-    if (is_one_of(at(text, start + (at(text, start) == '\\')), QUOTES))
-        return end_of_quoted(text, start);
     if (is_one_of(at(text, start), "[{"))
         return end_of_bracketed(text, start);
-    size_t end = skip_until(text, start, SPACES QUOTES "&");
-    while (end > start + 1 && is_one_of(at(text, end - 1), ")]},;"))
-        end--;
+    size_t end = start;
+    if (is_one_of(at(text, start + (at(text, start) == '\\')), QUOTES)) {
+        end = end_of_quoted(text, start);
+    } else {
+        while (end < text->length && !is_one_of(at(text, end), SPACES QUOTES) &&
+               !is_separating_ampersand(text, end))
+            end += has_at(text, end, "\\ ") ? 2 : 1;
+        if (!opens_quote(text, end)) {
+            while (end > start + 1 && is_one_of(at(text, end - 1), ")]},;"))
+                end--;
+            return end;
+        }
+    }
+    while (opens_quote(text, end))
+        end = end_of_quoted(text, end);
     return end;
+}
+
+/* Whether it has so many letters and digits in a row, with some of each. */
+static bool has_mixed_run(const struct text *text, struct span span, size_t shortest)
+{
+    for (size_t start = span.start; start < span.end; start++) {
+        size_t end = skip_word(text, start, "");
+        size_t digits = 0;
+        for (size_t i = start; i < end; i++)
+            digits += is_digit(at(text, i));
+        if (end - start >= shortest && digits > 0 && digits < end - start)
+            return true;
+        start = end;
+    }
+    return false;
+}
+
+/* Whether the word that reaches up to `end` is a file's path, and no URL. */
+static bool is_in_path(const struct text *text, size_t end)
+{
+    bool has_slash = false;
+    for (size_t i = end; i > 0 && end - i < LONGEST_PATH; i--) {
+        if (is_one_of(at(text, i - 1), SPACES QUOTES))
+            break;
+        if (is_one_of(at(text, i - 1), "?&;") || has_at(text, i - 1, "://"))
+            return false;
+        has_slash |= at(text, i - 1) == '/';
+    }
+    return has_slash;
 }
 
 /* Only the asterisks, where a value has been masked before. */
@@ -213,6 +287,26 @@ static bool names_signature(const struct text *text, size_t end)
     return is_one_of(at(text, end - 1), "?&");
 }
 
+/* "forward pass: CUDA error" and sort(key=size) hold none, so there the value must look the part.
+ */
+static bool is_everyday_text(const struct text *text, enum secret_name kind, size_t name_end,
+                             size_t sign, struct span value)
+{
+    size_t name = name_end;
+    while (name_end - name < LONGEST_PATH &&
+           (is_alphanumeric(at(text, name - 1)) || is_one_of(at(text, name - 1), "_.-")))
+        name--;
+    bool is_option_or_variable = at(text, name) == '-' || is_upper(at(text, name_end - 1));
+    if (is_option_or_variable || has_at(text, value.start, SECRET_MASK))
+        return false;
+    if (kind == NAMES_ANY_KEY)
+        return !has_mixed_run(text, value, SHORTEST_RANDOM_RUN) &&
+               !is_one_of(at(text, name - 1), "?&");
+    return kind == NAMES_PASSWORD_OR_PROSE && at(text, sign) == ':' && name_end == sign &&
+           (at(text, value.start) == '/' ||
+            !has_mixed_run(text, value, SHORTEST_PASSWORD_IN_PROSE));
+}
+
 /* NAME=VALUE, "name": VALUE and env["NAME"] = VALUE. */
 static struct span find_assigned(const struct text *text, size_t sign)
 {
@@ -227,8 +321,15 @@ static struct span find_assigned(const struct text *text, size_t sign)
         return no_secret;
     size_t start = skip_set(text, sign + 1, SPACES);
     bool is_header = kind == NAMES_AUTHORIZATION && is_alphanumeric(at(text, start));
-    return unless_masked(text, (struct span){start, is_header ? skip_until(text, start, QUOTES "\n")
-                                                              : end_of_value(text, start)});
+    struct span value = {start, is_header ? skip_until(text, start, QUOTES "\n")
+                                          : end_of_value(text, start)};
+    if (is_everyday_text(text, kind, end, sign, value))
+        return no_secret;
+    /* Sweeps name their folders after their settings. The file's own name must stay. */
+    const char *slash = memchr(text->bytes + start, '/', value.end - start);
+    if (slash && is_in_path(text, sign))
+        value.end = (size_t)(slash - text->bytes);
+    return unless_masked(text, value);
 }
 
 /* Words are parted by spaces and continued lines; in the list that Python prints, by commas too. */
@@ -248,7 +349,7 @@ static size_t start_of_next_value(const struct text *text, size_t end)
 static struct span find_after_option(const struct text *text, size_t dash)
 {
     char before = at(text, dash - 1);
-    if (before && !is_one_of(before, SPACES QUOTES))
+    if (before && !is_one_of(before, SPACES QUOTES "="))
         return no_secret;
     size_t end = skip_word(text, dash, "_.-");
     enum secret_name kind = secret_name_of(text->bytes + dash, end - dash);
@@ -259,7 +360,7 @@ static struct span find_after_option(const struct text *text, size_t dash)
     if (!start)
         return no_secret;
     end = end_of_value(text, start);
-    for (int count = 1; kind == NAMES_KEY && count < MAX_VALUES_OF_OPTION; count++) {
+    for (int count = 1; kind == NAMES_KEYS && count < MAX_VALUES_OF_OPTION; count++) {
         size_t next = start_of_next_value(text, end);
         /* A word that ends in a colon starts a message. */
         if (!next || at(text, end_of_value(text, next) - 1) == ':')
@@ -273,6 +374,11 @@ static struct span find_after_option(const struct text *text, size_t dash)
 static struct span find_in_url(const struct text *text, size_t user)
 {
     size_t user_end = skip_until(text, user, SPACES "/:@[");
+    /* The user's name may be an e-mail address. */
+    size_t colon = skip_until(text, user_end, SPACES "/:");
+    if (at(text, user_end) == '@' && at(text, colon) == ':' &&
+        at(text, skip_until(text, colon, SPACES "/@")) == '@')
+        user_end = colon;
     size_t url_end = skip_until(text, user_end, SPACES);
     const char *sign = memrchr(text->bytes + user_end, '@', url_end - user_end);
     size_t name_length = skip_word(text, user, "_-") == user_end ? user_end - user : 0;
@@ -291,7 +397,8 @@ static struct span find_in_url(const struct text *text, size_t user)
         return unless_masked(text, (struct span){start, (size_t)(sign - text->bytes)});
     /* The @ may have been cut off. Old traces do not say so, but no port has letters. */
     bool may_be_port = has_digits && !is_alphanumeric(at(text, port_end));
-    return url_end == text->length && (text->is_cut || !may_be_port)
+    bool is_image_tag = ends_with(text->bytes, user, "docker://");
+    return url_end == text->length && (text->is_cut || !(may_be_port || is_image_tag))
                ? unless_masked(text, (struct span){start, url_end})
                : no_secret;
 }
@@ -318,7 +425,11 @@ static struct span find_by_shape(const struct text *text, size_t word)
         size_t start = word + strlen(shapes[i].start);
         size_t end = skip_word(text, start, shapes[i].other_letters);
         bool is_cut = text->is_cut && end == text->length;
-        if (end - start >= (is_cut ? SHORTEST_CUT_TOKEN : shapes[i].shortest))
+        bool is_made_of_words =
+            has_at(text, word, "sk-") && !is_cut &&
+            !has_mixed_run(text, (struct span){start, end}, SHORTEST_RANDOM_RUN) &&
+            skip_word(text, start, "") < end;
+        if (!is_made_of_words && end - start >= (is_cut ? SHORTEST_CUT_TOKEN : shapes[i].shortest))
             return (struct span){start, end};
     }
     return no_secret;
@@ -328,6 +439,8 @@ static struct span find_at(const struct text *text, size_t index)
 {
     switch (text->bytes[index]) {
     case ':':
+        if (has_at(text, index, ESCAPED_SLASHES))
+            return find_in_url(text, index + strlen(ESCAPED_SLASHES));
         return has_at(text, index, "://") ? find_in_url(text, index + strlen("://"))
                                           : find_assigned(text, index);
     case '=':

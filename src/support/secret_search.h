@@ -7,7 +7,9 @@
 enum secret_name {
     NAMES_NO_SECRET,
     NAMES_PASSWORD,
-    NAMES_KEY,
+    NAMES_PASSWORD_OR_PROSE, /* such as "pass" and "token" */
+    NAMES_ANY_KEY,           /* which may be a dictionary's */
+    NAMES_KEYS,              /* as an option, it may take several values */
     NAMES_AUTHORIZATION,
 };
 

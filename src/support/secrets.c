@@ -56,7 +56,7 @@ static enum secret_context context_after(const char *option, size_t length)
     enum secret_name kind = secret_name_of(option, length);
     if (kind == NAMES_NO_SECRET)
         return NO_OPTION;
-    return kind == NAMES_KEY ? AFTER_KEY_OPTION : AFTER_PASSWORD_OPTION;
+    return kind == NAMES_KEYS ? AFTER_KEY_OPTION : AFTER_PASSWORD_OPTION;
 }
 
 /* An argument has no quotes to show where a value ends, so a value is all the rest of it. */
@@ -77,7 +77,7 @@ static void hide_in_argument(struct buffer *argument, enum secret_context *conte
     }
     *context = *text == '-' ? context_after(text, length) : NO_OPTION;
     if (is_assignment) {
-        bool is_key_option = *text == '-' && secret_name_of(text, name_length) == NAMES_KEY;
+        bool is_key_option = *text == '-' && secret_name_of(text, name_length) == NAMES_KEYS;
         *context = is_key_option ? AFTER_KEY : NO_OPTION;
         hide(argument, (struct span){name_length + 1, length});
     } else {

@@ -20,7 +20,8 @@
 /* In the order in which they are deleted. */
 enum worth {
     CLEAN,
-    CUT_OFF, /* with no trouble, and no exit either: it was stopped, or it crashed */
+    DOUBTFUL, /* it exited 0, with trouble that is seldom an error */
+    CUT_OFF,  /* with no failure, and no exit either: it was stopped, or it crashed */
     FAILED,
 };
 
@@ -98,9 +99,11 @@ static void note_live_launcher(const char *name, const struct stat *status)
 /* A trace with no launch is from a release that did not mark trouble. */
 static enum worth worth_of(const struct cudatrace_header *header)
 {
-    if (header->flags & CUDATRACE_HAS_TROUBLE || header->status != 0 || !header->launch)
+    if (header->flags & CUDATRACE_HAS_FAILURE || header->status != 0 || !header->launch)
         return FAILED;
-    return header->ending == CUDATRACE_ENDING_EXIT ? CLEAN : CUT_OFF;
+    if (header->ending != CUDATRACE_ENDING_EXIT)
+        return CUT_OFF;
+    return header->flags & CUDATRACE_HAS_TROUBLE ? DOUBTFUL : CLEAN;
 }
 
 static bool outlasts(const struct old_trace *trace, enum worth worth, double modified)

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/array.h"
+
 #if defined(__x86_64__)
 #define THIS_MACHINE EM_X86_64
 #elif defined(__aarch64__)
@@ -22,6 +24,20 @@ void fields_init(struct record_builder *builder, void *buffer, size_t capacity,
         (struct record_builder){buffer, capacity, sizeof(struct cudatrace_fields), kind, NO_OPTION};
 }
 
+/* The reader opens these, and masks them only to show them. */
+static bool is_path_to_open(const char *field)
+{
+    static const char keys[][16] = {
+        "path=",        "file=",         "real_file=", "program=",   "folder=",
+        "caller_path=", "library_path=", "name=",      "needed_by=", "searched="};
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        if (strncmp(field, keys[i], strlen(keys[i])) == 0)
+            return strchr(field, '/') && !strchr(field, '?') && !strstr(field, "://") &&
+                   (field[strlen(keys[i])] == '/' || strcmp(keys[i], "name=") != 0);
+    }
+    return false;
+}
+
 __attribute__((format(printf, 3, 0))) static void add(struct record_builder *builder, size_t limit,
                                                       const char *format, va_list arguments)
 {
@@ -33,7 +49,8 @@ __attribute__((format(printf, 3, 0))) static void add(struct record_builder *bui
         return;
     if ((size_t)length >= room && room > sizeof CUT_MARK)
         memcpy(field + room - sizeof CUT_MARK, CUT_MARK, sizeof CUT_MARK);
-    secrets_mask_field(field, room, &builder->secret_context);
+    if (!is_path_to_open(field))
+        secrets_mask_field(field, room, &builder->secret_context);
     builder->length += strlen(field) + 1;
 }
 

@@ -41,6 +41,8 @@ struct message {
     uint32_t order; /* from `last_order` */
     int32_t pid;
     int32_t number;
+    uint64_t device; /* of a trace, whose path may lead elsewhere for the launcher */
+    uint64_t inode;
 };
 
 enum slot_state {

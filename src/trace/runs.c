@@ -37,6 +37,17 @@ struct growing_run {
     bool is_open;
 };
 
+struct trace_entry *trace_entry_create(const char *path)
+{
+    struct trace_entry *entry = g_new0(struct trace_entry, 1);
+    struct stat status = {0};
+    entry->path = g_strdup(path);
+    trace_read_header(path, &entry->header, &entry->error);
+    stat(path, &status);
+    entry->modified_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+    return entry;
+}
+
 void trace_entry_destroy(struct trace_entry *entry)
 {
     g_free(entry->path);
@@ -50,13 +61,8 @@ bool runs_list_traces(const char *folder, GPtrArray *entries, GError **error)
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         if (!g_str_has_suffix(name, CUDATRACE_FILE_SUFFIX))
             continue;
-        struct trace_entry *entry = g_new0(struct trace_entry, 1);
-        struct stat status = {0};
-        entry->path = g_build_filename(folder, name, NULL);
-        trace_read_header(entry->path, &entry->header, &entry->error);
-        stat(entry->path, &status);
-        entry->modified_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-        g_ptr_array_add(entries, entry);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_ptr_array_add(entries, trace_entry_create(path));
     }
     return listing != NULL;
 }

@@ -28,6 +28,7 @@ struct run_files {
 
 /* Appends a struct trace_entry for each trace in the folder. */
 bool runs_list_traces(const char *folder, GPtrArray *entries, GError **error);
+struct trace_entry *trace_entry_create(const char *path);
 void trace_entry_destroy(struct trace_entry *entry);
 
 /* The runs of the readable entries; the one whose process started last comes last. */

@@ -349,21 +349,38 @@ static bool append_runs(GPtrArray *selections, const char *folder, double time, 
     return is_listed;
 }
 
+static bool append_runs_of_files(GPtrArray *selections, const GPtrArray *entries, GError **error)
+{
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    g_autoptr(GPtrArray) runs = runs_sort_out(entries);
+    FOR_EACH(const struct run_files *, run, runs)
+        add_run(append_selection(selections), &(struct listing){.unreadable = none}, run, NULL);
+    FOR_EACH(const struct trace_entry *, entry, entries) {
+        if (entry->error && runs->len == 0) {
+            g_propagate_error(error, g_error_copy(entry->error));
+            return false;
+        }
+        struct selection *latest = list_last(selections);
+        if (entry->error)
+            g_ptr_array_add(latest->skipped, g_strdup(entry->error->message));
+    }
+    return true;
+}
+
 GPtrArray *selections_since(char *const *arguments, double time, GError **error)
 {
     g_autoptr(GPtrArray) selections = LIST_OWNING(selection_destroy);
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    if (!*arguments && !append_runs(selections, NULL, time, error))
-        return NULL;
-    for (; *arguments; arguments++) {
-        if (!g_file_test(*arguments, G_FILE_TEST_IS_DIR))
-            g_ptr_array_add(files, *arguments);
-        else if (!append_runs(selections, *arguments, time, error))
-            return NULL;
+    g_autoptr(GPtrArray) files = LIST_OWNING(trace_entry_destroy);
+    bool is_added = *arguments || append_runs(selections, NULL, time, error);
+    for (; is_added && *arguments; arguments++) {
+        if (g_file_test(*arguments, G_FILE_TEST_IS_DIR))
+            is_added = append_runs(selections, *arguments, time, error);
+        else if (g_str_equal(*arguments, "-") || is_pack(*arguments))
+            is_added = add_arguments(append_selection(selections), (char *[]){*arguments, NULL},
+                                     &(struct selector){0}, error);
+        else
+            g_ptr_array_add(files, trace_entry_create(*arguments));
     }
-    g_ptr_array_add(files, NULL);
-    if (files->len > 1 && !add_arguments(append_selection(selections), (char **)files->pdata,
-                                         &(struct selector){0}, error))
-        return NULL;
-    return g_steal_pointer(&selections);
+    return is_added && append_runs_of_files(selections, files, error) ? g_steal_pointer(&selections)
+                                                                      : NULL;
 }

@@ -38,6 +38,18 @@ static int through_syscall(void)
     return (int)syscall(SYS_exit_group, strtol(operand, NULL, 10));
 }
 
+static int quietly(void)
+{
+    fail_harmlessly();
+    if (strcmp(operand, "thread") == 0)
+        syscall(SYS_exit, 0);
+    if (strcmp(operand, "exec") == 0)
+        execl("/bin/true", "true", NULL);
+    if (strcmp(operand, "daemon") == 0)
+        return daemon(1, 1);
+    quick_exit(0);
+}
+
 static int aborts(void)
 {
     fail_harmlessly();
@@ -81,7 +93,7 @@ int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
         SCENARIO(main_leaves_first),  SCENARIO(through_syscall), SCENARIO(aborts),
-        SCENARIO(counts_signals),
+        SCENARIO(counts_signals),     SCENARIO(quietly),
 #ifdef WITH_OWN_EXIT
         SCENARIO(by_own_instruction),
 #endif

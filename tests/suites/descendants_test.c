@@ -37,6 +37,7 @@ Test(descendants, whatever_is_left_of_its_environment)
         "env -u LD_PRELOAD",
         "env LD_PRELOAD=",
         "env LD_PRELOAD=libm.so.6",
+        "env LD_PRELOAD=/gone/libcudatrace.so",
         "env -i LD_PRELOAD=$LD_PRELOAD",
         "env CUDATRACE_REGISTRY= CUDATRACE_LAUNCHER= CUDATRACE_RUN= CUDATRACE_DIR=",
         "env CUDATRACE_DIR=elsewhere CUDATRACE_RUN=other",
@@ -138,6 +139,58 @@ Test(descendants, a_static_program_matters_only_if_it_can_reach_cuda)
         EXPECT_CONTAINS(expect_beside_sibling(blind[i], "error[partly-blind]"),
                         " is statically linked; any use of CUDA in it");
     EXPECT_EQUAL(shell("cudatrace run env -i ./passes /usr/bin/env").out, "");
+}
+
+Test(descendants, that_loses_its_way_to_the_trace)
+{
+    require_root();
+    static const char *const changes[] = {"setuid(65534)", "seteuid(65534)", "setresuid(1, 1, 1)",
+                                          "chroot(\"jail\")"};
+    const char *driver = "$TESTS/standins/libcuda.so.1 -Wl,-rpath,$TESTS/standins";
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+        make_files(text("mkdir -p jail; program app 'int i; cuInit(0); if (%s) return 9; for (i = "
+                        "0; i <= 20000; i++) "
+                        "cuLaunchKernel(\"k\", i < 20000 || count < 2, 1, 1, 1, 1, 1, 0, 0L, 0L, "
+                        "0L); return 0;' %s",
+                        changes[i], driver));
+        expect_check("-- ./app", "");
+        traced("./app badly");
+        EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
+    }
+}
+
+Test(descendants, with_mounts_of_its_own)
+{
+    require_command("unshare -Urm mount -t tmpfs none .");
+    expect_beside_sibling("unshare -Urm sh -c 'mount -t tmpfs none $PWD; " BAD "'",
+                          "error[launch-config]");
+}
+
+Test(descendants, one_that_no_hook_saw_start_is_noticed)
+{
+    make_files(
+        "program waits 'dlopen(words[1], RTLD_NOW); return sleep(1);'; "
+        "program starter 'long words_of[8]; clearenv(); return wordexp(words[1], words_of, 0);'");
+    EXPECT_CONTAINS(expect_beside_sibling("./starter \"\\$(./waits $TESTS/standins/libcuda.so.1)\"",
+                                          "error[partly-blind]"),
+                    "/waits loaded the CUDA driver, and had been started without the preload");
+    expect_beside_sibling("./starter '$(./waits libm.so.6)'; ldd ./waits >/dev/null", "");
+}
+
+Test(descendants, from_a_crash_handlers_small_stack)
+{
+    write_file(
+        "app.c",
+        "#include <signal.h>\n#include <sys/mman.h>\n"
+        "void restart() { execl(\"/bin/echo\", \"echo\", \"again\", 0L); }\n"
+        "int main() { char *space = mmap(0, 20 << 12, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); "
+        "mprotect(space, 18 << 12, 0); sigaltstack(&(stack_t){space + (18 << 12), 0, 8192}, 0); "
+        "sigaction(SIGUSR1, &(struct sigaction){.sa_handler = restart, .sa_flags = SA_ONSTACK}, "
+        "0); "
+        "return raise(SIGUSR1); }");
+    require_command("gcc -w -std=gnu99 app.c -o app -Wl,-z,now && ./app");
+    EXPECT_EQUAL(shell("cudatrace run ./app").out, "again\n");
+    EXPECT_EQUAL(gaps(report_of("")), "");
 }
 
 Test(descendants, nothing_is_left_in_the_temporary_folder)

@@ -38,6 +38,7 @@ Test(runs, two_launches_are_two)
         "bash -c 'steps bad; steps launch; true'",
         "sh -c 'sh -c \"steps bad; true\"; steps launch; true'",
         "python3 -c 'import os, sys; os.system(sys.argv[1])' 'bash -c \"set -m; $BOTH; true\"'",
+        "timeout 20 bash -c 'steps bad; steps launch; true'",
         "cp /usr/bin/xargs tini; echo bad launch | ./tini -n 1 steps",
         "export CUDATRACE_RUN=job; steps bad; steps launch",
         "export CUDATRACE_RUN=job RANK=0; steps bad; steps launch",
@@ -130,6 +131,26 @@ Test(runs, are_listed_and_can_be_chosen)
     EXPECT_EQUAL(shell("cudatrace runs --since 0s").out, "No run in that time.\n");
     EXPECT_CONTAINS(shell("cudatrace runs nowhere").err, "nowhere");
     EXPECT_CONTAINS(shell("cudatrace runs --format html").err, "--format must be text or json");
+}
+
+Test(runs, in_packs_and_single_files_stay_apart)
+{
+    traced("for work in bad launch; do CUDATRACE_RUN=$work steps $work; cudatrace pack -o "
+           "$work.gz; done");
+    EXPECT_EQUAL(runs("bad.gz launch.gz"), "error:1 clean:1");
+    EXPECT_EQUAL(runs("cudatrace-traces/*"), "error:1 clean:1");
+}
+
+Test(runs, one_that_failed_outside_cuda_is_not_clean)
+{
+    traced("steps launch exit:3; steps launch");
+    EXPECT_EQUAL(runs(""), "failed:1 clean:1");
+}
+
+Test(runs, the_same_mistake_in_two_places_is_two_findings)
+{
+    traced("calling one_launch 2048; calling long_run 1");
+    EXPECT_EQUAL(verdict(report_of("--since 1h")), "error[launch-config] error[launch-config]");
 }
 
 Test(runs, a_restart_hides_no_crash)

@@ -124,16 +124,31 @@ Test(secrets, in_a_log)
 
 Test(secrets, tests_that_differ_only_in_a_secret_keep_their_own_budgets)
 {
-    const char *tests = "-- steps begin:t[key=a] launch end begin:t[key=b] launch launch end";
-    write_file("b",
-               "format 1\nbudget scope=t[key=a] launches=1\nbudget scope=t[key=b] launches=2\n");
+    const char *tests = "-- steps begin:t[token=a] launch end begin:t[token=b] launch launch end";
+    write_file(
+        "b", "format 1\nbudget scope=t[token=a] launches=1\nbudget scope=t[token=b] launches=2\n");
     expect_check(text("--baseline b %s", tests), "");
-    write_file("b", "format 1\nbudget scope=t[key=*] launches=1\n");
+    write_file("b", "format 1\nbudget scope=t[token=b*] launches=1\n");
     EXPECT_CONTAINS(expect_check(text("--baseline b %s", tests), "error[over-budget]"),
-                    "t[key=***");
+                    "t[token=***");
     shell("rm b; cudatrace check --baseline b --update --budget launches %s", tests);
-    EXPECT_COUNT(shell("cat b").out, "key=***", == 2);
+    EXPECT_COUNT(shell("cat b").out, "token=***", == 2);
     expect_check(text("--baseline b %s", tests), "");
+}
+
+Test(secrets, a_folder_that_is_named_like_one_changes_no_verdict)
+{
+    const char *folder = "lr=1,token=" SECRET;
+    make_files(text("mkdir %1$s; cd %1$s; library libcudnn.so.9 libcudnn.so.9 'cudnnOld() {}'; "
+                    "program app 'return cudnnOld();' ./libcudnn.so.9 -Wl,-z,now,-rpath,\\$ORIGIN; "
+                    "library libcudnn.so.9 libcudnn.so.9; cp $TESTS/scenarios/calling .",
+                    folder));
+    traced(text("LD_LIBRARY_PATH=$TESTS/standins ./%s/calling one_launch 2048", folder));
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "one_launch at calling.c:");
+    expect_no_secret_in_outputs("calling");
+    struct result result = shell("cudatrace run %s/app", folder);
+    EXPECT_CONTAINS(result.err, "error[missing-symbol]");
+    EXPECT_COUNT(strstr(result.err, "cudatrace: ") ?: SECRET, SECRET, == 0);
 }
 
 Test(secrets, a_folder_that_is_made_ignores_itself_in_git)
@@ -189,6 +204,30 @@ Test(secrets, what_counts_as_one)
         {NULL, "db://user:cut-off", "db://user:***"},
         {NULL, "db://user:1234...", "db://user:***..."},
         {NULL, "ghp_abcd...", "ghp_***..."},
+        {NULL, "https://me@corp.invalid:abc@host/x", "https://me@corp.invalid:***@host/x"},
+        {NULL, "https:\\/\\/me:abc@host", "https:\\/\\/me:***@host"},
+        {"-c", "login(password=r'abc', n=1)", "login(password=***, n=1)"},
+        {"-c", "password=\"\"\"abc\"\"\" go", "password=*** go"},
+        {"-c", "go --password=a\\ b --n 1", "go --password=*** --n 1"},
+        {"-c", "go --password='a'\"'\"'b' --n 1", "go --password=*** --n 1"},
+        {"-c", "password='it's b' go", "password=*** go"},
+        {"-c", "go 'with token=a' b", "go 'with token=***' b"},
+        {NULL, "--env=DB_PASSWORD=a&b", "--env=DB_PASSWORD=***"},
+        {NULL, "--opts=--token abc", "--opts=--token ***"},
+        {"-c", "db_pass: hunter2", "db_pass: ***"},
+        {"-c", "go(key=0123456789abcdef)", "go(key=***)"},
+        {"-c", "go(access_key=abc)", "go(access_key=***)"},
+        {NULL, "https://host/?key=abc", "https://host/?key=***"},
+        {NULL, "/runs/token=abc/libx.so", "/runs/token=***/libx.so"},
+        {NULL, "sk-proj-ab_0123456789abcdefgh", "sk-***"},
+        {NULL, "sk-learn-experiments-2024-final"},
+        {NULL, "test_attention[key=a-1]"},
+        {NULL, "Error in forward pass: CUDA error"},
+        {NULL, "sort_by_key: undefined reference"},
+        {NULL, "./two_pass: /lib/x86_64-linux-gnu/libc.so.6"},
+        {NULL, "unrecognized token: foo"},
+        {NULL, "docker://pytorch:latest"},
+        {"--text_key=body", "input.json"},
         {"--no-auth", "input.bin"},
         {"--key", "-v"},
         {"-c", "if key == 1: go()"},

@@ -11,6 +11,15 @@ Test(verdicts, an_exit_by_a_raw_system_call_is_no_failure)
     traced("ending_by_itself by_own_instruction");
     EXPECT_EQUAL(verdict(report_of("")), "warning[out-of-memory]");
     EXPECT_CONTAINS(dump(""), "+++ ended with a status that could not be seen +++");
+    static const char *const ways[] = {"thread", "exec", "daemon", "quick_exit"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        struct result result =
+            traced(text("timeout -s KILL 20 env LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so "
+                        "ending quietly %s",
+                        ways[i]));
+        cr_expect(result.status == 0, "%s", ways[i]);
+        EXPECT_EQUAL(verdict(report_of("")), "warning[out-of-memory]");
+    }
     traced("ending through_syscall 1");
     EXPECT_EQUAL(verdict(report_of("")), "error[out-of-memory]");
     traced("ending aborts");
@@ -62,6 +71,17 @@ Test(verdicts, the_folders_limit_deletes_clean_traces_first)
     cr_expect(strtol(shell("ls cudatrace-traces | wc -l").out, NULL, 10) < 30);
     EXPECT_EQUAL(verdict(report_of("--run crash")), "error[launch-config]");
     EXPECT_EQUAL(verdict(report_of("--run killed")), "error[out-of-memory]");
+}
+
+Test(verdicts, a_refused_question_is_worth_less_than_a_crash)
+{
+    make_files("program asks 'cuInit(0); cuDeviceGet(words, 9); return 0;' "
+               "$TESTS/standins/libcuda.so.1 -Wl,-rpath,$TESTS/standins");
+    traced("export CUDATRACE_FOLDER_MB=4; STANDIN_INIT_CRASHES=1 CUDATRACE_RUN=crash ./asks; for i "
+           "in $(seq 60); do ./asks; done");
+    cr_expect(strtol(shell("ls cudatrace-traces | wc -l").out, NULL, 10) < 50);
+    EXPECT_CONTAINS(dump("-Z"), "cuDeviceGet(");
+    EXPECT_EQUAL(verdict(report_of("--run crash")), "note[died-in-call]");
 }
 
 Test(verdicts, a_malformed_variable_is_refused_or_reported)

@@ -116,6 +116,8 @@ Test(volumes, a_working_folder_that_cannot_be_written_gives_way_to_a_private_one
         EXPECT_COUNT(result.err, text("; recording to %s/tmp/cudatrace-", here()), == 1);
         EXPECT_EQUAL(shell("stat -c %%a tmp/*").out, "700\n");
     }
+    EXPECT_CONTAINS(shell("mkdir gone; cd gone; rmdir ../gone; cudatrace env").out,
+                    text("CUDATRACE_DIR=%s/tmp/cudatrace-", here()));
     /* Somebody else could read or have planted this one. */
     shell("chmod 777 tmp/*");
     struct result result =

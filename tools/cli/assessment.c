@@ -31,6 +31,6 @@ void assessment_store(const struct assessment *assessment, struct launcher_file 
     survey_store(&assessment->survey, file);
     symbolizer_store(assessment->report.run->symbolizer, file);
     if (findings_count(assessment->findings, SEVERITY_ERROR))
-        file->header.flags |= CUDATRACE_HAS_TROUBLE;
+        file->header.flags |= CUDATRACE_HAS_TROUBLE | CUDATRACE_HAS_FAILURE;
     launcher_file_write_header(file);
 }

@@ -70,6 +70,8 @@ int child_wait(struct child *child, int file)
         } else if (!signals_pass_on(&child->signals, child->pid,
                                     (int)MIN(left / 1000 + 1, MILLISECONDS_BETWEEN_NEWS))) {
             child->is_abandoned = true;
+            g_autoptr(GArray) killed = g_array_new(FALSE, FALSE, sizeof(pid_t));
+            descendants_kill(killed);
             kill(child->pid, SIGKILL);
             waitpid(child->pid, &status, 0);
             break;

@@ -12,7 +12,8 @@
 
 #define TITLE "tracer:"
 
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1, SIGUSR2,
+                                SIGALRM, SIGABRT, SIGXCPU, SIGWINCH, SIGPWR};
 
 int imitate_ending(int status)
 {
@@ -78,6 +79,8 @@ bool front_split_off(struct front *front, char ***command)
     sigaddset(&front->awaited, SIGCHLD);
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++)
         sigaddset(&front->awaited, passed_on[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&front->awaited, number);
     sigprocmask(SIG_BLOCK, &front->awaited, &front->original_mask);
     /* With SIGCHLD ignored, the kernel would throw a child's status away. */
     front->original_child_handler = signal(SIGCHLD, SIG_DFL);

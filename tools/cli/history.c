@@ -1,5 +1,6 @@
 #include "history.h"
 
+#include "model/stack.h"
 #include "support/text.h"
 
 #define MAX_RUNS_LISTED 10
@@ -23,13 +24,22 @@ void history_deinit(struct history *history)
     json_decref(history->summaries);
 }
 
+static bool have_same_frames(const GPtrArray *one, const GPtrArray *other)
+{
+    g_autofree char *first = stack_describe(one, FRAMES_ON_A_LINE);
+    g_autofree char *second = stack_describe(other, FRAMES_ON_A_LINE);
+    return g_str_equal(first, second);
+}
+
 /* A crash loop has one cause, however often it has gone round. */
 static bool merge_repeat(const GPtrArray *findings, guint count, const struct finding *earlier)
 {
     for (guint i = 0; i < count; i++) {
         struct finding *known = findings->pdata[i];
         if (g_str_equal(known->rule, earlier->rule) && g_str_equal(known->title, earlier->title) &&
-            known->severity == earlier->severity) {
+            known->severity == earlier->severity &&
+            have_same_frames(known->stack, earlier->stack) &&
+            have_same_frames(known->python_stack, earlier->python_stack)) {
             known->count += earlier->count;
             known->first_time = MIN(known->first_time, earlier->first_time);
             return true;

@@ -181,7 +181,9 @@ static void choose_folder(struct recording *recording)
     g_autofree char *fallback = has_option ? NULL : fallback_trace_folder();
     recording->folder = g_canonicalize_filename(has_option ? folder : default_trace_folder(), NULL);
     recording->is_folder_chosen = !fallback;
-    int error = fallback && !can_record_in(recording->folder) ? errno : 0;
+    /* GLib takes the root for a working folder that has been deleted. */
+    g_autofree char *here = realpath(".", NULL);
+    int error = fallback && (!here || !can_record_in(recording->folder)) ? errno : 0;
     if (error && folder_create_fallback(fallback) == 0 && can_record_in(fallback)) {
         recording->error_of_default_folder = error;
         g_free(recording->folder);

@@ -6,18 +6,20 @@
 #include <sys/stat.h>
 
 #include "cuda/library_names.h"
+#include "lookout.h"
 #include "obstacles.h"
 #include "support/lists.h"
 #include "trace/rescue.h"
 #include "trace/volume.h"
 
 /* A process in a sandbox cannot ring the bell. */
-#define POLL_MILLISECONDS 200
+#define POLL_MILLISECONDS 100
 #define SPARE_DESCRIPTORS 64
 
 struct held_trace {
     char *path;
-    int descriptor; /* -1 if it could not be opened */
+    int descriptor;  /* -1 if it could not be opened */
+    bool is_at_path; /* when it was announced */
 };
 
 struct registrar {
@@ -29,6 +31,8 @@ struct registrar {
     GPtrArray *traces;
     GHashTable *untraced; /* the details of gaps */
     struct obstacles *obstacles;
+    struct lookout *lookout;
+    GHashTable *strays; /* the programs that it found */
 };
 
 static void held_trace_destroy(struct held_trace *trace)
@@ -68,6 +72,8 @@ static struct registrar *create_in(const char *temporary)
         .traces = LIST_OWNING(held_trace_destroy),
         .untraced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .obstacles = obstacles_create(),
+        .lookout = lookout_create(),
+        .strays = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     if (mkdir(registrar->folder, 0700) == 0 &&
         (registrar->registry = map_new_registry(registrar->folder)) &&
@@ -94,10 +100,21 @@ const char *registrar_folder(const struct registrar *registrar)
     return registrar->folder;
 }
 
-/* Returns the descriptor. */
-static int hold_trace(struct registrar *registrar, const char *path)
+static bool leads_to_trace(const char *path, const struct message *message)
 {
-    struct held_trace trace = {g_strdup(path), rescue_open(path)};
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == message->device &&
+           status.st_ino == message->inode;
+}
+
+/* Returns the descriptor. */
+static int hold_trace(struct registrar *registrar, const struct message *message, const char *path)
+{
+    /* The sender may have a root folder or mounts of its own. */
+    g_autofree char *within = g_strdup_printf("/proc/%d/root%s", message->pid, path);
+    struct held_trace trace = {g_strdup(path), -1, leads_to_trace(path, message)};
+    if (trace.is_at_path || leads_to_trace(within, message))
+        trace.descriptor = rescue_open(trace.is_at_path ? path : within);
     if (trace.descriptor >= 0 &&
         (rlim_t)trace.descriptor + SPARE_DESCRIPTORS > registrar->descriptor_limit) {
         close(trace.descriptor);
@@ -112,7 +129,7 @@ static void take_message(struct registrar *registrar, struct registry_slot *slot
     struct message message = slot->message;
     g_autofree char *text = g_strndup(slot->text, sizeof slot->text - 1);
     if (message.kind == MESSAGE_TRACE)
-        slot->answer = hold_trace(registrar, text);
+        slot->answer = hold_trace(registrar, &message, text);
     else if (message.kind == MESSAGE_UNTRACED)
         g_hash_table_add(registrar->untraced,
                          g_strdup_printf("%s used CUDA, but could not write its trace: %s", text,
@@ -135,6 +152,7 @@ static void *listen_until_closed(void *data)
             if (__atomic_load_n(&registry->slots[i].state, __ATOMIC_ACQUIRE) == SLOT_SENT)
                 take_message(registrar, &registry->slots[i]);
         }
+        lookout_look(registrar->lookout, registrar->strays);
         if (!is_last_round)
             registry_wait(&registry->bell, bell, POLL_MILLISECONDS);
     }
@@ -163,7 +181,7 @@ static void gather_trace(const struct registrar *registrar, const struct held_tr
 {
     g_autoptr(GError) error = NULL;
     bool is_in_place = trace->descriptor >= 0 ? rescue_is_at(trace->descriptor, trace->path)
-                                              : access(trace->path, R_OK) == 0;
+                                              : trace->is_at_path && access(trace->path, R_OK) == 0;
     if (is_in_place && !g_str_has_prefix(trace->path, registrar->folder)) {
         g_ptr_array_add(paths, g_strdup(trace->path));
         return;
@@ -196,6 +214,13 @@ void registrar_finish(struct registrar *registrar, struct launcher_file *file, G
     g_autoptr(GList) untraced = g_hash_table_get_keys(registrar->untraced);
     for (const GList *detail = untraced; detail; detail = detail->next)
         launcher_file_note_gap(file, "untraced-process", detail->data);
+    g_autoptr(GList) strays = g_hash_table_get_keys(registrar->strays);
+    for (const GList *program = strays; program; program = program->next) {
+        g_autofree char *detail =
+            g_strconcat(program->data,
+                        " loaded the CUDA driver, and had been started without the preload", NULL);
+        launcher_file_note_gap(file, "untraceable-program", detail);
+    }
     if (registrar->registry->has_lost_messages)
         launcher_file_note_gap(file, "children-unfollowed", "too many started at once");
     obstacles_record(registrar->obstacles, file);
@@ -217,6 +242,8 @@ void registrar_destroy(struct registrar *registrar)
     remove_folder(registrar);
     if (registrar->registry)
         munmap(registrar->registry, sizeof *registrar->registry);
+    lookout_destroy(registrar->lookout);
+    g_hash_table_unref(registrar->strays);
     obstacles_destroy(registrar->obstacles);
     g_hash_table_unref(registrar->untraced);
     g_ptr_array_unref(registrar->traces);

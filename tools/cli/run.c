@@ -85,6 +85,8 @@ int command_run(int count, char **arguments)
         .stops_at_operand = true,
     };
     char **command = parse_options(&usage, count, arguments);
+    for (char **word = command; word && *word; word++)
+        protect_input(*word);
     if (command && !*command)
         complain("run needs a command, as in: cudatrace run -- ./app");
     if (!command || !*command)

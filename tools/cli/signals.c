@@ -39,10 +39,16 @@ static bool was_for_all(const struct signals *signals, const struct passed_signa
 
 static void pass_on(struct signals *signals, pid_t command, const struct passed_signal *passed)
 {
-    /* A terminal sends its keys to the group that is in the foreground, and to no other. */
-    if (passed->code == SI_KERNEL && (passed->number == SIGINT || passed->number == SIGQUIT))
+    pid_t group = getpgid(command);
+    /* A terminal signals the group in the foreground. A command that has left it, as timeout does,
+     * would untraced have been its leader, and have stayed. */
+    if (passed->code == SI_KERNEL &&
+        (passed->number == SIGINT || passed->number == SIGQUIT || passed->number == SIGWINCH)) {
+        if (group == command)
+            kill(-group, passed->number);
         return;
-    if (getpgid(command) == getpgrp()) {
+    }
+    if (group == getpgrp()) {
         g_usleep((gulong)MAX(
             passed->time + MICROSECONDS_FOR_SENDER_TO_FINISH - g_get_monotonic_time(), 0));
         note_own(signals);

@@ -1,0 +1,48 @@
+/* A process that changes its user or its root folder can no longer open its trace to make it grow.
+ * So the trace is opened just before, and stays open. */
+#include <unistd.h>
+
+#include "guard.h"
+#include "lifecycle.h"
+#include "real_functions.h"
+#include "sandbox.h"
+#include "trace_file.h"
+#include "writer.h"
+
+static void prepare(void)
+{
+    KEEP_ERRNO;
+    lifecycle_start();
+    if (sandbox_allows(NEED_RECORDING) && writer_is_own())
+        trace_file_keep_open();
+}
+
+EXPORTED int setuid(uid_t uid)
+{
+    prepare();
+    return real_functions.setuid(uid);
+}
+
+EXPORTED int seteuid(uid_t uid)
+{
+    prepare();
+    return real_functions.seteuid(uid);
+}
+
+EXPORTED int setreuid(uid_t ruid, uid_t euid)
+{
+    prepare();
+    return real_functions.setreuid(ruid, euid);
+}
+
+EXPORTED int setresuid(uid_t ruid, uid_t euid, uid_t suid)
+{
+    prepare();
+    return real_functions.setresuid(ruid, euid, suid);
+}
+
+EXPORTED int chroot(const char *path)
+{
+    prepare();
+    return real_functions.chroot(path);
+}

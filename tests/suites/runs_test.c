@@ -88,9 +88,9 @@ Test(runs, what_one_program_starts_is_one)
         "cudatrace run sh -c 'steps bad; CUDATRACE_RUN=mine steps launch'",
         "steps launch fork:bad",
         /* An agent lacks the variables that it gives its workers. */
-        "python3 -c 'import ctypes, os; ctypes.CDLL(os.environ[\"TESTS\"] + "
-        "\"/simulated/libcuda.so.1\"); "
-        "os.system(\"TORCHELASTIC_RUN_ID=a RANK=0 steps bad\")'",
+        ("python3 -c 'import ctypes, os; ctypes.CDLL(os.environ[\"TESTS\"] + "
+         "\"/simulated/libcuda.so.1\"); "
+         "os.system(\"TORCHELASTIC_RUN_ID=a RANK=0 steps bad\")'"),
         /* Workers with no rank, which a script starts side by side. */
         ("mkfifo in out; bash -c 'enduring on_demand <in >out & exec 3>in 4<out; echo 1 >&3; "
          "read -r <&4; steps bad; exec 3>&-; wait'"),

@@ -9,7 +9,7 @@ SUITE(sandbox);
 
 static void require_seccomp(void)
 {
-    require_command("sandboxed prctl all");
+    require_command("env -u LOADS_LATE sandboxed prctl all");
 }
 
 /* Prints the numbers of the calls for which only the traced program is killed. */
@@ -75,7 +75,7 @@ Test(sandbox, where_it_cannot_the_check_says_so)
     static const char *const rules[] = {"all", "strict"};
     require_seccomp();
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        EXPECT_EQUAL(shell(REMOTE "sandboxed syscall %s", rules[0]).out, "done\n");
+        EXPECT_EQUAL(shell(REMOTE "sandboxed syscall %s", rules[i]).out, "done\n");
         EXPECT_EQUAL(unchanged(text("sandboxed prctl %s", rules[i])), "done\n");
         EXPECT_CONTAINS(
             expect_check(text("-- sandboxed prctl %s", rules[i]), "error[partly-blind]"),

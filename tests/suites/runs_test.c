@@ -174,3 +174,18 @@ Test(runs, a_restart_hides_no_crash)
                  "error[launch-config]");
     EXPECT_EQUAL(verdict(report_of("--since 0s")), "");
 }
+
+static const char *run_named_by(const char *variables)
+{
+    traced(text("rm -rf cudatrace-traces; %s calling one_launch 1", variables));
+    return json_string_value(json_object_get(json_object_get(report_of(""), "run"), "name"));
+}
+
+Test(runs, are_named_after_the_job)
+{
+    EXPECT_EQUAL(run_named_by("CUDATRACE_RUN=../mine SLURM_JOB_ID=7"), "../mine");
+    EXPECT_EQUAL(run_named_by("SLURM_JOB_ID=7 SLURM_STEP_ID=2"), "slurm-7.2");
+    EXPECT_EQUAL(run_named_by("PMIX_NAMESPACE=prterun-a@1"), "mpi-prterun-a@1");
+    EXPECT_EQUAL(run_named_by("TORCHELASTIC_RUN_ID=abc"), "torchrun-abc");
+    EXPECT_LACKS(run_named_by("TORCHELASTIC_RUN_ID=none"), "none");
+}

@@ -184,6 +184,7 @@ Test(secrets, what_counts_as_one)
         {"-c", "run --api-key a b | tee log", "run --api-key *** | tee log"},
         {"-c", "run --password a input", "run --password *** input"},
         {"-H", "Authorization: Bearer abc", "Authorization: ***"},
+        {"-H", "Authorization: ApiKey abc", "Authorization: ***"},
         {"-H", "Cookie: a=b; c=d", "Cookie: ***"},
         {NULL, "{\"password\": \"a\\\"b\", \"n\": 1}", "{\"password\": ***, \"n\": 1}"},
         {NULL, "{\"api_keys\": [\"a]\", \"b\"], \"n\": 1}", "{\"api_keys\": ***, \"n\": 1}"},

@@ -11,9 +11,7 @@
 
 #define MAX_CHORES 2
 
-/* Linux has these since 5.9, and they are the same on both processors. */
-#define CLOSE_RANGE_CALL 436
-#define CLOSE_RANGE_WITH_OWN_TABLE 2
+#define CLOSE_RANGE_WITH_OWN_TABLE 2 /* since Linux 5.9 */
 
 struct worker {
     const struct chore *chore;

@@ -176,11 +176,8 @@ static uint32_t scope_of(const struct call *call)
 static bool is_programs_own(const struct call *call, const struct stack *stack)
 {
     enum function_class class = call->function->class;
-    if (call->depth > 0 || class < CLASS_POLL || class == CLASS_LOOKUP)
-        return false;
-    LOCKED;
-    const struct object *caller = object_of_caller(stack, true);
-    return !caller || !cuda_library_is_high_level(caller->name.library);
+    return call->depth == 0 && class >= CLASS_POLL && class != CLASS_LOOKUP &&
+           !is_made_by_nvidia_library(stack);
 }
 
 /* The program may abort as soon as it learns of this. */

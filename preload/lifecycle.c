@@ -71,7 +71,7 @@ static void reset_in_child(void)
 static void note_exit(int status, bool is_handler)
 {
     KEEP_ERRNO;
-    if (!sandbox_allows(NEED_RECORDING) || !writer_is_own())
+    if (!writer_is_own())
         return;
     trouble_judge_exit();
     writer_note_exit(status);
@@ -90,7 +90,7 @@ void lifecycle_note_exit(int status)
 void lifecycle_expect_unseen_exit(void)
 {
     KEEP_ERRNO;
-    if (!sandbox_allows(NEED_RECORDING) || !writer_is_own())
+    if (!writer_is_own())
         return;
     writer_set_flag(CUDATRACE_MAY_EXIT_UNSEEN);
     publisher_publish();

@@ -12,6 +12,7 @@
 #include "support/array.h"
 #include "support/hash.h"
 #include "support/proc.h"
+#include "support/same_file.h"
 #include "support/secrets.h"
 #include "trace/job.h"
 #include "trace/variables.h"
@@ -122,7 +123,7 @@ static bool has_other_errors(pid_t pid, const struct stat *own)
     char path[32];
     struct stat other;
     snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, STDERR_FILENO);
-    return stat(path, &other) == 0 && (own->st_dev != other.st_dev || own->st_ino != other.st_ino);
+    return stat(path, &other) == 0 && !same_file(own, &other);
 }
 
 /* A shell captures through a pipe. A file that it redirects to is the user's log. */

@@ -12,6 +12,7 @@
 
 #include "lineage.h"
 #include "settings.h"
+#include "support/same_file.h"
 #include "support/secrets.h"
 
 static struct stat original;
@@ -31,8 +32,7 @@ bool notice_goes_to_terminal(void)
 static bool is_still_standard_error(void)
 {
     struct stat now;
-    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == original.st_dev &&
-           now.st_ino == original.st_ino;
+    return fstat(STDERR_FILENO, &now) == 0 && same_file(&now, &original);
 }
 
 /* A closed pipe or a file at its size limit would answer with a signal that ends the program. */

@@ -115,3 +115,10 @@ void moment_add_fields(struct record_builder *record, const char *name, struct m
     fields_add(record, "%s_ticks=%" PRIu64, name, moment.ticks);
     fields_add(record, "%s_thread=%" PRIu32, name, moment.thread);
 }
+
+bool is_made_by_nvidia_library(const struct stack *stack)
+{
+    LOCKED;
+    const struct object *caller = object_of_caller(stack, true);
+    return caller && cuda_library_is_high_level(caller->name.library);
+}

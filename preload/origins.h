@@ -27,6 +27,9 @@ void origin_add_fields(struct record_builder *record, const struct stack *stack,
  * Needs the lock. */
 const struct object *object_of_caller(const struct stack *stack, bool skips_runtime);
 
+/* Whether the call with this stack comes from cuDNN, cuBLAS or the like. Takes the lock. */
+bool is_made_by_nvidia_library(const struct stack *stack);
+
 /* Its id, or 0. */
 uint32_t object_that_called(const struct stack *stack, bool skips_runtime);
 

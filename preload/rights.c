@@ -5,7 +5,6 @@
 #include "guard.h"
 #include "lifecycle.h"
 #include "real_functions.h"
-#include "sandbox.h"
 #include "trace_file.h"
 #include "writer.h"
 
@@ -13,7 +12,7 @@ static void prepare(void)
 {
     KEEP_ERRNO;
     lifecycle_start();
-    if (sandbox_allows(NEED_RECORDING) && writer_is_own())
+    if (writer_is_own())
         trace_file_keep_open();
 }
 

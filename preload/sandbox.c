@@ -14,11 +14,6 @@
 #define SYSTEM_CALL_COUNT 512
 #define EVERY_NEED (2 * NEED_ANYTHING - 1)
 
-/* Older headers lack these, which are the same on both processors. */
-#define CLONE3_CALL 435
-#define CLOSE_RANGE_CALL 436
-#define FACCESSAT2_CALL 439
-
 /* Every system call that the preload makes, or that glibc makes for it. */
 static const struct {
     short number;

@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 
+/* Older headers lack these system calls, which are the same on both processors. */
+#define CLONE3_CALL 435
+#define CLOSE_RANGE_CALL 436
+#define FACCESSAT2_CALL 439
+
 /* What the preload needs system calls for. */
 enum sandbox_need {
     NEED_RECORDING = 1,

@@ -63,7 +63,7 @@ long watched_system_call(long number, long first, long second, long third, long 
         break;
     case SYS_exit: /* of a thread, which may be the last */
         lifecycle_expect_unseen_exit();
-        if (sandbox_allows(NEED_RECORDING) && writer_is_own())
+        if (writer_is_own())
             background_release();
         break;
     case SYS_execve:

@@ -92,7 +92,7 @@ EXPORTED unsigned long cudatrace_v1_held(void)
 
 EXPORTED int cudatrace_v1_has_faulted(void)
 {
-    return !lifecycle_is_off() && writer_is_own() && writer_has_seen_fault();
+    return writer_is_own() && writer_has_seen_fault();
 }
 
 /* Stays the same for as long as nothing is recorded that could give a finding. */

@@ -19,6 +19,7 @@
 #include "publisher.h"
 #include "sandbox.h"
 #include "settings.h"
+#include "support/same_file.h"
 #include "trace/folder.h"
 #include "trace/folder_limit.h"
 #include "trace/record_builder.h"
@@ -337,8 +338,7 @@ void trace_file_announce(void)
 static bool is_the_trace(int descriptor)
 {
     struct stat now;
-    return fstat(descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
-           now.st_ino == file.identity.st_ino;
+    return fstat(descriptor, &now) == 0 && same_file(&now, &file.identity);
 }
 
 static int keep_if_same(int descriptor)

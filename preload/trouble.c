@@ -1,20 +1,12 @@
 #include "trouble.h"
 
 #include "identity.h"
-#include "objects.h"
 #include "origins.h"
 
 static struct evidence {
     bool has_failed_cuda_load;
     bool has_run_kernel;
 } evidence;
-
-static bool is_made_by_nvidia_library(const struct stack *stack)
-{
-    LOCKED;
-    const struct object *caller = object_of_caller(stack, true);
-    return caller && cuda_library_is_high_level(caller->name.library);
-}
 
 static bool is_routine_question(const struct function *function)
 {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "arch.h"
+#include "sandbox.h"
 #include "settings.h"
 #include "trace/variables.h"
 #include "trace_file.h"
@@ -313,7 +314,8 @@ void writer_reset(void)
 
 bool writer_is_own(void)
 {
-    return __atomic_load_n(&writer.header, __ATOMIC_ACQUIRE) && getpid() == writer.pid;
+    return __atomic_load_n(&writer.header, __ATOMIC_ACQUIRE) && sandbox_allows(NEED_RECORDING) &&
+           getpid() == writer.pid;
 }
 
 void writer_note_exit(int status)

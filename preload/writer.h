@@ -44,7 +44,7 @@ bool writer_is_open(void);
 void writer_reset(void);
 
 /* These three need no lock, and are safe in a signal handler. A child of fork or vfork must ask the
- * first, so as not to end its parent's trace. */
+ * first, so as not to end its parent's trace. It is false once a sandbox forbids recording. */
 bool writer_is_own(void);
 void writer_note_exit(int status);
 bool writer_has_trouble(void);

@@ -211,8 +211,10 @@ static bool opens_quote(const struct text *text, size_t index)
 /* It parts a URL's parameters and a shell's commands, but may be in a password too. */
 static bool is_separating_ampersand(const struct text *text, size_t index)
 {
+    if (at(text, index) != '&')
+        return false;
     size_t name_end = skip_word(text, index + 1, "_.%-");
-    return at(text, index) == '&' && (name_end == index + 1 || at(text, name_end) == '=');
+    return name_end == index + 1 || at(text, name_end) == '=';
 }
 
 /* Quoted and bare parts make one value, as in r'a', a\ b and 'a'"b". */

@@ -85,7 +85,7 @@ static void hide_in_argument(struct buffer *argument, enum secret_context *conte
     }
 }
 
-static void hide_in_field(char *field, size_t capacity, enum secret_context *context)
+void secrets_mask_field(char *field, size_t capacity, enum secret_context *context)
 {
     char *sign = strchr(field, '=');
     if (!sign)
@@ -104,11 +104,6 @@ static void hide_in_field(char *field, size_t capacity, enum secret_context *con
 void secrets_mask(char *text, size_t capacity)
 {
     hide_all(&(struct buffer){text, strlen(text), capacity});
-}
-
-void secrets_mask_field(char *field, size_t capacity, enum secret_context *context)
-{
-    hide_in_field(field, capacity, context);
 }
 
 void secrets_mask_name(char *name, size_t capacity)
@@ -145,5 +140,5 @@ void secrets_overwrite(char *text, size_t length)
 
 void secrets_overwrite_field(char *field, enum secret_context *context)
 {
-    hide_in_field(field, KEEPS_LENGTH, context);
+    secrets_mask_field(field, KEEPS_LENGTH, context);
 }

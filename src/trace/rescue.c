@@ -9,6 +9,7 @@
 
 #include "cuda/library_names.h"
 #include "support/error.h"
+#include "support/same_file.h"
 #include "trace/launcher_file.h"
 
 int rescue_open(const char *path)
@@ -26,8 +27,7 @@ bool rescue_is_at(int descriptor, const char *path)
 {
     struct stat held;
     struct stat named;
-    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 &&
-           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && same_file(&held, &named);
 }
 
 static bool copy_all(int from, int to, off_t size)

@@ -120,6 +120,13 @@ static GHashTable *other_launches(const struct run_files *run, const struct trac
     return launches;
 }
 
+static void skip_once(struct selection *selection, const struct trace_entry *unreadable)
+{
+    const char *reason = unreadable->error->message;
+    if (!g_ptr_array_find_with_equal_func(selection->skipped, reason, g_str_equal, NULL))
+        g_ptr_array_add(selection->skipped, g_strdup(reason));
+}
+
 static void add_run(struct selection *selection, const struct listing *listing,
                     const struct run_files *run, const struct trace_entry *own)
 {
@@ -129,10 +136,8 @@ static void add_run(struct selection *selection, const struct listing *listing,
             g_ptr_array_add(selection->paths, g_strdup(entry->path));
     }
     FOR_EACH(const struct trace_entry *, entry, listing->unreadable) {
-        if (is_named_after(entry, run->name) &&
-            !g_ptr_array_find_with_equal_func(selection->skipped, entry->error->message,
-                                              g_str_equal, NULL))
-            g_ptr_array_add(selection->skipped, g_strdup(entry->error->message));
+        if (is_named_after(entry, run->name))
+            skip_once(selection, entry);
     }
     g_free(selection->name);
     selection->name = g_strdup(run->shares_name ? run->full_name : run->name);
@@ -326,10 +331,8 @@ static struct selection *append_selection(GPtrArray *selections)
 static void add_strays(struct selection *selection, const struct listing *listing, double time)
 {
     FOR_EACH(const struct trace_entry *, entry, listing->unreadable) {
-        if ((double)entry->modified_ns / 1e9 >= time &&
-            !g_ptr_array_find_with_equal_func(selection->skipped, entry->error->message,
-                                              g_str_equal, NULL))
-            g_ptr_array_add(selection->skipped, g_strdup(entry->error->message));
+        if ((double)entry->modified_ns / 1e9 >= time)
+            skip_once(selection, entry);
     }
 }
 

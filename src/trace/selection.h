@@ -29,7 +29,8 @@ bool selection_init(struct selection *selection, char *const *arguments,
 void selection_deinit(struct selection *selection);
 
 /* A selection for each run in the folders that may have been running at that Unix time or later,
- * oldest first; then one for the arguments that are files. NULL on failure. */
+ * oldest first; one for each pack; then one for each run among the single files. NULL on failure.
+ */
 GPtrArray *selections_since(char *const *arguments, double time, GError **error);
 
 /* Where traces go unless an option says otherwise. */

@@ -83,7 +83,7 @@ static long parse_folder(const char *value)
     return strlen(value) < PATH_MAX ? 0 : MALFORMED;
 }
 
-static const struct {
+static const struct variable {
     const char *name;
     parser *parse;
     const char *demand;
@@ -110,20 +110,25 @@ const char *variable_name(size_t index)
     return index < LENGTH(variables) ? variables[index].name : NULL;
 }
 
-const char *variable_problem(const char *name, const char *value)
+/* NULL if there is nothing to parse. */
+static const struct variable *find(const char *name, const char *value)
 {
     for (size_t i = 0; value && *value && i < LENGTH(variables); i++) {
-        if (strcmp(name, variables[i].name) == 0 && variables[i].parse(value) == MALFORMED)
-            return variables[i].demand;
+        if (strcmp(name, variables[i].name) == 0)
+            return &variables[i];
     }
     return NULL;
 }
 
+const char *variable_problem(const char *name, const char *value)
+{
+    const struct variable *variable = find(name, value);
+    return variable && variable->parse(value) == MALFORMED ? variable->demand : NULL;
+}
+
 long variable_number(const char *name, const char *value, long otherwise)
 {
-    for (size_t i = 0; value && *value && i < LENGTH(variables); i++) {
-        if (strcmp(name, variables[i].name) == 0 && variables[i].parse(value) != MALFORMED)
-            return variables[i].parse(value);
-    }
-    return otherwise;
+    const struct variable *variable = find(name, value);
+    long number = variable ? variable->parse(value) : MALFORMED;
+    return number == MALFORMED ? otherwise : number;
 }

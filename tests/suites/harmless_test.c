@@ -3,8 +3,6 @@
 
 SUITE_SIMULATED(harmless);
 
-#define ON_NFS "LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so "
-
 /* A toolkit with an old CUPTI and an old helper, and a framework that has new ones of its own. */
 static void make_two_cuptis(const char *naming_fails)
 {
@@ -146,7 +144,7 @@ Test(harmless, no_thread_of_ours_keeps_a_process_alive)
     static const char *const cases[] = {"before_cuda", "after_cuda"};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct result result =
-            shell("timeout -s KILL 20 env " ON_NFS "ending main_leaves_first %s", cases[i]);
+            shell("timeout -s KILL 20 env " PRETENDING "ending main_leaves_first %s", cases[i]);
         cr_expect(result.status == 0);
         EXPECT_EQUAL(result.out, "buffered");
         EXPECT_CONTAINS(dump(""), "+++ exited with status 0 +++");

@@ -39,6 +39,9 @@ struct result preloaded(const char *command);
  * output. */
 const char *unchanged(const char *command);
 
+/* In front of a command: the preload, on a file system that looks like NFS or like $FS_TYPE. */
+#define PRETENDING "LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so "
+
 /* Runs a command on a terminal, and returns what that showed. */
 const char *on_terminal(const char *command);
 

@@ -5,8 +5,6 @@
 
 SUITE(sandbox);
 
-#define REMOTE "LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so "
-
 static void require_seccomp(void)
 {
     require_command("env -u LOADS_LATE sandboxed prctl all");
@@ -34,7 +32,7 @@ Test(sandbox, whichever_call_it_forbids_while_tracing)
 Test(sandbox, whichever_call_it_forbids_before_cuda_is_loaded)
 {
     g_setenv("LOADS_LATE", "1", TRUE);
-    expect_no_call_to_kill(REMOTE "FS_TYPE=9123683e CUDATRACE_MODE=640", "syscall $n");
+    expect_no_call_to_kill(PRETENDING "FS_TYPE=9123683e CUDATRACE_MODE=640", "syscall $n");
 }
 
 Test(sandbox, whichever_call_it_forbids_a_child)
@@ -62,9 +60,9 @@ Test(sandbox, one_that_was_there_first_cannot_be_read)
                                  SYS_prctl};
     require_seccomp();
     for (size_t i = 0; i < G_N_ELEMENTS(spared); i++) {
-        struct result result =
-            shell("sandboxed prctl %d /usr/bin/env " REMOTE "ending main_leaves_first after_cuda",
-                  spared[i]);
+        struct result result = shell("sandboxed prctl %d /usr/bin/env " PRETENDING
+                                     "ending main_leaves_first after_cuda",
+                                     spared[i]);
         cr_expect(result.status == 0, "%d", spared[i]);
         EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
     }
@@ -75,7 +73,7 @@ Test(sandbox, where_it_cannot_the_check_says_so)
     static const char *const rules[] = {"all", "strict"};
     require_seccomp();
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        EXPECT_EQUAL(shell(REMOTE "sandboxed syscall %s", rules[i]).out, "done\n");
+        EXPECT_EQUAL(shell(PRETENDING "sandboxed syscall %s", rules[i]).out, "done\n");
         EXPECT_EQUAL(unchanged(text("sandboxed prctl %s", rules[i])), "done\n");
         EXPECT_CONTAINS(
             expect_check(text("-- sandboxed prctl %s", rules[i]), "error[partly-blind]"),

@@ -4,7 +4,7 @@
 
 SUITE(service);
 
-#define ON_NFS "LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so CUDATRACE_QUIET=1 "
+#define ON_NFS PRETENDING "CUDATRACE_QUIET=1 "
 
 /* Starts a service, to which `tell` gives work. */
 #define SERVICE(settings) \

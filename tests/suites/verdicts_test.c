@@ -14,9 +14,7 @@ Test(verdicts, an_exit_by_a_raw_system_call_is_no_failure)
     static const char *const ways[] = {"thread", "exec", "daemon", "quick_exit"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         struct result result =
-            traced(text("timeout -s KILL 20 env LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so "
-                        "ending quietly %s",
-                        ways[i]));
+            traced(text("timeout -s KILL 20 env " PRETENDING "ending quietly %s", ways[i]));
         cr_expect(result.status == 0, "%s", ways[i]);
         EXPECT_EQUAL(verdict(report_of("")), "warning[out-of-memory]");
     }

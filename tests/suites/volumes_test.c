@@ -3,8 +3,6 @@
 
 SUITE(volumes);
 
-#define PRETENDING "LD_PRELOAD=$PRELOAD:$TESTS/scenarios/libremote.so "
-
 /* Runs a command in the folder "disk", with a file system of its own. */
 static struct result on_volume(const char *mount, const char *command)
 {

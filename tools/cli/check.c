@@ -212,8 +212,7 @@ int command_check(int count, char **arguments)
         .stops_at_operand = true,
     };
     char **command = parse_options(&usage, count, arguments);
-    for (char **word = command; word && *word; word++)
-        protect_input(*word);
+    protect_inputs(command);
     if (!command)
         return EXIT_TROUBLE;
     if (!*command)

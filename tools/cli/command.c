@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/same_file.h"
 #include "support/text.h"
 #include "trace/pack.h"
 #include "trace/reader.h"
@@ -93,14 +94,19 @@ void protect_input(const char *path)
         g_array_append_val(inputs, status);
 }
 
+void protect_inputs(char *const *paths)
+{
+    for (; paths && *paths; paths++)
+        protect_input(*paths);
+}
+
 static bool is_input(const char *path)
 {
     struct stat status;
     if (!inputs || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     for (guint i = 0; i < inputs->len; i++) {
-        const struct stat *input = &g_array_index(inputs, struct stat, i);
-        if (input->st_dev == status.st_dev && input->st_ino == status.st_ino)
+        if (same_file(&g_array_index(inputs, struct stat, i), &status))
             return true;
     }
     return false;

@@ -50,6 +50,7 @@ struct run *load_selection(const struct selection *selection);
 
 /* Keeps open_output from overwriting a file that the command reads; "-" is standard input. */
 void protect_input(const char *path);
+void protect_inputs(char *const *paths); /* may be NULL */
 
 /* `path` may be NULL for `standard`. NULL after a complaint. */
 FILE *open_output(const char *path, FILE *standard);

@@ -110,8 +110,7 @@ int command_deps(int count, char **arguments)
         return EXIT_TROUBLE;
     if (!*operands)
         return complain("deps needs a program or a library, as in: cudatrace deps ./app");
-    for (char **operand = operands; *operand; operand++)
-        protect_input(*operand);
+    protect_inputs(operands);
     struct target target;
     struct report_output output;
     int status = target_init(&target) && report_output_init(&output, stdout)

@@ -16,6 +16,7 @@ struct known_process {
 
 struct lookout {
     GHashTable *processes; /* pid -> struct known_process */
+    GHashTable *strays;    /* the paths of the programs that it found */
     gint64 looked_at;
 };
 
@@ -29,12 +30,14 @@ struct lookout *lookout_create(void)
 {
     struct lookout *lookout = g_new0(struct lookout, 1);
     lookout->processes = g_hash_table_new_full(NULL, NULL, NULL, known_process_destroy);
+    lookout->strays = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return lookout;
 }
 
 void lookout_destroy(struct lookout *lookout)
 {
     g_hash_table_unref(lookout->processes);
+    g_hash_table_unref(lookout->strays);
     g_free(lookout);
 }
 
@@ -78,7 +81,7 @@ static gboolean is_gone(void *pid, void *process, void *lookout)
     return ((struct known_process *)process)->listed_at != ((struct lookout *)lookout)->looked_at;
 }
 
-void lookout_look(struct lookout *lookout, GHashTable *programs)
+void lookout_look(struct lookout *lookout)
 {
     if (g_get_monotonic_time() - lookout->looked_at < MICROSECONDS_BETWEEN_LOOKS)
         return;
@@ -91,7 +94,18 @@ void lookout_look(struct lookout *lookout, GHashTable *programs)
         struct known_process *process = get_to_know(lookout, pid);
         process->listed_at = lookout->looked_at;
         if (process->is_descendant)
-            examine(process, pid, programs);
+            examine(process, pid, lookout->strays);
     }
     g_hash_table_foreach_remove(lookout->processes, is_gone, lookout);
+}
+
+void lookout_record(const struct lookout *lookout, struct launcher_file *file)
+{
+    g_autoptr(GList) strays = g_hash_table_get_keys(lookout->strays);
+    for (const GList *program = strays; program; program = program->next) {
+        g_autofree char *detail =
+            g_strconcat(program->data,
+                        " loaded the CUDA driver, and had been started without the preload", NULL);
+        launcher_file_note_gap(file, "untraceable-program", detail);
+    }
 }

@@ -2,12 +2,15 @@
  * way that no hook saw, as Go starts its children. One that is very brief can slip by. */
 #pragma once
 
-#include <glib.h>
+#include "trace/launcher_file.h"
 
 struct lookout;
 
 struct lookout *lookout_create(void);
 void lookout_destroy(struct lookout *lookout);
 
-/* Adds the path of each such program to the set. Does nothing if it has only just looked. */
-void lookout_look(struct lookout *lookout, GHashTable *programs);
+/* Does nothing if it has only just looked. */
+void lookout_look(struct lookout *lookout);
+
+/* Records a gap for each program that it has found. */
+void lookout_record(const struct lookout *lookout, struct launcher_file *file);

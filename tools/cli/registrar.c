@@ -32,7 +32,6 @@ struct registrar {
     GHashTable *untraced; /* the details of gaps */
     struct obstacles *obstacles;
     struct lookout *lookout;
-    GHashTable *strays; /* the programs that it found */
 };
 
 static void held_trace_destroy(struct held_trace *trace)
@@ -73,7 +72,6 @@ static struct registrar *create_in(const char *temporary)
         .untraced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .obstacles = obstacles_create(),
         .lookout = lookout_create(),
-        .strays = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     if (mkdir(registrar->folder, 0700) == 0 &&
         (registrar->registry = map_new_registry(registrar->folder)) &&
@@ -152,7 +150,7 @@ static void *listen_until_closed(void *data)
             if (__atomic_load_n(&registry->slots[i].state, __ATOMIC_ACQUIRE) == SLOT_SENT)
                 take_message(registrar, &registry->slots[i]);
         }
-        lookout_look(registrar->lookout, registrar->strays);
+        lookout_look(registrar->lookout);
         if (!is_last_round)
             registry_wait(&registry->bell, bell, POLL_MILLISECONDS);
     }
@@ -214,13 +212,7 @@ void registrar_finish(struct registrar *registrar, struct launcher_file *file, G
     g_autoptr(GList) untraced = g_hash_table_get_keys(registrar->untraced);
     for (const GList *detail = untraced; detail; detail = detail->next)
         launcher_file_note_gap(file, "untraced-process", detail->data);
-    g_autoptr(GList) strays = g_hash_table_get_keys(registrar->strays);
-    for (const GList *program = strays; program; program = program->next) {
-        g_autofree char *detail =
-            g_strconcat(program->data,
-                        " loaded the CUDA driver, and had been started without the preload", NULL);
-        launcher_file_note_gap(file, "untraceable-program", detail);
-    }
+    lookout_record(registrar->lookout, file);
     if (registrar->registry->has_lost_messages)
         launcher_file_note_gap(file, "children-unfollowed", "too many started at once");
     obstacles_record(registrar->obstacles, file);
@@ -243,7 +235,6 @@ void registrar_destroy(struct registrar *registrar)
     if (registrar->registry)
         munmap(registrar->registry, sizeof *registrar->registry);
     lookout_destroy(registrar->lookout);
-    g_hash_table_unref(registrar->strays);
     obstacles_destroy(registrar->obstacles);
     g_hash_table_unref(registrar->untraced);
     g_ptr_array_unref(registrar->traces);

@@ -12,6 +12,7 @@
 
 #include "cuda/library_names.h"
 #include "keyboard.h"
+#include "support/same_file.h"
 
 #define CHANNELS 2
 #define BUFFER_SIZE 65536
@@ -108,7 +109,7 @@ struct relay *relay_create(void)
     if (fstat(STDOUT_FILENO, &out) != 0 || fstat(STDERR_FILENO, &err) != 0)
         return NULL;
     struct relay *relay = g_new0(struct relay, 1);
-    relay->is_merged = out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+    relay->is_merged = same_file(&out, &err);
     relay->stop = eventfd(0, EFD_CLOEXEC);
     for (int i = 0; i < CHANNELS; i++)
         relay->channels[i] = (struct channel){STDOUT_FILENO + i, -1, -1, g_string_new(NULL), {0}};

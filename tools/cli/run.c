@@ -85,8 +85,7 @@ int command_run(int count, char **arguments)
         .stops_at_operand = true,
     };
     char **command = parse_options(&usage, count, arguments);
-    for (char **word = command; word && *word; word++)
-        protect_input(*word);
+    protect_inputs(command);
     if (command && !*command)
         complain("run needs a command, as in: cudatrace run -- ./app");
     if (!command || !*command)

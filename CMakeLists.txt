@@ -32,7 +32,8 @@ target_compile_options(project_options INTERFACE
 # A release names no folder of the machine that built it. The tests' own programs keep theirs.
 add_library(product_options INTERFACE)
 target_link_libraries(product_options INTERFACE project_options)
-target_compile_options(product_options INTERFACE $<$<BOOL:${CUDATRACE_PORTABLE}>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>)
+set(relative_paths $<$<BOOL:${CUDATRACE_PORTABLE}>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>)
+target_compile_options(product_options INTERFACE ${relative_paths})
 
 file(GLOB TABLES CONFIGURE_DEPENDS src/cuda/tables/*.txt)
 

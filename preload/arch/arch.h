@@ -14,11 +14,10 @@ struct call_frame {
     uint64_t integers[INTEGER_REGISTERS];
     uint64_t vectors[VECTOR_REGISTERS]; /* CUDA passes nothing wider than a double in them */
     uint64_t result[3];                 /* two integer registers and a vector one */
-    uint32_t hook;
     uint32_t depth;
     uint32_t generation;
     int32_t injected; /* the result that replaces the function's own, or 0 */
-    uint32_t padding[2];
+    uint32_t padding[3];
     uint64_t frame_pointer;
     uint64_t return_address;
     uint64_t stack[];
@@ -26,7 +25,6 @@ struct call_frame {
 
 _Static_assert(offsetof(struct call_frame, vectors) == FRAME_VECTORS, "frame layout");
 _Static_assert(offsetof(struct call_frame, result) == FRAME_RESULT, "frame layout");
-_Static_assert(offsetof(struct call_frame, hook) == FRAME_HOOK, "frame layout");
 _Static_assert(offsetof(struct call_frame, frame_pointer) == FRAME_SIZE, "frame layout");
 
 /* Where on the stack the return address into `frame` lies, or 0 if that is not known. Takes each

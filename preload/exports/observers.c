@@ -56,14 +56,11 @@ void observers_prepare(struct function *function)
         attach(function, &collective_observer);
     if (usage_concerns(function))
         attach(function, &usage_observer);
-    if (call_stacks_concern(function))
-        attach(function, &call_stacks_observer);
+    function->has_stacks = call_stacks_concern(function);
     if (function->matrix_sources)
         attach(function, &matrices_observer);
-    bool has_parameters = function->class == CLASS_LAUNCH && function->parameters_source >= 0;
-    if (has_parameters)
-        attach(function, &parameters_observer);
-    if (has_parameters && strcmp(getenv("CUDA_LAUNCH_BLOCKING") ?: "", "1") == 0)
+    function->has_parameters = function->class == CLASS_LAUNCH && function->parameters_source >= 0;
+    if (function->has_parameters && strcmp(getenv("CUDA_LAUNCH_BLOCKING") ?: "", "1") == 0)
         attach(function, &blocking_launch_observer);
     if (settings.pinpoints || settings.dumps_core)
         attach_matching(function, graph_observers);

@@ -8,6 +8,7 @@
 #include "process/observer.h"
 #include "record/call_end.h"
 #include "store/session.h"
+#include "watch/call_stacks.h"
 #include "watch/injections.h"
 #include "watch/last_error.h"
 #include "watch/resources.h"
@@ -19,7 +20,7 @@ struct hook_target {
     intptr_t stack_words;
 };
 
-struct hook_target hook_enter(struct call_frame *frame);
+struct hook_target hook_enter(struct call_frame *frame, size_t stub);
 void hook_leave(struct call_frame *frame);
 _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions);
 
@@ -57,20 +58,36 @@ static bool is_cupti_stale(const struct hook *hook)
     return hook->library == CUDA_LIBRARY_RUNTIME || !cupti_is_listening();
 }
 
-static inline void look_before(struct thread *thread, const struct hook *hook,
-                               const struct call_frame *frame)
+static inline struct call call_in(const struct hook *hook, const struct call_frame *frame)
 {
-    const struct call call = {.function = hook->function,
-                              .arguments = (const char *)frame,
-                              .depth = frame->depth,
-                              .provider = hook->provider,
-                              .caller = frame->return_address};
-    resources_check_handles(thread, &call);
+    return (struct call){.function = hook->function,
+                         .arguments = (const char *)frame,
+                         .depth = frame->depth,
+                         .provider = hook->provider,
+                         .caller = frame->return_address};
+}
+
+/* Apart, so that a quiet call does not pay for the registers that this takes. */
+__attribute__((noinline)) static void observe_before(struct thread *thread, const struct hook *hook,
+                                                     const struct call_frame *frame)
+{
+    const struct call call = call_in(hook, frame);
     if (UNLIKELY(call.function->before[0])) {
         KEEP_ERRNO;
         for (size_t i = 0; i < MAX_OBSERVERS_BEFORE && call.function->before[i]; i++)
             call.function->before[i]->observe(thread, &call);
     }
+    if (call.function->has_stacks)
+        call_stacks_record(thread, &call);
+}
+
+static inline void look_before(struct thread *thread, const struct hook *hook,
+                               const struct call_frame *frame)
+{
+    const struct call call = call_in(hook, frame);
+    resources_check_handles(thread, &call);
+    if (call.function->has_stacks || call.function->before[0])
+        observe_before(thread, hook, frame);
 }
 
 static void do_nothing(void)
@@ -101,9 +118,9 @@ __attribute__((noinline)) static bool resumes_after_jump(const struct call_frame
     return true;
 }
 
-struct hook_target hook_enter(struct call_frame *frame)
+struct hook_target hook_enter(struct call_frame *frame, size_t stub)
 {
-    struct hook *hook = &hooks[frame->hook];
+    struct hook *hook = &hooks[stub];
     struct hook_target target = {hook->real, TAIL_JUMP};
     if (UNLIKELY(guard_is_busy()) && !resumes_after_jump(frame))
         return target;

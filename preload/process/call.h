@@ -31,7 +31,7 @@ static inline uint64_t call_argument(const struct call *call, unsigned index)
      * argument. */
     uint64_t word = 0;
     memcpy(&word, call->arguments + source->offsets[call->witness], sizeof word);
-    return word & UINT64_MAX >> source->unused_bits;
+    return word & source->mask;
 }
 
 /* The kernel that the call names, or 0. */
@@ -70,6 +70,8 @@ void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupt
 static inline uint32_t call_begin(struct thread *thread, struct function *function,
                                   uint32_t provider, uintptr_t caller, uintptr_t position)
 {
+    /* Reading the clock waits for every load before it, so it comes first. */
+    uint64_t start = function_is_timed(function) ? arch_ticks() : 0;
     thread_total(thread, function->id)->calls++;
     __atomic_store_n(&thread->call_count, thread->call_count + 1, __ATOMIC_RELAXED);
     struct cudatrace_thread *shared = thread->shared;
@@ -83,7 +85,7 @@ static inline uint32_t call_begin(struct thread *thread, struct function *functi
     thread->open_calls[depth].stack_position = position;
     thread->open_calls[depth].function = function;
     shared->calls[depth] = (struct cudatrace_open_call){
-        .start = function->class >= FIRST_RECORDED_CLASS ? arch_ticks() : 0,
+        .start = start,
         .caller = caller,
         .provider = provider,
         .function = function->id,

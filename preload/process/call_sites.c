@@ -6,7 +6,7 @@
 #include "process/origins.h"
 
 #define FRAMES 12 /* enough to get past a static runtime and nvcc's stubs */
-#define SET_COUNT 256
+#define SET_BITS 8
 #define SET_SIZE 8
 
 struct call_site {
@@ -21,45 +21,59 @@ struct call_site {
 static bool is_current(const struct call_site *site)
 {
     for (uint32_t i = 0; i < site->count; i++) {
-        if (!site->places[i] || *(const uintptr_t *)site->places[i] != site->addresses[i])
+        if (*(const uintptr_t *)site->places[i] != site->addresses[i])
             return false;
     }
     return true;
 }
 
-static void learn(const struct thread *thread, struct call_site *site, uint64_t key)
+static struct call_site *set_of(const struct thread *thread, uint64_t key)
 {
+    return &thread->call_sites[(key >> (64 - SET_BITS)) * SET_SIZE];
+}
+
+/* Replacing at random does not thrash on a loop that is a little too long. */
+static struct call_site *make_room(struct call_site *set)
+{
+    for (size_t way = 0; way < SET_SIZE; way++) {
+        if (!set[way].key)
+            return &set[way];
+    }
+    return &set[hash_mix(0, arch_ticks()) % SET_SIZE];
+}
+
+__attribute__((noinline)) static uint32_t learn(struct thread *thread, uint64_t key)
+{
+    if (!settings.pinpoints && !ration_take(&thread->call_site_walks))
+        return 0;
+    KEEP_ERRNO;
+    if (!thread->call_sites) {
+        LOCKED;
+        thread->call_sites = guard_allocate(sizeof(struct call_site[1 << SET_BITS][SET_SIZE]));
+        if (!thread->call_sites)
+            return 0;
+    }
     struct stack stack;
-    stack_capture_placed(&stack, FRAMES, site->places);
+    struct call_site site = {.key = key};
+    stack_capture_placed(&stack, FRAMES, site.places);
+    site.origin = origin_of(thread, &stack, 0);
     /* As they lie there, which on aarch64 may be with a signature. */
-    for (unsigned i = 0; i < stack.count && site->places[i]; i++)
-        site->addresses[i] = *(const uintptr_t *)site->places[i];
-    site->key = key;
-    site->count = stack.count;
-    site->origin = origin_of(thread, &stack, 0);
+    for (; site.count < stack.count && site.places[site.count]; site.count++)
+        site.addresses[site.count] = *(const uintptr_t *)site.places[site.count];
+    if (site.count == stack.count)
+        *make_room(set_of(thread, key)) = site;
+    return site.origin;
 }
 
 uint32_t call_site_here(struct thread *thread, const struct call *call)
 {
-    if (UNLIKELY(!thread->call_sites)) {
-        LOCKED;
-        thread->call_sites = guard_allocate(sizeof(struct call_site[SET_COUNT][SET_SIZE]));
-        if (!thread->call_sites)
-            return 0;
-    }
-    uint64_t key =
-        hash_mix(hash_mix(hash_mix(0, (uintptr_t)call->arguments), call_kernel(call)),
-                 (uint64_t)thread->shared->thread << 16 | thread->open_calls[0].function->id);
-    struct call_site *set = &thread->call_sites[key % SET_COUNT * SET_SIZE];
-    size_t way = 0;
-    for (; way < SET_SIZE && set[way].key; way++) {
+    uint64_t caller = (uint64_t)thread->shared->thread << 16 | thread->open_calls[0].function->id;
+    uint64_t key = (uintptr_t)call->arguments * 0x9e3779b97f4a7c15 +
+                   call_kernel(call) * 0xd1342543de82ef95 + caller * 0xbf58476d1ce4e5b9;
+    const struct call_site *set = thread->call_sites ? set_of(thread, key) : NULL;
+    for (size_t way = 0; set && way < SET_SIZE && set[way].key; way++) {
         if (set[way].key == key && is_current(&set[way]))
             return set[way].origin;
     }
-    if (!settings.pinpoints && !ration_take(&thread->call_site_walks))
-        return 0;
-    /* Replacing at random does not thrash on a loop that is a little too long. */
-    struct call_site *site = &set[way < SET_SIZE ? way : hash_mix(0, arch_ticks()) % SET_SIZE];
-    learn(thread, site, key);
-    return site->origin;
+    return learn(thread, key);
 }

@@ -145,7 +145,7 @@ static void place_arguments(struct function *function)
             function->sources[function->source_count++] = (struct source){
                 .offsets = {[SEEN_BY_HOOK] = (uint16_t)(in_frame + part * part_size),
                             [SEEN_BY_CUPTI] = (uint16_t)(in_members + part * part_size)},
-                .unused_bits = (uint8_t)(argument.is_output ? 0 : 64 - 8 * part_size),
+                .mask = UINT64_MAX >> (argument.is_output ? 0 : 64 - 8 * part_size),
                 .output_size = (uint8_t)part_size,
                 .kind = (uint8_t)source_kind_of(&argument),
             };

@@ -31,8 +31,8 @@ enum source_kind {
 
 /* How to read one argument, or one member of a dim3. */
 struct source {
+    uint64_t mask;       /* its bits among the 64 that are read */
     uint16_t offsets[2]; /* by enum call_witness */
-    uint8_t unused_bits; /* of the 64 that are read */
     uint8_t output_size;
     uint8_t kind;
 };
@@ -55,6 +55,8 @@ struct function {
     bool is_stream_work;                       /* a capture would take it in */
     bool has_per_thread_stream;                /* which is then what stream 0 means */
     bool may_be_injected;
+    bool has_stacks;
+    bool has_parameters;
     const struct observer *before[MAX_OBSERVERS_BEFORE];
     const struct observer *after[MAX_OBSERVERS_AFTER];
     uint32_t matrix_sources;       /* as bits: the matrices and vectors of a cuBLAS function */
@@ -64,6 +66,11 @@ struct function {
     const char *name;
     struct source sources[MAX_SOURCES];
 };
+
+static inline bool function_is_timed(const struct function *function)
+{
+    return function->class >= FIRST_RECORDED_CLASS && function->class < FIRST_UNWATCHED_CLASS;
+}
 
 /* Whether it is `name` or a variant such as name_v2. A final '*' stands for any ending. */
 bool function_is_named(const struct function *function, const char *name);

@@ -41,10 +41,20 @@ static bool has_backward_name(void)
     return strncmp(name, BACKWARD_THREAD_NAME, strlen(BACKWARD_THREAD_NAME)) == 0;
 }
 
+static bool runs_backward_passes(struct thread *thread)
+{
+    if (UNLIKELY(!thread->history.is_name_known)) {
+        thread->history.is_name_known = true;
+        thread->history.runs_backward_passes = has_backward_name();
+    }
+    return thread->history.runs_backward_passes;
+}
+
 uint32_t python_stack_here(void)
 {
     uint32_t own = python_stack_of_this_thread(STACK_OF_EVENT);
-    if (own || !has_backward_name())
+    struct thread *thread = thread_if_known();
+    if (own || !thread || !runs_backward_passes(thread))
         return own;
     return python_stack_awaiting_backward(STACK_OF_EVENT);
 }
@@ -72,28 +82,21 @@ static void begin_pass(void)
     __atomic_store_n(&passes.waiter, waiter, __ATOMIC_RELEASE);
 }
 
-static bool runs_backward_passes(struct thread *thread)
+struct python_callers python_callers_find(struct thread *thread)
 {
-    if (UNLIKELY(!thread->history.is_name_known)) {
-        thread->history.is_name_known = true;
-        thread->history.runs_backward_passes = has_backward_name();
-    }
-    return thread->history.runs_backward_passes;
-}
-
-void python_callers_find(struct thread *thread, struct cudatrace_stacks *stacks)
-{
-    stacks->python = python_stack_of_this_thread(STACK_OF_WORK);
+    KEEP_ERRNO;
+    uint32_t own = python_stack_of_this_thread(STACK_OF_WORK);
     if (runs_backward_passes(thread)) {
         if (!is_same_pass())
             begin_pass();
-        stacks->flags |= CUDATRACE_STACKS_BACKWARD;
-        stacks->waiting_python = __atomic_load_n(&passes.stack, __ATOMIC_RELAXED);
-    } else if (stacks->python && python_stack_starts_backward(stacks->python)) {
-        __atomic_store_n(&passes.next_stack, stacks->python, __ATOMIC_RELAXED);
+        return (struct python_callers){own, __atomic_load_n(&passes.stack, __ATOMIC_RELAXED), true};
+    }
+    if (own && python_stack_starts_backward(own)) {
+        __atomic_store_n(&passes.next_stack, own, __ATOMIC_RELAXED);
         __atomic_store_n(&passes.next_waiter, thread, __ATOMIC_RELEASE);
-    } else if (stacks->python && __atomic_load_n(&passes.next_waiter, __ATOMIC_RELAXED) == thread) {
+    } else if (own && __atomic_load_n(&passes.next_waiter, __ATOMIC_RELAXED) == thread) {
         /* That pass had no work for the GPU. */
         __atomic_store_n(&passes.next_waiter, NULL, __ATOMIC_RELAXED);
     }
+    return (struct python_callers){.own = own};
 }

@@ -9,7 +9,14 @@
  * backward pass, that of the thread that waits. 0 if there is none. */
 uint32_t python_stack_here(void);
 
-/* Sets the Python stacks and the flags of a call that this thread is about to make. */
-void python_callers_find(struct thread *thread, struct cudatrace_stacks *stacks);
+/* Each stack may be 0. */
+struct python_callers {
+    uint32_t own;
+    uint32_t waiting; /* of the thread that asked for the backward pass */
+    bool is_backward;
+};
+
+/* For a call that this thread is about to make. */
+struct python_callers python_callers_find(struct thread *thread);
 
 void python_callers_reset(void);

@@ -75,7 +75,7 @@ static void examine(const struct object *object)
 }
 
 /* dlsym would take the loader's lock and erase its error, and miss a private libpython. */
-static void search_new_objects(void)
+__attribute__((noinline)) static void search_new_objects(void)
 {
     LOCKED;
     for (const struct object *object = NULL;
@@ -87,14 +87,24 @@ static void search_new_objects(void)
     __atomic_store_n(&interpreter.searched_until, objects_last_id(), __ATOMIC_RELAXED);
 }
 
+static const struct python_layout *find_layout(void)
+{
+    if (!__atomic_load_n(&interpreter.walk.layout, __ATOMIC_ACQUIRE) &&
+        UNLIKELY(__atomic_load_n(&interpreter.searched_until, __ATOMIC_RELAXED) !=
+                 objects_last_id()))
+        search_new_objects();
+    return __atomic_load_n(&interpreter.walk.layout, __ATOMIC_ACQUIRE);
+}
+
+bool python_is_absent(void)
+{
+    return !find_layout();
+}
+
 /* NULL if there are no frames to read. */
 static const struct python_layout *usable_layout(void)
 {
-    if (!__atomic_load_n(&interpreter.walk.layout, __ATOMIC_ACQUIRE) &&
-        __atomic_load_n(&interpreter.searched_until, __ATOMIC_RELAXED) != objects_last_id())
-        search_new_objects();
-    const struct python_layout *layout =
-        __atomic_load_n(&interpreter.walk.layout, __ATOMIC_ACQUIRE);
+    const struct python_layout *layout = find_layout();
     bool is_there =
         layout && (interpreter.is_permanent || is_mapped((uintptr_t)interpreter.get_thread_state));
     return is_there && !interpreter.is_finalizing() ? layout : NULL;

@@ -4,6 +4,9 @@
 #include "process/python_frames.h"
 #include "process/threads.h"
 
+/* Whether the process has no Python that can be read. */
+bool python_is_absent(void);
+
 /* Starts a walk of this thread's frames. False if there is no Python that can be read, or if it is
  * shutting down. */
 bool python_walk_here(struct python_walk *walk, struct python_memory *memory);

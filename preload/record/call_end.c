@@ -7,9 +7,10 @@
 #include "watch/captures.h"
 #include "watch/kernels.h"
 #include "watch/nvtx.h"
+#include "watch/recent_arguments.h"
 
 #define CACHE_LINE 64
-#define PREFETCHED_LINES 4
+#define PREFETCHED_LINES 3
 
 /* Only a poll's first success says anything new, until other work has been done. */
 static bool is_news(struct thread *thread, const struct call *call)
@@ -38,7 +39,7 @@ static inline uint32_t describe(struct thread *thread, const struct call *call, 
                                 struct cudatrace_call *record)
 {
     uint64_t start = thread->shared->calls[call->depth].start;
-    bool is_timed = call->function->class >= FIRST_RECORDED_CLASS;
+    bool is_timed = function_is_timed(call->function);
     record->thread = thread->shared->thread;
     record->start = start ? start : end;
     record->end = end;
@@ -77,7 +78,7 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     struct cudatrace_total *total = thread_total(thread, function->id);
     if (UNLIKELY(call->has_failed))
         total->failures++;
-    if (function->class >= FIRST_RECORDED_CLASS)
+    if (function_is_timed(function))
         total->ticks += end - start;
     call_mark_enclosing(thread, call->depth, start ? start : end);
 
@@ -98,7 +99,7 @@ static void record_in_ring(struct thread *thread, const struct call *call)
         keep(thread, call, end);
         return;
     }
-    if (function->class >= FIRST_RECORDED_CLASS)
+    if (function_is_timed(function))
         thread->history.successes++;
     if (function->class == CLASS_LAUNCH && function->library == CUDA_LIBRARY_RUNTIME)
         thread->history.last_launch = (struct launch_memo){end, call->caller, kernel};
@@ -136,6 +137,8 @@ void call_end(struct thread *thread, struct call *call)
         record_in_ring(thread, call);
     if (UNLIKELY(__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED)) && has_succeeded)
         keep(thread, call, arch_ticks());
+    if (function->has_parameters && has_succeeded)
+        recent_arguments_keep_launch(thread, call);
     if (function->after[0] && call->arguments)
         run_observers(thread, call, has_succeeded);
     call_close(thread, call->depth);

@@ -4,6 +4,7 @@
 #include "process/call_sites.h"
 #include "process/origins.h"
 #include "process/python_callers.h"
+#include "process/python_interpreter.h"
 
 /* The runtime's calls all come down to the driver's. */
 bool call_stacks_concern(const struct function *function)
@@ -14,31 +15,34 @@ bool call_stacks_concern(const struct function *function)
 }
 
 static uint32_t native_origin(struct thread *thread, const struct call *call,
-                              const struct cudatrace_stacks *stacks)
+                              struct python_callers python)
 {
-    if (UNLIKELY(settings.pinpoints_stacks))
+    if (UNLIKELY(settings.pinpoints_stacks)) {
+        KEEP_ERRNO;
         return origin_here(thread);
+    }
     /* Under Python the nearest frames are a framework's. Inside a library they are the library's,
      * and the record of the library's call has the caller. */
-    bool is_telling = !stacks->python && !(stacks->flags & CUDATRACE_STACKS_BACKWARD) &&
-                      !call_is_inside_library(thread, call);
+    bool is_telling = !python.own && !python.is_backward && !call_is_inside_library(thread, call);
     return is_telling || settings.pinpoints ? call_site_here(thread, call) : 0;
 }
 
-static void record_stacks(struct thread *thread, const struct call *call)
+void call_stacks_record(struct thread *thread, const struct call *call)
 {
-    struct cudatrace_stacks stacks = {.thread = thread->shared->thread,
-                                      .start = thread->shared->calls[call->depth].start,
-                                      .depth = (uint16_t)call->depth};
-    python_callers_find(thread, &stacks);
-    stacks.origin = native_origin(thread, call, &stacks);
-    if (!stacks.origin && !stacks.python && !stacks.flags)
+    struct python_callers python =
+        python_is_absent() ? (struct python_callers){0} : python_callers_find(thread);
+    uint32_t origin = native_origin(thread, call, python);
+    if (!origin && !python.own && !python.is_backward)
         return;
-    struct cudatrace_stacks *record = ring_reserve(&thread->ring, sizeof stacks);
+    struct cudatrace_stacks *record = ring_reserve(&thread->ring, sizeof *record);
     if (!record)
         return;
-    *record = stacks;
-    chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_STACKS, sizeof stacks));
+    record->thread = thread->shared->thread;
+    record->start = thread->shared->calls[call->depth].start;
+    record->origin = origin;
+    record->python = python.own;
+    record->waiting_python = python.waiting;
+    record->depth = (uint16_t)call->depth;
+    record->flags = python.is_backward ? CUDATRACE_STACKS_BACKWARD : 0;
+    chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_STACKS, sizeof *record));
 }
-
-const struct observer call_stacks_observer = {"", record_stacks, BEFORE};

@@ -2,8 +2,8 @@
  * before the call, so that a call that never returns has one too. */
 #pragma once
 
-#include "process/observer.h"
+#include "process/call.h"
 
 bool call_stacks_concern(const struct function *function);
 
-extern const struct observer call_stacks_observer;
+void call_stacks_record(struct thread *thread, const struct call *call);

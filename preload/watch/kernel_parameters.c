@@ -73,6 +73,7 @@ static void ask_driver(uintptr_t kernel, struct parameter_layout *layout)
 __attribute__((noinline)) static const struct parameter_layout *
 learn(uintptr_t kernel, const struct parameter_layout *known)
 {
+    KEEP_ERRNO;
     struct parameter_layout layout = {0};
     uint32_t unloads_before = __atomic_load_n(&unloads, __ATOMIC_RELAXED);
     ask_driver(kernel, &layout);

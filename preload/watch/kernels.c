@@ -27,7 +27,7 @@ struct entry {
 /* Open addressing. Entries are never removed, so a launch can look without the lock. */
 static struct entry table[TABLE_SIZE];
 
-static struct entry *find(uintptr_t handle, bool should_add)
+static inline struct entry *find(uintptr_t handle, bool should_add)
 {
     /* Neighbouring handles share a page of the table, which keeps most of it untouched. */
     size_t start = ((handle >> 14) * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS)) + (handle >> 6 & 255);

@@ -96,7 +96,7 @@ static bool read_word(const struct call *call, const void *source, uint64_t *wor
     return true;
 }
 
-static void keep_parameters(struct thread *thread, const struct call *call)
+void recent_arguments_keep_launch(struct thread *thread, const struct call *call)
 {
     if (call->is_captured || call_is_inside_library(thread, call))
         return;
@@ -127,12 +127,11 @@ static void keep_parameters(struct thread *thread, const struct call *call)
 }
 
 const struct observer matrices_observer = {"", keep_matrices, BEFORE};
-const struct observer parameters_observer = {"", keep_parameters, AFTER_SUCCESS};
 
 void recent_arguments_keep_failed(struct thread *thread, const struct call *call)
 {
-    if (call->function->class == CLASS_LAUNCH && call->function->parameters_source >= 0)
-        keep_parameters(thread, call);
+    if (call->function->has_parameters)
+        recent_arguments_keep_launch(thread, call);
 }
 
 void recent_arguments_add_field(struct record_builder *record, struct regions *regions,

@@ -6,6 +6,8 @@
 #include "process/observer.h"
 #include "watch/regions.h"
 
+void recent_arguments_keep_launch(struct thread *thread, const struct call *call);
+
 /* For a call that found the context dead. Under CUDA_LAUNCH_BLOCKING it is the guilty launch. */
 void recent_arguments_keep_failed(struct thread *thread, const struct call *call);
 
@@ -19,4 +21,3 @@ void recent_arguments_add_field(struct record_builder *record, struct regions *r
 void recent_arguments_reset(void);
 
 extern const struct observer matrices_observer;
-extern const struct observer parameters_observer;

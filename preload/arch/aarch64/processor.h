@@ -7,8 +7,7 @@
 #define FRAME_INTEGERS 0
 #define FRAME_VECTORS 64
 #define FRAME_RESULT 128 /* x0, x1 and d0; before the call, x8 */
-#define FRAME_HOOK 152
-#define FRAME_SIZE 176 /* up to the saved frame pointer */
+#define FRAME_SIZE 176   /* up to the saved frame pointer */
 
 #ifndef __ASSEMBLER__
 

@@ -56,9 +56,9 @@ trampoline:
         .cfi_def_cfa_register x29
         sub     sp, sp, #FRAME_SIZE
         move_arguments stp, str
-        str     w17, [sp, #FRAME_HOOK]
 
         mov     x0, sp
+        mov     w1, w17
         bl      hook_enter /* x0: the real function; x1: words of stack arguments, or -1 */
         mov     x16, x0
         tbnz    x1, #63, .Ltail_jump

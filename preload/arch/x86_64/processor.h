@@ -7,8 +7,7 @@
 #define FRAME_INTEGERS 0
 #define FRAME_VECTORS 48
 #define FRAME_RESULT 112 /* rax, rdx and xmm0 */
-#define FRAME_HOOK 136
-#define FRAME_SIZE 160 /* up to the saved frame pointer */
+#define FRAME_SIZE 160   /* up to the saved frame pointer */
 
 #ifndef __ASSEMBLER__
 

@@ -58,9 +58,9 @@ trampoline:
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7
         movq    %xmm\n, FRAME_VECTORS + 8 * \n(%rsp)
         .endr
-        mov     %r11d, FRAME_HOOK(%rsp)
 
         mov     %rsp, %rdi
+        mov     %r11d, %esi
         call    hook_enter /* rax: the real function; rdx: words of stack arguments, or -1 */
         mov     %rax, %r11
         test    %rdx, %rdx

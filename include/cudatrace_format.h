@@ -31,7 +31,9 @@ enum cudatrace_header_flag {
     CUDATRACE_MAY_EXIT_UNSEEN = 2, /* so an unknown ending is no sign of a crash */
     CUDATRACE_NAME_IS_UNIQUE = 4,  /* no other run has it */
     CUDATRACE_NAME_IS_OF_ANCESTOR = 8,
-    CUDATRACE_HAS_FAILURE = 16, /* the trouble is more than a refused question */
+    CUDATRACE_HAS_FAILURE = 16,    /* the trouble is more than a refused question */
+    CUDATRACE_WATCHES_PYTHON = 32, /* an uncaught Python exception would be recorded */
+    CUDATRACE_HAS_HEARTBEAT = 64,  /* active_ticks is renewed twice a second, to the very end */
 };
 
 struct cudatrace_header {
@@ -139,6 +141,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_ALLOCATION = 294,
     CUDATRACE_RECORD_BAD_ACCESS = 295,
     CUDATRACE_RECORD_CORE = 296,
+    CUDATRACE_RECORD_EXCEPTION = 297,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 

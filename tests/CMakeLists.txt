@@ -142,8 +142,8 @@ if(CUDATRACE_GLIBC)
     ENVIRONMENT FIRST_ON_PATH=${here}/programs/old_glibc)
 endif()
 # tools/test.sh --quick leaves these out.
-set_tests_properties(browser endurance frameworks hangs jobs layers packages python real_logs resolver sandbox service
+set_tests_properties(browser endings endurance frameworks hangs jobs layers packages python real_logs resolver sandbox service
   PROPERTIES LABELS slow)
 # These need the GPU, or its memory, to themselves.
-set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_service real_libraries PROPERTIES RESOURCE_LOCK gpu)
-set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_service PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")
+set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_memory gpu_service real_libraries PROPERTIES RESOURCE_LOCK gpu)
+set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_memory gpu_service PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

@@ -23,7 +23,7 @@ runtimes=("$deps"/runtimes/nvidia/cuda_runtime/lib/libcudart.so.*)
 if [ -z "$(find -L "$toolkit/include" "$toolkit/extras" "$toolkit/targets" -name cupti_callbacks.h -print -quit 2>/dev/null)" ]; then
     need_wheels cupti nvidia-cuda-cupti==13.0.85
 fi
-need_pythons 3.{9..14} 3.1{3,4}t
+need_pythons 3.{8..15} 3.1{3,4}t
 need_python
 "$deps/python/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 pytest==9.2.0 pytest-xdist==3.9.0 \
     setuptools==84.2.1 scikit-build-core==1.2.1 playwright==1.66.1

@@ -9,3 +9,6 @@
 
 *-k*, *--stacks*
 	Show each finding's whole stack.
+
+*-v*, *--verbose*
+	For a run, add the libraries, all of the coverage, and the whole of each note.

@@ -9,7 +9,7 @@
 #include "base/guard.h"
 #include "base/sandbox.h"
 
-#define MAX_CHORES 2
+#define MAX_CHORES 3
 
 #define CLOSE_RANGE_WITH_OWN_TABLE 2 /* since Linux 5.9 */
 
@@ -79,7 +79,7 @@ static void end_workers(void)
     pthread_setcancelstate(cancellation, NULL);
 }
 
-void background_add(const struct chore *chore)
+bool background_add(const struct chore *chore)
 {
     pthread_mutex_lock(&background.mutex);
     struct worker *worker = background.workers;
@@ -87,7 +87,9 @@ void background_add(const struct chore *chore)
         worker++;
     worker->chore = chore;
     start_workers();
+    bool is_running = worker->is_running;
     pthread_mutex_unlock(&background.mutex);
+    return is_running;
 }
 
 void background_hold(void)

@@ -36,6 +36,9 @@ void real_functions_init(void)
     real_functions.dladdr = dlsym(RTLD_NEXT, "dladdr");
     real_functions.dladdr1 = dlsym(RTLD_NEXT, "dladdr1");
     real_functions.exit_now = dlsym(RTLD_NEXT, "_exit");
+    real_functions.abort = dlsym(RTLD_NEXT, "abort");
+    real_functions.fail_assertion = dlsym(RTLD_NEXT, "__assert_fail");
+    real_functions.raise = dlsym(RTLD_NEXT, "raise");
     real_functions.syscall = dlsym(RTLD_NEXT, "syscall");
     real_functions.prctl = dlsym(RTLD_NEXT, "prctl");
     real_functions.execv = dlsym(RTLD_NEXT, "execv");

@@ -15,6 +15,10 @@ struct real_functions {
     int (*dladdr)(const void *address, Dl_info *info);
     int (*dladdr1)(const void *address, Dl_info *info, void **extra, int flags);
     void (*exit_now)(int status);
+    void (*abort)(void);
+    void (*fail_assertion)(const char *assertion, const char *file, unsigned line,
+                           const char *function);
+    int (*raise)(int number);
     int (*find_object)(void *, void *); /* NULL before glibc 2.35 */
     int (*execv)(const char *path, char *const *arguments);
     int (*execvp)(const char *name, char *const *arguments);

@@ -64,6 +64,8 @@ static const struct {
     {SYS_uname, NEED_OPENING},
     {SYS_pread64, NEED_OPENING | NEED_EXTRAS},
 
+    {SYS_brk, NEED_THREADS}, /* a thread may be the first to call malloc */
+    {SYS_getrandom, NEED_THREADS},
     {SYS_clone, NEED_THREADS},
     {CLONE3_CALL, NEED_THREADS},
     {CLOSE_RANGE_CALL, NEED_THREADS},

@@ -7,6 +7,7 @@
 #include "base/notice.h"
 #include "common/machine_code.h"
 #include "common/variables.h"
+#include "intercept/python_endings.h"
 #include "process/identity.h"
 #include "process/objects.h"
 #include "process/scopes.h"
@@ -53,6 +54,7 @@ void first_records_write(void)
     scopes_record_all();
     injections_record_all();
     report_ignored_settings();
+    python_endings_describe();
     if (may_exit_unseen())
         writer_set_flag(CUDATRACE_MAY_EXIT_UNSEEN);
 }

@@ -13,6 +13,7 @@
 #include "common/variables.h"
 #include "exports/first_records.h"
 #include "exports/observers.h"
+#include "intercept/gpu_users.h"
 #include "process/functions.h"
 #include "process/identity.h"
 #include "process/origins.h"
@@ -22,7 +23,9 @@
 #include "process/scopes.h"
 #include "process/threads.h"
 #include "process/triage.h"
+#include "record/exception.h"
 #include "record/failures.h"
+#include "record/python_exceptions.h"
 #include "store/launcher.h"
 #include "store/publisher.h"
 #include "store/session.h"
@@ -51,6 +54,9 @@ static void reset_in_child(void)
     identity_reset();
     threads_reset();
     failures_reset();
+    exception_reset();
+    python_exceptions_reset();
+    gpu_users_reset();
     origins_reset();
     python_interpreter_reset();
     python_stack_reset();

@@ -11,6 +11,7 @@
 #include "exports/lifecycle.h"
 #include "intercept/load_records.h"
 #include "intercept/object_scan.h"
+#include "intercept/python_endings.h"
 #include "process/objects.h"
 #include "store/session.h"
 
@@ -81,6 +82,7 @@ static void *load(struct load_request *request)
         if (!request->has_namespace || request->namespace == LM_ID_BASE)
             objects_adopt(handle);
         load_record_success(request, handle);
+        python_endings_watch();
         return handle;
     }
     struct load_error error;
@@ -88,6 +90,7 @@ static void *load(struct load_request *request)
     char *english = load_error_in_english(error.text);
     load_record_failure(request, english);
     free(english);
+    python_endings_watch();
     load_error_give_back(&error);
     return NULL;
 }

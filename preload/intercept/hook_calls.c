@@ -3,6 +3,7 @@
 
 #include "common/function_table.h"
 #include "intercept/cupti.h"
+#include "intercept/gpu_users.h"
 #include "process/call.h"
 #include "process/hooks.h"
 #include "process/observer.h"
@@ -174,6 +175,8 @@ void hook_leave(struct call_frame *frame)
                                     .depth = frame->depth,
                                     .result = result,
                                     .is_injected = frame->injected != 0});
+    if (UNLIKELY(result != 0))
+        gpu_users_record(thread);
     guard_leave();
 }
 

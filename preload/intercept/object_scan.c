@@ -6,6 +6,7 @@
 #include "arch/arch.h"
 #include "base/safe_memory.h"
 #include "common/hash.h"
+#include "intercept/pytorch_imports.h"
 #include "intercept/symbol_hooks.h"
 #include "process/python_interpreter.h"
 #include "store/session.h"
@@ -164,6 +165,7 @@ static void prepare_new_objects(void)
     for (size_t i = 0; i < unprepared.count; i++) {
         if (has_new_hooks)
             symbol_hooks_patch_slots(unprepared.objects[i]);
+        pytorch_imports_catch(unprepared.objects[i]);
         unprepared.objects[i]->is_prepared = true;
     }
     unprepared.count = 0;

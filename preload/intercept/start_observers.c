@@ -6,6 +6,7 @@
 #include "intercept/cupti.h"
 #include "intercept/driver_imports.h"
 #include "intercept/proc_address.h"
+#include "intercept/python_endings.h"
 #include "process/arguments.h"
 #include "process/identity.h"
 #include "process/object_table.h"
@@ -69,10 +70,13 @@ static void observe_init(struct thread *thread, const struct call *call)
         LOCKED;
         identity_record_environment();
     }
+    python_endings_watch();
     if (call->has_failed)
         return;
     record_initialiser(thread);
-    publisher_keep_up(); /* the driver has threads of its own by now */
+    /* The driver has threads of its own by now. */
+    writer_start_heartbeat();
+    publisher_keep_up();
     if (driver_initialised(call->provider))
         listen_to_driver(call->provider);
     listen_to_runtime(call->caller);

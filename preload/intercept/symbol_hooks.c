@@ -120,8 +120,7 @@ static size_t visit_slots(const struct object *object, bool should_patch)
 {
     const struct elf_image *image = &object->image;
     const char *strings = elf_image_table(image, DT_STRTAB);
-    const ElfW(Sym) *symbols =
-        object->edited_symbols ? object->original_symbols : elf_image_table(image, DT_SYMTAB);
+    const ElfW(Sym) *symbols = object_symbols(object);
     struct relocation_walk walk = {.image = image};
     size_t left = 0;
     for (const ElfW(Rela) *relocation = NULL;

@@ -27,3 +27,10 @@ struct object {
     ElfW(Sym) * edited_symbols;
     size_t symbol_count;
 };
+
+/* As they are in its file. */
+static inline const ElfW(Sym) * object_symbols(const struct object *object)
+{
+    return object->edited_symbols ? object->original_symbols
+                                  : elf_image_table(&object->image, DT_SYMTAB);
+}

@@ -76,15 +76,28 @@ uint32_t origin_here(const struct thread *thread)
     return origin_of(thread, &stack, python_stack_here());
 }
 
-uint32_t origin_here_sparingly(const struct thread *thread, const struct call *call)
+static uint32_t origin_of_caller(const struct thread *thread, const struct call *call,
+                                 uint32_t python)
 {
-    if (ration_take(&call->function->walks))
-        return origin_here(thread);
     /* CUPTI gives no return address, but a static runtime is part of its caller. */
     struct stack stack;
     stack.count = 1;
     stack.frames[0] = thread->shared->calls[0].caller ?: call->caller;
-    return origin_of(thread, &stack, 0);
+    return origin_of(thread, &stack, python);
+}
+
+uint32_t origin_here_sparingly(const struct thread *thread, const struct call *call)
+{
+    return ration_take(&call->function->walks) ? origin_here(thread)
+                                               : origin_of_caller(thread, call, 0);
+}
+
+uint32_t origin_with_python(struct thread *thread, const struct call *call)
+{
+    struct python_callers python = python_callers_find(thread);
+    return python.own || python.waiting
+               ? origin_of_caller(thread, call, python.own ?: python.waiting)
+               : origin_here_sparingly(thread, call);
 }
 
 struct moment moment_at(const struct thread *thread, uint32_t origin)

@@ -14,6 +14,9 @@ uint32_t origin_here(const struct thread *thread);
  * origin has only its caller. */
 uint32_t origin_here_sparingly(const struct thread *thread, const struct call *call);
 
+/* The same, but always with the Python stack, which takes no walk. */
+uint32_t origin_with_python(struct thread *thread, const struct call *call);
+
 /* For a stack that has been walked already. */
 uint32_t origin_of(const struct thread *thread, const struct stack *stack, uint32_t python);
 

@@ -17,6 +17,7 @@
 /* Offsets in an object count from the end of its header, which a free-threaded build enlarges. */
 struct python_layout {
     unsigned minor;
+    unsigned last_minor; /* where later versions have the same layout */
     bool is_free_threaded;
     int16_t thread_frame;
     int16_t indirection; /* where the frame is in what the thread points at, or NONE */
@@ -34,7 +35,8 @@ struct python_layout {
 };
 
 static const struct python_layout layouts[] = {
-    {.minor = 9,
+    {.minor = 8,
+     .last_minor = 9,
      .thread_frame = 24,
      .indirection = NONE,
      .frame_previous = 24,
@@ -120,6 +122,7 @@ static const struct python_layout layouts[] = {
      .ascii_text = 24,
      .wide_text = 40},
     {.minor = 14,
+     .last_minor = 15,
      .thread_frame = 72,
      .indirection = NONE,
      .frame_previous = 8,
@@ -162,7 +165,9 @@ enum {
 const struct python_layout *python_layout_for(unsigned minor, bool is_free_threaded)
 {
     for (size_t i = 0; i < LENGTH(layouts); i++) {
-        if (layouts[i].minor == minor && layouts[i].is_free_threaded == is_free_threaded)
+        bool is_of_version =
+            minor >= layouts[i].minor && minor <= (layouts[i].last_minor ?: layouts[i].minor);
+        if (is_of_version && layouts[i].is_free_threaded == is_free_threaded)
             return &layouts[i];
     }
     return NULL;
@@ -232,7 +237,7 @@ static intptr_t offset_in(const struct python_walk *walk, uintptr_t frame, uintp
     const struct python_layout *layout = walk->layout;
     if (layout->code_instructions == NONE) {
         intptr_t position = (int32_t)peek(walk, frame + (uintptr_t)layout->frame_position, 4);
-        return layout->minor == 9 ? position : position * INSTRUCTION_BYTES;
+        return layout->minor <= 9 ? position : position * INSTRUCTION_BYTES;
     }
     uintptr_t start = code + (uintptr_t)layout->code_instructions;
     if (has_thread_copies(layout)) {
@@ -360,10 +365,11 @@ static unsigned take_byte(struct line_table *table)
     return table->at < table->end ? (unsigned)peek(table->walk, table->at++, 1) : 0;
 }
 
-/* Up to 3.10, pairs of a length and a change of line. In 3.9 the change comes after the length. */
+/* Up to 3.10, pairs of a length and a change of line. Up to 3.9 the change comes after the length.
+ */
 static int line_by_pairs(struct line_table *table, intptr_t offset, int line)
 {
-    bool changes_after = table->walk->layout->minor == 9;
+    bool changes_after = table->walk->layout->minor <= 9;
     while (table->at < table->end && offset >= 0) {
         offset -= take_byte(table);
         int8_t change = (int8_t)take_byte(table);

@@ -110,6 +110,11 @@ static const struct python_layout *usable_layout(void)
     return is_there && !interpreter.is_finalizing() ? layout : NULL;
 }
 
+uint32_t python_object_id(void)
+{
+    return usable_layout() ? interpreter.object : 0;
+}
+
 static bool prepare_walk(struct python_walk *walk, struct python_memory *memory)
 {
     const struct python_layout *layout = usable_layout();

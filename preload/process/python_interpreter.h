@@ -7,6 +7,9 @@
 /* Whether the process has no Python that can be read. */
 bool python_is_absent(void);
 
+/* The id of the object that has a Python which can be read and is not shutting down, or 0. */
+uint32_t python_object_id(void);
+
 /* Starts a walk of this thread's frames. False if there is no Python that can be read, or if it is
  * shutting down. */
 bool python_walk_here(struct python_walk *walk, struct python_memory *memory);

@@ -26,6 +26,12 @@ struct pending_error {
     uint64_t successes_before;
 };
 
+/* A device ran out of memory, much of which this process had not allocated. */
+struct crowding {
+    uint64_t bytes; /* that much; 0 if there is nothing to look into */
+    int device;
+};
+
 struct launch_memo {
     uint64_t ticks;
     uintptr_t caller;
@@ -47,6 +53,7 @@ struct thread_history {
     unsigned range_count; /* may exceed what `ranges` holds */
     uint64_t reason_ticks;
     uint64_t last_injection;
+    struct crowding crowding;
     bool is_name_known;
     bool runs_backward_passes;
 };

@@ -1,7 +1,9 @@
 #include "process/triage.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
+#include "common/array.h"
 #include "process/identity.h"
 #include "process/origins.h"
 
@@ -84,6 +86,72 @@ void triage_note_failed_cuda_load(void)
 void triage_note_kernel(void)
 {
     __atomic_store_n(&evidence.has_run_kernel, true, __ATOMIC_RELAXED);
+}
+
+static bool is_in_name(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '/';
+}
+
+static bool has_words(const char *text, size_t length, const char *words, bool must_stand_alone)
+{
+    size_t size = strlen(words);
+    for (size_t at = 0; at + size <= length; at++) {
+        if (strncasecmp(text + at, words, size) != 0)
+            continue;
+        bool is_joined = (at > 0 && is_in_name(text[at - 1])) ||
+                         (at + size < length && is_in_name(text[at + size]));
+        if (!must_stand_alone || !is_joined)
+            return true;
+    }
+    return false;
+}
+
+bool triage_is_about_gpu(const char *text, size_t length)
+{
+    /* These are also in the names of people's own files and keys. */
+    static const char words[][12] = {"cuda", "gpu", "gpus", "nvidia", "triton", "tensorrt", "nccl"};
+    static const char parts[][28] = {"cuda_error",
+                                     "cudaerror",
+                                     "libcuda",
+                                     "cublas",
+                                     "cudnn",
+                                     "cufft",
+                                     "curand",
+                                     "cusolver",
+                                     "cusparse",
+                                     "nvrtc",
+                                     "nvjitlink",
+                                     "nvinfer",
+                                     "nvml",
+                                     "libnccl",
+                                     "pycuda",
+                                     "cupy",
+                                     "out of memory",
+                                     "outofmemory",
+                                     "resource_exhausted",
+                                     "resourceexhausted",
+                                     "linalg.eig",
+                                     "linalg.svd",
+                                     "linalg.cholesky",
+                                     "linalg.inv",
+                                     "linalg.solve",
+                                     "linalg.lu",
+                                     "linalg.lstsq",
+                                     "executable batch size",
+                                     "unable to find an engine",
+                                     "no available kernel",
+                                     "out of resource",
+                                     "probability tensor"};
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        if (has_words(text, length, words[i], true))
+            return true;
+    }
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (has_words(text, length, parts[i], false))
+            return true;
+    }
+    return false;
 }
 
 void triage_judge_exit(void)

@@ -22,6 +22,11 @@ void triage_note_failure(void);
 void triage_note_failed_cuda_load(void);
 void triage_note_kernel(void);
 
+/* Whether an exception's message is about the GPU. Any other is the program's data, and is not
+ * kept.
+ */
+bool triage_is_about_gpu(const char *text, size_t length);
+
 /* What can be told only at the end. Needs no lock, and is safe in a signal handler. */
 void triage_judge_exit(void);
 

@@ -152,7 +152,7 @@ static void describe_state(struct thread *thread, const struct call *call,
     nvtx_describe(thread, &occurrence->record);
     resources_describe(call, occurrence);
     if (status == STATUS_OUT_OF_MEMORY)
-        holdings_describe(call, contexts_device(thread->history.context), occurrence);
+        holdings_describe(thread, call, contexts_device(thread->history.context), occurrence);
     if (status_is_about_device_code(status))
         code_images_describe(call, occurrence);
     captures_describe(occurrence);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "arch/arch.h"
+#include "base/background.h"
 #include "base/sandbox.h"
 #include "base/settings.h"
 #include "common/variables.h"
@@ -13,6 +14,7 @@
 #define PRESERVED_CHUNKS 64
 #define SMALLEST_RING_CHUNKS 4
 #define MAX_NOTED_ONCE 32
+#define HEARTBEAT_NANOSECONDS 500000000
 #define MAX_RING_CHUNKS (MAX_RING_MB * MEBIBYTE / CUDATRACE_CHUNK_SIZE)
 
 static const size_t allotment_limits[ALLOTMENT_COUNT] = {
@@ -24,6 +26,7 @@ static const size_t allotment_limits[ALLOTMENT_COUNT] = {
     [ALLOTMENT_SCOPES] = 16 * MEBIBYTE, [ALLOTMENT_NOTES] = 2 * MEBIBYTE,
     [ALLOTMENT_USAGE] = 16 * MEBIBYTE,  [ALLOTMENT_WORK_STACKS] = 8 * MEBIBYTE,
     [ALLOTMENT_FAULT] = MEBIBYTE,       [ALLOTMENT_ARGUMENTS] = 2 * MEBIBYTE,
+    [ALLOTMENT_SHORTAGES] = MEBIBYTE,   [ALLOTMENT_UNCAUGHT] = MEBIBYTE,
 };
 
 static struct writer {
@@ -263,6 +266,18 @@ void writer_note_full(const char *table, bool loses_calls)
         writer_note_gap(loses_calls ? "untraced-calls" : "table-full", table);
 }
 
+static void beat(void)
+{
+    trace_file_calibrate(writer.header);
+}
+
+void writer_start_heartbeat(void)
+{
+    static const struct chore chore = {beat, {.tv_nsec = HEARTBEAT_NANOSECONDS}};
+    if (background_add(&chore))
+        writer_set_flag(CUDATRACE_HAS_HEARTBEAT);
+}
+
 void writer_note_rank(uint64_t rank)
 {
     if (writer.header && !writer.header->rank)
@@ -323,11 +338,21 @@ bool writer_is_own(void)
            getpid() == writer.pid;
 }
 
-void writer_note_exit(int status)
+static void note_ending(enum cudatrace_ending ending, int status)
 {
     struct cudatrace_header *header = writer.header;
     trace_file_calibrate(header);
     header->end_ticks = arch_ticks();
-    header->status = status & 0xff;
-    __atomic_store_n(&header->ending, CUDATRACE_ENDING_EXIT, __ATOMIC_RELEASE);
+    header->status = status;
+    __atomic_store_n(&header->ending, ending, __ATOMIC_RELEASE);
+}
+
+void writer_note_exit(int status)
+{
+    note_ending(CUDATRACE_ENDING_EXIT, status & 0xff);
+}
+
+void writer_note_signal(int number)
+{
+    note_ending(CUDATRACE_ENDING_SIGNAL, number);
 }

@@ -29,6 +29,8 @@ enum allotment {
     ALLOTMENT_WORK_STACKS,
     ALLOTMENT_FAULT,
     ALLOTMENT_ARGUMENTS,
+    ALLOTMENT_SHORTAGES,
+    ALLOTMENT_UNCAUGHT,
     ALLOTMENT_COUNT,
 };
 
@@ -46,10 +48,11 @@ void writer_release_early_records(void);
 bool writer_is_open(void);
 void writer_reset(void);
 
-/* These three need no lock, and are safe in a signal handler. A child of fork or vfork must ask the
+/* These four need no lock, and are safe in a signal handler. A child of fork or vfork must ask the
  * first, so as not to end its parent's trace. It is false once a sandbox forbids recording. */
 bool writer_is_own(void);
 void writer_note_exit(int status);
+void writer_note_signal(int number);
 bool writer_has_trouble(void);
 
 /* Keeps a copy of a finished record, and returns it for updates in place. NULL with no room. */
@@ -79,6 +82,10 @@ void writer_note_gap_once(const char *reason);
 /* Records, once for each, that one of the preload's tables is full. `table` is a literal. Where
  * calls go unseen for it, the gap may hide failures. */
 void writer_note_full(const char *table, bool loses_calls);
+
+/* From now on, the header shows how long the process lived, however it ends. Called without the
+ * lock. */
+void writer_start_heartbeat(void);
 
 /* For a process to which no variable gave one. */
 void writer_note_rank(uint64_t rank);

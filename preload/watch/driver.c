@@ -1,6 +1,7 @@
 #include "watch/driver.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "common/abi.h"
 #include "common/array.h"
@@ -33,6 +34,8 @@ static bool find_functions(uint32_t provider)
     driver.get_resident_blocks =
         hooks_real_address(provider, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
     driver.get_memory = hooks_real_address(provider, "cuMemGetInfo_v2");
+    driver.get_pool = hooks_real_address(provider, "cuDeviceGetMemPool");
+    driver.get_pool_attribute = hooks_real_address(provider, "cuMemPoolGetAttribute");
     driver.is_capturing = hooks_real_address(provider, "cuStreamIsCapturing");
     driver.exchange_capture_mode =
         hooks_real_address(provider, "cuThreadExchangeStreamCaptureMode");
@@ -77,6 +80,16 @@ void driver_record_version(uint32_t provider, int version)
     writer_end(ALLOTMENT_OBJECTS);
 }
 
+bool driver_device_uuid(int device, char text[UUID_TEXT_SIZE])
+{
+    unsigned char uuid[UUID_TEXT_SIZE / 2];
+    if (!driver.get_device_uuid || driver.get_device_uuid(uuid, device) != 0)
+        return false;
+    for (size_t i = 0; i < sizeof uuid; i++)
+        snprintf(text + 2 * i, sizeof "ff", "%02x", uuid[i]);
+    return true;
+}
+
 static void record_device(int device)
 {
     _Alignas(uint64_t) char buffer[1024];
@@ -86,17 +99,14 @@ static void record_device(int device)
     fields_add(&record, FIELD_ordinal, "%d", device);
 
     char name[128] = "";
-    unsigned char uuid[16];
+    char uuid[UUID_TEXT_SIZE];
     size_t memory = 0;
     if (driver.get_device_name && driver.get_device_name(name, sizeof name - 1, device) == 0)
         fields_add(&record, FIELD_name, "%s", name);
     if (driver.get_device_memory && driver.get_device_memory(&memory, device) == 0)
         fields_add(&record, FIELD_memory, "%zu", memory);
-    if (driver.get_device_uuid && driver.get_device_uuid(uuid, device) == 0) {
-        fields_add(&record, FIELD_uuid, "%s", "");
-        for (size_t i = 0; i < sizeof uuid; i++)
-            fields_extend(&record, "%02x", uuid[i]);
-    }
+    if (driver_device_uuid(device, uuid))
+        fields_add(&record, FIELD_uuid, "%s", uuid);
     for (size_t i = 0; driver.get_device_attribute && i < LENGTH(device_attributes); i++) {
         int value = 0;
         if (driver.get_device_attribute(&value, device_attributes[i].number, device) == 0)

@@ -31,6 +31,8 @@ struct driver {
     int (*get_function_attribute)(int *value, int attribute, uintptr_t function);
     int (*get_resident_blocks)(int *blocks, uintptr_t function, int threads, size_t shared);
     int (*get_memory)(size_t *free_bytes, size_t *total_bytes);
+    int (*get_pool)(uintptr_t *pool, int device);
+    int (*get_pool_attribute)(uintptr_t pool, int attribute, uint64_t *value);
     int (*is_capturing)(uintptr_t stream, int *status);
     int (*exchange_capture_mode)(int *mode);
     int (*register_host_memory)(void *memory, size_t size, unsigned flags);
@@ -57,5 +59,9 @@ bool driver_initialised(uint32_t provider);
 
 /* An object is gone, and with it any functions that we had from it. Needs the lock. */
 void driver_forget(uint32_t provider);
+
+/* Writes the 32 digits of a device's UUID. False if the driver cannot say. */
+#define UUID_TEXT_SIZE 33
+bool driver_device_uuid(int device, char text[UUID_TEXT_SIZE]);
 
 void driver_record_version(uint32_t provider, int version);

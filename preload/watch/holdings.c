@@ -3,10 +3,13 @@
 #include <inttypes.h>
 
 #include "process/origins.h"
+#include "watch/captures.h"
 #include "watch/driver.h"
 
-#define MAX_ORIGINS_NAMED 16
+#define MAX_ORIGINS_NAMED 48
 #define MAX_OBJECTS_NAMED 32
+#define USUAL_CONTEXT_BYTES ((uint64_t)1 << 30) /* with its code */
+#define SHARE_WORTH_ASKING 8
 
 struct holding {
     uint64_t bytes;
@@ -20,8 +23,16 @@ static struct device {
     uint32_t origin_limit;
 } devices[MAX_DEVICES];
 
+static bool uses_pool;
+
+void holdings_note_pool(void)
+{
+    __atomic_store_n(&uses_pool, true, __ATOMIC_RELAXED);
+}
+
 void holdings_reset(void)
 {
+    uses_pool = false;
     memset(devices, 0, sizeof devices);
 }
 
@@ -112,7 +123,29 @@ static void add_holders(struct record_builder *record, const struct device *devi
     add_list(record, FIELD_object, objects, MAX_OBJECTS_NAMED);
 }
 
-void holdings_describe(const struct call *call, int current, struct occurrence *occurrence)
+/* A question about a pool would break another thread's capture. */
+static uint64_t unused_in_pool(int ordinal)
+{
+    uintptr_t pool = 0;
+    uint64_t reserved = 0;
+    uint64_t used = 0;
+    bool is_known = __atomic_load_n(&uses_pool, __ATOMIC_RELAXED) && !captures_are_active() &&
+                    driver.get_pool && driver.get_pool_attribute &&
+                    driver.get_pool(&pool, ordinal) == 0 &&
+                    driver.get_pool_attribute(pool, POOL_RESERVED_BYTES, &reserved) == 0 &&
+                    driver.get_pool_attribute(pool, POOL_USED_BYTES, &used) == 0;
+    return is_known && reserved > used ? reserved - used : 0;
+}
+
+/* 0 where a context could account for it. */
+static uint64_t bytes_of_others(uint64_t total, uint64_t explained)
+{
+    uint64_t rest = total > explained ? total - explained : 0;
+    return rest > USUAL_CONTEXT_BYTES || rest > total / SHARE_WORTH_ASKING ? rest : 0;
+}
+
+void holdings_describe(struct thread *thread, const struct call *call, int current,
+                       struct occurrence *occurrence)
 {
     struct record_builder *record = occurrence_attach(occurrence, CUDATRACE_RECORD_HOLDINGS);
     if (!record)
@@ -127,13 +160,22 @@ void holdings_describe(const struct call *call, int current, struct occurrence *
     fields_add(record, FIELD_device, "%d", ordinal);
     size_t free_bytes = 0;
     size_t total_bytes = 0;
+    uint64_t unused = 0;
     if (ordinal == current && driver.get_memory &&
         driver.get_memory(&free_bytes, &total_bytes) == 0) {
         fields_add(record, FIELD_free, "%zu", free_bytes);
         fields_add(record, FIELD_total, "%zu", total_bytes);
+        unused = unused_in_pool(ordinal);
     }
+    if (unused)
+        fields_add(record, FIELD_pool_unused, "%" PRIu64, unused);
     LOCKED;
     const struct device *device = prepare(ordinal);
-    if (device)
-        add_holders(record, device);
+    if (!device)
+        return;
+    add_holders(record, device);
+    uint64_t others = total_bytes
+                          ? bytes_of_others(total_bytes, free_bytes + unused + device->shared->held)
+                          : UINT64_MAX;
+    thread->history.crowding = (struct crowding){others, ordinal};
 }

@@ -5,18 +5,26 @@
 #include "watch/captures.h"
 #include "watch/code_images.h"
 #include "watch/contexts.h"
+#include "watch/holdings.h"
 #include "watch/resources.h"
 #include "watch/usage.h"
 
 /* The driver takes far longer over so much than a walk of the stack does. */
 #define LARGE_ALLOCATION ((uint64_t)1 << 20)
 
+static uint32_t origin_of_resource(struct thread *thread, const struct call *call,
+                                   const struct resource *resource)
+{
+    if (resource->type > RESOURCE_PHYSICAL_MEMORY || resource->size < LARGE_ALLOCATION)
+        return origin_here_sparingly(thread, call);
+    /* A pool is quick, and a framework that uses one allocates each tensor from it. */
+    return call->function->stream_source < 0 ? origin_here(thread)
+                                             : origin_with_python(thread, call);
+}
+
 static void add(struct thread *thread, const struct call *call, struct resource resource)
 {
-    bool is_slow = resource.type <= RESOURCE_PHYSICAL_MEMORY && resource.size >= LARGE_ALLOCATION &&
-                   call->function->stream_source < 0;
-    resource.made =
-        moment_at(thread, is_slow ? origin_here(thread) : origin_here_sparingly(thread, call));
+    resource.made = moment_at(thread, origin_of_resource(thread, call, &resource));
     resource.levels = resource.device >= 0 ? usage_levels(thread, call) : 0;
     LOCKED;
     resources_add(&resource);
@@ -44,8 +52,10 @@ static void add_memory(struct thread *thread, const struct call *call, uint64_t 
     if (is_on_device)
         memory.device = (int8_t)contexts_device(memory.context);
     /* A pool belongs to the device, and outlives the context. */
-    if (call->function->stream_source >= 0)
+    if (call->function->stream_source >= 0) {
         memory.context = 0;
+        holdings_note_pool();
+    }
     add(thread, call, memory);
 }
 

@@ -11,14 +11,14 @@
     X(block_index) X(boot) X(build_id) X(bytes) X(caller) X(caller_path) X(calls_between) \
     X(chosen_by) X(class) X(container) X(context) X(count) X(created) X(depth) X(detail) X(device) \
     X(device_node) X(end) X(entry) X(error) X(evidence) X(exception) X(expression) X(file) \
-    X(first) X(fix) X(folder) X(forked) X(free) X(function) X(grid) X(handle) X(header) X(heard) \
+    X(fate) X(first) X(fix) X(folder) X(forked) X(free) X(function) X(grid) X(handle) X(header) X(heard) \
     X(held) X(host) X(id) X(incomplete) X(initialiser) X(kernel) X(kernel_module) X(killed) \
     X(killed_ticks) X(kind) X(last_block) X(last_thread) X(launch_caller) X(launch_kernel) \
     X(level) X(library) X(library_path) X(likely) X(line) X(link_name) X(linux) X(listed_in) \
     X(loaded) X(machine) X(major) X(member) X(memory) X(minor) X(mode) X(modified) X(module) X(name) \
     X(namespace) X(needed_by) X(needs) X(needs_new_abi) X(nodes) X(number) X(object) X(ordinal) \
     X(origin) X(origin_site) X(origin_ticks) X(other_abi) X(outcome) X(package) X(parent) X(path) \
-    X(pid) X(previous_context) X(primary) X(private) X(program) X(python) X(ranges) X(real_file) \
+    X(pid) X(pool_unused) X(previous_context) X(primary) X(private) X(program) X(python) X(ranges) X(real_file) \
     X(reason) X(recursion) X(region) X(release) X(resident_blocks) X(result) X(rule) X(rules) \
     X(running) X(same_as) X(scope) X(searched) X(seconds) X(severity) X(sibling) X(size) \
     X(skipped) X(soname) X(source) X(stack) X(stack_limit) X(start) X(started) X(status) X(stream) \

@@ -33,14 +33,14 @@ static const struct {
      NULL},
     {"cupti-taken", "a profiler was using CUPTI, so " STATIC_CALLS, NULL},
     {"cupti-yielded", "CUPTI was handed over to a profiler; from then on, " STATIC_CALLS, NULL},
-    {"cupti-failed",
-     "CUPTI did not start, so " STATIC_CALLS "; it may be too old for this driver or GPU", NULL},
+    {"cupti-failed", "CUPTI did not start, so " STATIC_CALLS, NULL},
     {"unsupported-runtime", "",
      " is unsupported, so its calls were not hooked; CUDA 10.2 to 13 are supported"},
     {"unsupported-library", "",
      " is of a version that cudatrace does not know, so only its calls of CUDA were seen"},
     {"unsupported-python", "",
-     " is no CPython 3.9 to 3.14 that cudatrace can read, so there are no Python stacks"},
+     " is no CPython 3.8 to 3.15 that cudatrace can read, so there are no Python stacks or "
+     "exceptions"},
     {"nvtx-taken", "NVTX_INJECTION64_PATH names ", ", so NVTX ranges were not seen"},
     {"logger-unheard",
      "a TensorRT logger could not be listened to, so its errors were not recorded", NULL},
@@ -275,4 +275,11 @@ void coverage_add(struct coverage *coverage, const struct coverage *other)
 void coverage_deinit(struct coverage *coverage)
 {
     g_ptr_array_unref(coverage->gaps);
+}
+
+bool gap_needs_attention(const struct gap *gap)
+{
+    static const char *const unmet[] = {"setting-ignored", "no-core",           "nvtx-taken",
+                                        "logger-unheard",  "child-not-started", NULL};
+    return gap->hides_failures || g_strv_contains(unmet, gap->reason);
 }

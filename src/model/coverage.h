@@ -21,3 +21,6 @@ void coverage_deinit(struct coverage *coverage);
 
 /* Adds another run's. */
 void coverage_add(struct coverage *coverage, const struct coverage *other);
+
+/* Whether it may hide failures, or says that something that the user asked for was not done. */
+bool gap_needs_attention(const struct gap *gap);

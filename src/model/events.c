@@ -151,15 +151,17 @@ static void visit_records(const struct walk *walk)
     FOR_EACH(const struct field_list *, record, walk->process->records) {
         bool is_object = record->kind == CUDATRACE_RECORD_OBJECT;
         if (is_object || record->kind == CUDATRACE_RECORD_LOG ||
-            record->kind == CUDATRACE_RECORD_NOTE)
-            walk->visit(&(struct event){.type = is_object ? EVENT_OBJECT : EVENT_MESSAGE,
-                                        .start = field_number(record, FIELD_loaded, record->ticks),
-                                        .thread = record->thread,
-                                        .depth = (uint32_t)field_number(record, FIELD_depth, 0),
-                                        .name = is_object ? field_text(record, FIELD_path, "?")
-                                                          : field_text(record, FIELD_text, ""),
-                                        .fields = record},
-                        walk->data);
+            record->kind == CUDATRACE_RECORD_EXCEPTION || record->kind == CUDATRACE_RECORD_NOTE)
+            walk->visit(
+                &(struct event){.type = is_object ? EVENT_OBJECT : EVENT_MESSAGE,
+                                .start = field_number(record, FIELD_loaded, record->ticks),
+                                .thread = record->thread,
+                                .depth = (uint32_t)field_number(record, FIELD_depth, 0),
+                                .name = is_object ? field_text(record, FIELD_path, "?")
+                                                  : field_text(record, FIELD_text,
+                                                               field_text(record, FIELD_type, "")),
+                                .fields = record},
+                walk->data);
     }
 }
 
@@ -216,4 +218,10 @@ bool events_visit(const struct process *process, event_visitor *visit, void *dat
     visit_leftovers(&walk);
     visit_kept(&walk);
     return true;
+}
+
+const char *message_source(const struct event *message)
+{
+    bool is_exception = message->fields->kind == CUDATRACE_RECORD_EXCEPTION;
+    return is_exception ? "exception" : field_text(message->fields, FIELD_source, "note");
 }

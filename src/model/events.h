@@ -11,7 +11,7 @@ enum event_type {
     EVENT_SCOPE,
     EVENT_LOAD,
     EVENT_OBJECT,
-    EVENT_MESSAGE, /* a library's, or a test's note */
+    EVENT_MESSAGE, /* a library's, a test's note, or an exception */
 };
 
 struct event {
@@ -38,6 +38,9 @@ typedef void event_visitor(const struct event *event, void *data);
 /* Reads the trace again, in memory that does not grow with it. So the events are not in order of
  * time: those of the ring come first, each thread's as they ended. */
 bool events_visit(const struct process *process, event_visitor *visit, void *data, GError **error);
+
+/* "driver", "tensorrt", "note" or "exception" */
+const char *message_source(const struct event *message);
 
 /* A copy of an event that is no range, which outlasts the visit. g_free frees it. */
 struct event *event_copy(const struct event *event);

@@ -81,9 +81,13 @@ struct process {
     const struct field_list *identity;
     const struct field_list *environment; /* at cuInit, or else when the trace opened */
     const struct field_list *driver;
-    const struct field_list *timeout; /* if `run --timeout` killed it */
-    GPtrArray *records;               /* every struct field_list, in the order read */
-    GPtrArray *functions;             /* by id, with holes */
+    const struct field_list *timeout;   /* if `run --timeout` killed it */
+    const struct field_list *exception; /* the uncaught one that ended it, or NULL */
+    const struct process *command;      /* of a launcher, if that has a trace */
+    GPtrArray
+        *escaped; /* the records of all that nothing caught, also those passed to its parent */
+    GPtrArray *records;   /* every struct field_list, in the order read */
+    GPtrArray *functions; /* by id, with holes */
     GPtrArray *objects;
     GPtrArray *loads;
     GPtrArray *sites;          /* by first failure */
@@ -102,6 +106,7 @@ struct process {
     GPtrArray *communicators;              /* struct cudatrace_communicator */
     struct pending_work *pending_at_fault; /* NULL without a fault */
     struct pending_work *pending_at_end;   /* NULL unless it may have been waiting */
+    struct memory_growth *growth;          /* up to its last lack of memory; or NULL */
     uint64_t last_seen;     /* the latest time at which it is known to have been running */
     bool is_end_known;      /* and that was its end, or is now */
     double packed_at;       /* the Unix time at which it was packed while it ran, or 0 */

@@ -308,6 +308,7 @@ struct process *process_create(const char *path)
     process->progress = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     process->memory = LIST_OWNING(g_free);
     process->communicators = LIST_OWNING(g_free);
+    process->escaped = g_ptr_array_new();
     process->rank = -1;
     return process;
 }
@@ -321,6 +322,10 @@ struct process *process_load(const char *path, GError **error)
     struct loader loader = {process, sites_begin(), loads, waiting, open_stacks, NULL};
     bool is_read = trace_read_header(path, &process->header, error) &&
                    trace_read_records(path, add_record, &loader, &process->damage, error);
+    if (process->header.flags & CUDATRACE_HAS_HEARTBEAT) {
+        process->last_seen = MAX(process->last_seen, process->header.active_ticks);
+        process->is_end_known = true;
+    }
     add_waiting(&loader);
     sites_finish(process, loader.sites);
     if (is_read)
@@ -333,6 +338,8 @@ void process_destroy(struct process *process)
 {
     pending_work_destroy(process->pending_at_fault);
     pending_work_destroy(process->pending_at_end);
+    g_free(process->growth);
+    g_ptr_array_unref(process->escaped);
     g_ptr_array_unref(process->communicators);
     g_ptr_array_unref(process->memory);
     g_hash_table_unref(process->progress);

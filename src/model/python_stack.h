@@ -4,7 +4,8 @@
 #include "model/stack.h"
 
 /* The struct frame of the stack that the "python" field of `record` names, innermost first, and
- * then of any that waits for it. They have no object. The caller frees the array. */
+ * then of any that waits for it; or of an exception's traceback. They have no object. The caller
+ * frees the array. */
 GPtrArray *python_frames(const struct process *process, const struct field_list *record);
 
 /* Those that are the user's own. The caller frees the array, and `frames` keeps the frames. */

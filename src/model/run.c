@@ -3,6 +3,9 @@
 #include <signal.h>
 
 #include "common/proc.h"
+#include "model/ending.h"
+#include "model/exceptions.h"
+#include "model/memory_growth.h"
 #include "model/pending_work.h"
 #include "model/process_load.h"
 #include "model/ranks.h"
@@ -71,10 +74,14 @@ static void apply_timeout(struct run *run, struct process *launcher)
     }
 }
 
-/* By a system call of its own, as a program in Go does. One that died inside CUDA did not. */
-static bool may_have_exited_unseen(const struct process *process)
+/* A process is often killed while it cleans up after one. */
+static void apply_exception(struct process *process)
 {
-    return process->header.flags & CUDATRACE_MAY_EXIT_UNSEEN && process->unfinished->len == 0;
+    if (!process->exception || process->outcome == OUTCOME_RUNNING || process->timeout)
+        return;
+    bool is_interrupt =
+        g_str_equal(field_text(process->exception, FIELD_type, ""), "KeyboardInterrupt");
+    process->outcome = is_interrupt ? OUTCOME_INTERRUPTED : OUTCOME_FAILED;
 }
 
 static void decide_outcomes(struct run *run)
@@ -96,6 +103,7 @@ static void decide_outcomes(struct run *run)
         g_autofree char *key = identity_key(launcher);
         struct process *command = g_hash_table_lookup(last_images, key);
         launcher->outcome = outcome_of(launcher);
+        launcher->command = command;
         if (command && command->outcome == OUTCOME_VANISHED) {
             command->header.ending = launcher->header.ending;
             command->header.status = launcher->header.status;
@@ -104,10 +112,14 @@ static void decide_outcomes(struct run *run)
     }
     FOR_EACH(struct process *, launcher, run->launchers)
         apply_timeout(run, launcher);
+    exceptions_link(run->processes);
+    FOR_EACH(struct process *, process, run->processes)
+        apply_exception(process);
     /* A run that ends well has simply dismissed its workers. */
     FOR_EACH(struct process *, process, run->processes) {
         if (process->outcome == OUTCOME_VANISHED &&
-            (run_leader(run)->outcome == OUTCOME_SUCCEEDED || may_have_exited_unseen(process)))
+            (run_leader(run)->outcome == OUTCOME_SUCCEEDED ||
+             process_may_have_exited_unseen(process)))
             process->outcome = OUTCOME_INTERRUPTED;
     }
 }
@@ -240,6 +252,7 @@ struct run *run_load(const struct selection *selection, load_progress *report_pr
     FOR_EACH(struct process *, process, run->processes) {
         decide_end(process, run);
         read_pending_work(process);
+        process->growth = memory_growth_find(process);
     }
     return run;
 }
@@ -304,22 +317,4 @@ uint64_t run_call_count(const struct run *run)
 bool run_touched_cuda(const struct run *run)
 {
     return any_process(run, process_touched_cuda);
-}
-
-char *process_describe_ending(const struct process *process)
-{
-    int status = process->header.status;
-    if (process->timeout)
-        return g_strdup_printf("was killed at the time limit of %s s",
-                               field_text(process->timeout, FIELD_seconds, "?"));
-    if (process->header.ending == CUDATRACE_ENDING_EXIT)
-        return g_strdup_printf("exited with status %d", status);
-    if (process->header.ending == CUDATRACE_ENDING_SIGNAL)
-        return g_strdup_printf("was ended by signal %d (%s)", status, g_strsignal(status));
-    if (process->outcome == OUTCOME_RUNNING)
-        return g_strdup(process->packed_at ? "was running when it was packed" : "is still running");
-    if (process->was_replaced)
-        return g_strdup("went on as another program");
-    return g_strdup(may_have_exited_unseen(process) ? "ended with a status that could not be seen"
-                                                    : "ended without calling exit");
 }

@@ -42,6 +42,3 @@ void run_store(const struct run *run, struct launcher_file *annex);
 
 /* Whether it ran under this kernel, since it last started. */
 bool process_ran_this_boot(const struct process *process);
-
-/* "exited with status 1", "is still running". The caller frees it. */
-char *process_describe_ending(const struct process *process);

@@ -1,7 +1,11 @@
 #include "model/scopes.h"
 
+#include "model/exceptions.h"
 #include "support/lists.h"
 #include "support/text.h"
+
+/* A process that vanishes later than this after a failure did not crash for it. */
+#define SECONDS_TO_CRASH 3
 
 void scopes_add(struct process *process, const struct record *record)
 {
@@ -100,14 +104,24 @@ const struct scope *process_scope_at(const struct process *process, uint64_t tic
                                                             : scope;
 }
 
-enum outcome process_outcome_after(const struct process *process, uint64_t ticks)
+static bool is_in_finished_test(const struct process *process, uint64_t ticks)
 {
     const struct scope *test = process_scope_at(process, ticks);
     while (test && test->around && !is_inherited(test->around))
         test = test->around;
-    bool is_own = test && test->owner == process;
-    return is_own && test->record.end && process_may_have_failed(process) ? OUTCOME_SUCCEEDED
-                                                                          : process->outcome;
+    return test && test->owner == process && test->record.end;
+}
+
+enum outcome process_outcome_after(const struct process *process, uint64_t ticks)
+{
+    if (!process_may_have_failed(process))
+        return process->outcome;
+    if (is_in_finished_test(process, ticks) || process_died_of_own_mistake(process))
+        return OUTCOME_SUCCEEDED;
+    bool has_lived_on = process->header.flags & CUDATRACE_HAS_HEARTBEAT &&
+                        process_seconds(process, ticks, process->last_seen) >= SECONDS_TO_CRASH;
+    return process->outcome == OUTCOME_VANISHED && has_lived_on ? OUTCOME_INTERRUPTED
+                                                                : process->outcome;
 }
 
 const struct scope *scopes_common(const struct scope *a, const struct scope *b)

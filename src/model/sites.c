@@ -234,3 +234,13 @@ const struct field_list *occurrence_attachment(const struct occurrence *occurren
     }
     return NULL;
 }
+
+const struct object *occurrence_caller(const struct process *process,
+                                       const struct occurrence *occurrence)
+{
+    const struct cudatrace_call *call = &occurrence->call.record;
+    /* A static runtime is part of the object that calls it. */
+    return call->flags & CUDATRACE_CALL_FROM_CUPTI
+               ? process_object(process, call->provider)
+               : process_object_at(process, call->caller, call->end);
+}

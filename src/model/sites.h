@@ -30,3 +30,7 @@ bool occurrence_encloses(const struct occurrence *outer, const struct occurrence
 /* The first attached record of a kind, or NULL. */
 const struct field_list *occurrence_attachment(const struct occurrence *occurrence,
                                                enum cudatrace_record_kind kind);
+
+/* The object that made the call, or NULL. */
+const struct object *occurrence_caller(const struct process *process,
+                                       const struct occurrence *occurrence);

@@ -1,6 +1,7 @@
 #include "render/differences_section.h"
 
 #include "compare/differences.h"
+#include "model/ending.h"
 #include "render/sections.h"
 #include "support/demangle.h"
 #include "support/lists.h"

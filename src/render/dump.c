@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "model/ending.h"
 #include "render/event_text.h"
 
 struct dump {

@@ -1,4 +1,5 @@
 /* One JSON object a line: each process, and then its events. */
+#include "model/ending.h"
 #include "render/dump.h"
 #include "render/event_json.h"
 #include "support/text.h"

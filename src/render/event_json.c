@@ -75,7 +75,7 @@ static json_t *own_details(const struct process *process, const struct event *ev
                          field_text(event->fields, FIELD_path, NULL), "error",
                          field_text(event->fields, FIELD_error, NULL));
     case EVENT_MESSAGE:
-        return json_pack("{s:s}", "source", field_text(event->fields, FIELD_source, "note"));
+        return json_pack("{s:s}", "source", message_source(event));
     default:
         return json_object();
     }

@@ -72,8 +72,7 @@ void event_append(GString *line, const struct process *process, const struct eve
         g_string_append_printf(line, "--- loaded %s ---", event->name);
         break;
     default:
-        g_string_append_printf(line, "--- %s: %s ---",
-                               field_text(event->fields, FIELD_source, "note"), event->name);
+        g_string_append_printf(line, "--- %s: %s ---", message_source(event), event->name);
     }
 }
 

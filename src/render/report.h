@@ -19,7 +19,8 @@ struct report {
 
 struct render_options {
     bool has_color;
-    bool shows_stacks;     /* whole stacks, in place of their first frames only */
+    bool shows_stacks; /* whole stacks, in place of their first frames only */
+    bool is_verbose;
     const char *workspace; /* the absolute folder that annotations are relative to */
     unsigned width;        /* the column to wrap at, or 0 */
 };

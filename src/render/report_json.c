@@ -2,6 +2,8 @@
 
 #include <jansson.h>
 
+#include "model/exceptions.h"
+#include "model/python_stack.h"
 #include "model/ranks.h"
 #include "model/scopes.h"
 #include "model/stack.h"
@@ -103,6 +105,17 @@ static json_t *coverage_json(const struct coverage *coverage)
                      (json_int_t)coverage->failed_calls, "gaps", gaps);
 }
 
+static json_t *exception_json(const struct process *process, const struct field_list *exception)
+{
+    const struct field_list *source = exception_source(process, exception);
+    g_autofree char *type = exception_type(source);
+    g_autoptr(GPtrArray) native = stack_own_frames(process, source);
+    g_autoptr(GPtrArray) python = python_frames(process, source);
+    return json_pack("{s:s, s:s*, s:o, s:o}", "type", type, "message",
+                     field_text(source, FIELD_text, NULL), "stack", stack_json(native),
+                     "python_stack", stack_json(python));
+}
+
 json_t *run_json(const struct run *run)
 {
     const struct process *leader = run_leader(run);
@@ -118,6 +131,9 @@ json_t *run_json(const struct run *run)
         json_object_set_new(
             json, leader->header.ending == CUDATRACE_ENDING_EXIT ? "exit_status" : "signal",
             json_integer(leader->header.status));
+    const struct process *program = leader->command ?: leader;
+    if (program->exception)
+        json_object_set_new(json, "exception", exception_json(program, program->exception));
     return json;
 }
 

@@ -2,14 +2,17 @@
 
 #include <inttypes.h>
 
+#include "model/python_stack.h"
 #include "model/ranks.h"
 #include "model/scopes.h"
 #include "model/stack.h"
+#include "render/closing.h"
+#include "render/readable.h"
 #include "render/report.h"
 #include "support/text.h"
 
 #define TEXT_COLUMN 11
-#define MAX_COMMAND_LENGTH 120
+#define HANGING_COLUMN 4
 #define SECONDS_OF_SHORT_RUN 60
 #define MAX_PROCESSES_NAMED 4
 
@@ -23,22 +26,43 @@ static const char *color(const struct page *page, const char *code)
     return page->options->has_color ? code : "";
 }
 
-static void print_row(const struct page *page, const char *label, const char *text)
+/* Goes on from `column`, and wraps to `indentation`. */
+static void print_words(const struct page *page, const char *text, size_t column,
+                        size_t indentation)
 {
-    fprintf(page->output, "  %s%-*s%s", color(page, "\033[36m"), TEXT_COLUMN - 3, label,
-            color(page, "\033[m"));
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    size_t column = TEXT_COLUMN - 1;
     for (char **word = words; *word; word++) {
-        size_t length = (size_t)g_utf8_strlen(*word, -1) + 1;
-        if (page->options->width && word != words && column + length > page->options->width) {
-            column = TEXT_COLUMN - 1;
-            fprintf(page->output, "\n%*s", (int)column, "");
+        size_t length = (size_t)g_utf8_strlen(*word, -1);
+        if (word != words && page->options->width && column + 1 + length > page->options->width) {
+            column = indentation;
+            fprintf(page->output, "\n%*s", (int)indentation, "");
+        } else if (word != words) {
+            column++;
+            fputc(' ', page->output);
         }
-        fprintf(page->output, " %s", *word);
+        fputs(*word, page->output);
         column += length;
     }
+}
+
+static void print_sentence(const struct page *page, const char *text)
+{
+    print_words(page, text, 0, HANGING_COLUMN);
     fputc('\n', page->output);
+}
+
+static void print_plain_row(const struct page *page, const char *label, const char *text)
+{
+    fprintf(page->output, "  %s%-*s%s ", color(page, "\033[36m"), TEXT_COLUMN - 3, label,
+            color(page, "\033[m"));
+    print_words(page, text, MAX(TEXT_COLUMN, strlen(label) + 3), TEXT_COLUMN);
+    fputc('\n', page->output);
+}
+
+static void print_row(const struct page *page, const char *label, const char *text)
+{
+    g_autofree char *readable = readable_text(text);
+    print_plain_row(page, label, readable);
 }
 
 static char *describe_where(const struct report *report, const struct finding *finding)
@@ -103,16 +127,52 @@ static void print_stack(const struct page *page, const char *label, const GPtrAr
     }
 }
 
+static void print_title(const struct page *page, const struct finding *finding, const char *text)
+{
+    static const char *const colors[] = {"\033[1;34m", "\033[1;33m", "\033[1;31m"};
+    g_autofree char *kind =
+        g_strdup_printf("%s[%s]", severity_name(finding->severity), finding->rule->name);
+    g_autofree char *title = readable_text(text);
+    fprintf(page->output, "%s%s%s: ", color(page, colors[finding->severity]), kind,
+            color(page, "\033[0;1m"));
+    print_words(page, title, strlen(kind) + strlen(": "), HANGING_COLUMN);
+    fprintf(page->output, "%s\n", color(page, "\033[m"));
+}
+
+/* The notes of a log or of a machine answer what was asked. So do those of a live run. */
+static bool is_aside(const struct page *page, const struct report *report,
+                     const struct finding *finding)
+{
+    return report->run && run_leader(report->run)->outcome != OUTCOME_RUNNING &&
+           finding->severity == SEVERITY_NOTE && !finding->excuse && !page->options->is_verbose &&
+           !page->options->shows_stacks;
+}
+
+static void print_aside(const struct page *page, const struct finding *finding)
+{
+    g_autofree char *scope = scope_path(finding->scope);
+    g_autofree char *python = python_describe_own(finding->python_stack, 1);
+    g_autofree char *native =
+        finding->stack->len ? frame_describe(finding->stack->pdata[stack_first_own(finding->stack)])
+                            : g_strdup("");
+    const char *place = *scope ? scope : *python ? python : native;
+    g_autofree char *title = g_strjoin("; in ", finding->title, *place ? place : NULL, NULL);
+    print_title(page, finding, title);
+    if (!*place && finding->fixes->len)
+        print_plain_row(page, "fix", finding->fixes->pdata[0]);
+}
+
 static void print_finding(const struct page *page, const struct report *report,
                           const struct finding *finding)
 {
-    static const char *const colors[] = {"\033[1;34m", "\033[1;33m", "\033[1;31m"};
-    fprintf(page->output, "%s%s[%s]%s: %s%s\n", color(page, colors[finding->severity]),
-            severity_name(finding->severity), finding->rule->name, color(page, "\033[0;1m"),
-            finding->title, color(page, "\033[m"));
+    if (is_aside(page, report, finding)) {
+        print_aside(page, finding);
+        return;
+    }
+    print_title(page, finding, finding->title);
     g_autofree char *scope = scope_path(finding->scope);
     if (finding->scope)
-        print_row(page, "in", scope);
+        print_plain_row(page, "in", scope);
     if (finding->excuse) {
         print_row(page, "excused", finding_evidence(finding, finding->excuse));
         return;
@@ -122,8 +182,9 @@ static void print_finding(const struct page *page, const struct report *report,
     print_stack(page, "python", finding->python_stack);
     print_stack(page, "stack", finding->stack);
     finding_print_circumstances(report, finding, print_row_on, (void *)page);
+    /* A fix may be a command to paste. */
     FOR_EACH(const char *, fix, finding->fixes)
-        print_row(page, "fix", fix);
+        print_plain_row(page, "fix", fix);
 }
 
 char *finding_as_text(const struct report *report, const struct finding *finding,
@@ -132,90 +193,57 @@ char *finding_as_text(const struct report *report, const struct finding *finding
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
-    const struct render_options plain = {.shows_stacks = options->shows_stacks};
+    const struct render_options plain = {.shows_stacks = options->shows_stacks, .is_verbose = true};
     print_finding(&(struct page){stream, &plain}, report, finding);
     fclose(stream);
     return text;
 }
 
-static void print_heading(const struct page *page, const struct run *run)
+static void print_coverage(const struct page *page, const struct report *report)
 {
-    const struct process *leader = run_leader(run);
-    g_autofree char *command = process_command(leader);
-    g_autofree char *shown = text_shorten(command, MAX_COMMAND_LENGTH);
-    g_autofree char *age =
-        text_duration((double)g_get_real_time() / 1e6 - (double)leader->header.start_unix_ns / 1e9);
-    g_autofree char *ending = process_describe_ending(leader);
-    fprintf(page->output, "cudatrace: %s (on %s, started %s ago) %s\n", shown,
-            field_text(leader->identity, FIELD_host, "an unknown host"), age, ending);
-}
-
-char *findings_describe_counts(const GPtrArray *findings)
-{
-    g_autoptr(GString) counts = g_string_new(NULL);
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        unsigned count = findings_count(findings, severity);
-        if (count)
-            text_append_item(counts, ", ", "%u %s%s", count, severity_name(severity),
-                             text_plural(count));
+    FOR_EACH(const struct gap *, gap, report->coverage->gaps) {
+        if (page->options->is_verbose || gap_needs_attention(gap))
+            print_row(page, "coverage", gap->text);
     }
-    return g_strdup(counts->len ? counts->str : "No findings");
 }
 
-static void print_run_summary(const struct page *page, const struct report *report)
+static void print_run(const struct page *page, const struct report *report)
 {
-    const struct coverage *coverage = report->coverage;
-    bool is_clean = report->findings->len == 0;
-    unsigned processes = coverage->processes;
-    g_autofree char *counts = findings_describe_counts(report->findings);
-    fputs(counts, page->output);
-    if (coverage->calls)
-        fprintf(page->output, " in %" PRIu64 " CUDA call%s by %u process%s", coverage->calls,
-                text_plural(coverage->calls), processes, processes == 1 ? "" : "es");
-    else if (is_clean && coverage->gaps->len == 0)
-        fputs(run_touched_cuda(report->run) ? ": it made no CUDA call" : ": it did not use CUDA",
-              page->output);
-    if (is_clean && coverage->failed_calls)
-        fprintf(page->output,
-                "; %" PRIu64 " failed without visible harm (cudatrace dump -Z lists them)",
-                coverage->failed_calls);
-    fputs(".\n", page->output);
-    if (is_clean && report->run->launchers->len == 0)
-        fputs("A program that dies before main leaves no trace; for that, use cudatrace run or "
-              "cudatrace deps.\n",
-              page->output);
-    FOR_EACH(const struct gap *, gap, coverage->gaps)
-        print_row(page, "coverage", gap->text);
-    unsigned others = report->run->other_runs;
-    unsigned troubled = report->run->other_troubled_runs;
-    if (!others || (report->run->launchers->len && !troubled))
-        return;
-    fprintf(page->output, "This is the latest of %u runs in its folder", others + 1);
-    if (troubled)
-        fprintf(page->output, ", and %u of the others may have failed", troubled);
-    fputs("; cudatrace runs lists them.\n", page->output);
+    const struct section *section = report->section;
+    const struct finding *previous = NULL;
+    FOR_EACH(const struct finding *, finding, report->findings) {
+        if (previous && !is_aside(page, report, previous))
+            fputc('\n', page->output);
+        print_finding(page, report, finding);
+        previous = finding;
+    }
+    if (previous && !is_aside(page, report, previous))
+        fputc('\n', page->output);
+    g_autoptr(GPtrArray) sentences = closing_sentences(report, page->options->is_verbose);
+    FOR_EACH(const char *, sentence, sentences)
+        print_sentence(page, sentence);
+    print_coverage(page, report);
+    if (section->text->len)
+        fprintf(page->output, "\n%s", section->text->str);
+    if (section->details->len && page->options->is_verbose)
+        fprintf(page->output, "\n%s", section->details->str);
 }
 
 void render_text(const struct report *report, const struct render_options *options, FILE *output)
 {
     const struct page page = {output, options};
+    if (report->run) {
+        print_run(&page, report);
+        return;
+    }
     const char *section = report->section->text->str;
-    if (report->run)
-        print_heading(&page, report->run);
-    if (!report->run)
-        fputs(section, output);
-    else if (*section)
-        fprintf(output, "\n%s", section);
+    fputs(section, output);
     FOR_EACH(const struct finding *, finding, report->findings) {
         fputc('\n', output);
         print_finding(&page, report, finding);
     }
     if (*section || report->findings->len)
         fputc('\n', output);
-    if (report->run) {
-        print_run_summary(&page, report);
-    } else {
-        g_autofree char *counts = findings_describe_counts(report->findings);
-        fprintf(output, "%s.\n", counts);
-    }
+    g_autofree char *counts = findings_describe_counts(report->findings);
+    fprintf(output, "%s.\n", counts);
 }

@@ -3,9 +3,6 @@
 
 #include "render/report.h"
 
-/* "1 error, 2 notes". The caller frees it. */
-char *findings_describe_counts(const GPtrArray *findings);
-
 /* Gives `print` a row for where a finding was seen, for when, and for any doubt. */
 typedef void row_printer(const char *label, const char *text, void *data);
 

@@ -1,5 +1,6 @@
 #include "render/runs_section.h"
 
+#include "model/ending.h"
 #include "render/report.h"
 #include "render/report_json.h"
 #include "support/text.h"

@@ -4,12 +4,13 @@
 
 void section_init(struct section *section)
 {
-    *section = (struct section){g_string_new(NULL), json_object()};
+    *section = (struct section){g_string_new(NULL), g_string_new(NULL), json_object()};
 }
 
 void section_deinit(struct section *section)
 {
     g_string_free(section->text, TRUE);
+    g_string_free(section->details, TRUE);
     json_decref(section->json);
 }
 
@@ -27,6 +28,13 @@ void section_print(struct section *section, const char *format, ...)
     va_end(arguments);
     g_autofree char *clean = text_clean(line, -1);
     g_string_append_printf(section->text, "%s\n", g_strchomp(clean));
+}
+
+void section_fold(struct section *section)
+{
+    if (section->text->len)
+        text_append_item(section->details, "\n", "%s", section->text->str);
+    g_string_truncate(section->text, 0);
 }
 
 void section_add_libraries(struct section *section, const struct run *run,

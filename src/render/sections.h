@@ -9,7 +9,8 @@
 
 struct section {
     GString *text;
-    json_t *json; /* members for the report's top level */
+    GString *details; /* what a reader of the text has to ask for */
+    json_t *json;     /* members for the report's top level */
 };
 
 void section_init(struct section *section);
@@ -20,6 +21,9 @@ json_t *json_text(const char *bytes);
 
 /* Appends a line, made safe to print. */
 void section_print(struct section *section, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Makes a detail of all the text so far. */
+void section_fold(struct section *section);
 
 /* The CUDA libraries that a run loaded. */
 void section_add_libraries(struct section *section, const struct run *run,

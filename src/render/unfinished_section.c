@@ -35,8 +35,6 @@ void section_add_unfinished(struct section *section, const struct run *run)
             if (call->depth > 0 || process->header.ending == CUDATRACE_ENDING_EXIT ||
                 process->was_replaced)
                 continue;
-            if (json_array_size(list) == 0 && section->text->len)
-                section_print(section, " ");
             if (json_array_size(list) == 0)
                 section_print(section, "Unfinished calls:");
             if (json_array_size(list) < MAX_LINES)

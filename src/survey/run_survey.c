@@ -6,7 +6,6 @@
 #include "model/sites.h"
 #include "support/text.h"
 #include "survey/wanted_copies.h"
-#include "system/gpu_users.h"
 #include "system/loader_message.h"
 #include "system/resolver.h"
 #include "system/search_problems.h"
@@ -307,25 +306,6 @@ static bool has_questions(const struct run *run)
     return run_touched_cuda(run) || may_not_have_loaded(run_leader(run));
 }
 
-static void find_gpu_users(struct run_survey *survey, const struct run *run)
-{
-    g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH(const struct process *, process, run->processes) {
-        FOR_EACH(const struct site *, site, process->sites) {
-            const struct field_list *holdings =
-                occurrence_attachment(site_latest(site), CUDATRACE_RECORD_HOLDINGS);
-            const char *uuid =
-                holdings
-                    ? field_bytes(process_device(process, field_number(holdings, FIELD_device, 0)),
-                                  FIELD_uuid)
-                    : NULL;
-            if (uuid && is_from_here(process) && g_hash_table_add(asked, (void *)uuid))
-                gpu_users_find(uuid, survey->gpu_users);
-        }
-    }
-    g_ptr_array_extend(survey->owned, survey->gpu_users, NULL, NULL);
-}
-
 void run_survey_init(struct run_survey *survey, const struct run *run,
                      load_test *is_worth_examining)
 {
@@ -352,7 +332,6 @@ void run_survey_init(struct run_survey *survey, const struct run *run,
             examine_command(survey, launcher, &inventory);
     }
     examine_copies(survey, run);
-    find_gpu_users(survey, run);
     g_ptr_array_extend(survey->installed, inventory.libraries, NULL, NULL);
     g_ptr_array_extend(survey->owned, inventory.libraries, NULL, NULL);
     g_ptr_array_set_free_func(inventory.libraries, NULL);

@@ -7,7 +7,7 @@
 struct run_survey {
     GPtrArray *installed; /* INSTALLED records */
     GPtrArray *problems;  /* PROBLEM records; each has the "subject" that it is about */
-    GPtrArray *gpu_users; /* GPU_USER records, for a run that ran out of memory */
+    GPtrArray *gpu_users; /* GPU_USER records that a launcher or a pack has */
     bool knows_machine;   /* false if the run was elsewhere, and nothing was stored */
     GPtrArray *owned;
 };

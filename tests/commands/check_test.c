@@ -5,7 +5,7 @@ SUITE_STATEFUL(check);
 
 Test(check, it_fails_on_an_error_and_with_its_command)
 {
-    expect_check("-- steps launch alloc:2000", "warning[out-of-memory]");
+    expect_check("-- steps launch begin:a alloc:2000", "warning[out-of-memory]");
     expect_check("-- steps bad", "error[launch-config]");
     EXPECT_CONTAINS(expect_check("-- steps launch exit:3", "error[command-failed]"),
                     "exited with status 3");

@@ -8,7 +8,7 @@ Test(command, run_reports_on_standard_error)
     struct result result = shell("echo input | cudatrace run -- sh -c 'cat; mistakes story'");
     cr_expect(result.status == 1);
     EXPECT_EQUAL(result.out, "input\n");
-    EXPECT_CONTAINS(result.err, "\nerror[launch-config]: blur_rows(float*) was launched");
+    EXPECT_CONTAINS(result.err, "error[launch-config]: blur_rows(float*) was launched");
     EXPECT_LACKS(result.err, "recording to");
 }
 
@@ -39,8 +39,8 @@ Test(command, run_forwards_signals)
     struct result result = shell("mkfifo ready; cudatrace run calling hangs >ready & read -r "
                                  "<ready; kill -TERM $!; wait $!");
     cr_expect(result.status == 128 + 15);
-    EXPECT_CONTAINS(result.err, "was ended by signal 15 (Terminated)\n");
-    EXPECT_CONTAINS(result.err, "\nerror[launch-config]");
+    EXPECT_CONTAINS(result.err, "was ended by signal 15 (Terminated).\n");
+    EXPECT_CONTAINS(result.err, "error[launch-config]");
 }
 
 Test(command, run_tells_no_cuda_from_no_preload)
@@ -95,8 +95,9 @@ Test(command, report_takes_the_latest_run)
     shell("export LD_PRELOAD=$PRELOAD; CUDATRACE_RUN=first mistakes story; mistakes story; "
           "mistakes allocates; true");
     EXPECT_EQUAL(verdict(report_of("")), "");
-    EXPECT_CONTAINS(shell("cudatrace report").out,
-                    text("cudatrace: mistakes allocates (on %s, started ", g_get_host_name()));
+    EXPECT_CONTAINS(shell("cudatrace report -v").out,
+                    text(" ago on %s) exited", g_get_host_name()));
+    EXPECT_CONTAINS(shell("cudatrace report").out, ". mistakes allocates (started ");
     EXPECT_EQUAL(verdict(report_of("--run first")), "error[launch-config]");
     EXPECT_EQUAL(verdict(report_of("cudatrace-traces/first.trace")), "error[launch-config]");
     EXPECT_CONTAINS(shell("cudatrace report --run other").err, "no trace of the run other");

@@ -46,8 +46,9 @@ Test(diff, kernels_calls_and_findings)
 
 Test(diff, what_can_cause_the_new_finding_comes_first)
 {
-    const char *command = "python3 -c \"import ctypes; "
-                          "ctypes.CDLL('$TESTS/fakes/echo/libengine.so').engine_execute()\"";
+    const char *command =
+        "python3 -c \"import ctypes; "
+        "assert ctypes.CDLL('$TESTS/fakes/echo/libengine.so').engine_execute() == 0\"";
     shell("cudatrace run -o good -- %s", command);
     shell("STANDIN_INIT_RESULT=100 CUDA_VISIBLE_DEVICES= CUDA_CACHE_DISABLE=1 cudatrace run -o "
           "hidden -- %s",

@@ -71,8 +71,8 @@ Test(pack, the_first_format_stays_readable)
 {
     const char *report = shell("cudatrace report $TESTS/format-1.cudatrace.gz").out;
     EXPECT_CONTAINS(report, "40 times, from at::native::gpu_index_kernel<...> (libtorch_cuda.so)");
-    EXPECT_CONTAINS(report, "  13.0.96 ");
-    EXPECT_CONTAINS(report, "1 error in 23758 CUDA calls by 1 process.");
+    EXPECT_CONTAINS(shell("cudatrace report -v $TESTS/format-1.cudatrace.gz").out, "  13.0.96 ");
+    EXPECT_CONTAINS(report, "1 error in 23758 CUDA calls.");
 }
 
 Test(pack, one_process_or_scope_can_be_chosen)
@@ -88,8 +88,8 @@ Test(pack, a_running_process_is_not_taken_for_a_dead_one)
     shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready & read -r <ready; "
           "cudatrace pack -o p; kill -KILL $!; wait");
     const char *report = shell(REPORT, "p").out;
-    EXPECT_CONTAINS(shell("cudatrace report p").out, "was running when it was packed\n");
-    EXPECT_CONTAINS(shell("cudatrace report").out, "ended without calling exit\n");
+    EXPECT_CONTAINS(shell("cudatrace report p").out, "was running when it was packed.\n");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "ended without calling exit.\n");
     EXPECT_EQUAL(shell("sleep 0.2; " REPORT, "p").out, report);
 }
 

@@ -117,13 +117,13 @@ Test(runs, those_of_the_first_release_stay_as_they_were)
 Test(runs, are_listed_and_can_be_chosen)
 {
     traced("CUDATRACE_RUN=job steps bad exit:3; CUDATRACE_RUN=job steps launch; "
-           "CUDATRACE_RUN=other steps alloc:2000");
+           "CUDATRACE_RUN=other steps begin:a alloc:2000");
     EXPECT_EQUAL(
         shell("cudatrace runs | sed -E 's/^20[0-9T:-]+Z/TIME/; s/@[0-9.-]+/@TIME/; s/ +/ /g'").out,
         "STARTED VERDICT ENDING RUN COMMAND\n"
         "TIME error[launch-config] exited with status 3 job@TIME steps bad exit:3\n"
         "TIME clean exited with status 0 job@TIME steps launch\n"
-        "TIME warning[out-of-memory] exited with status 0 other steps alloc:2000\n");
+        "TIME warning[out-of-memory] exited with status 0 other steps begin:a alloc:2000\n");
     const char *name = "--run $(cudatrace runs | grep -o 'job@[^ ]*' | sed -n %dp)";
     EXPECT_EQUAL(verdict(report_of(text(name, 1))), "error[launch-config]");
     EXPECT_EQUAL(verdict(report_of(text(name, 2))), "");

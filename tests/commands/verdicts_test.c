@@ -6,17 +6,20 @@ SUITE(verdicts);
 Test(verdicts, an_exit_by_a_raw_system_call_is_no_failure)
 {
     traced("ending through_syscall 0");
-    EXPECT_EQUAL(verdict(report_of("")), "warning[out-of-memory]");
+    EXPECT_LACKS(verdict(report_of("")), "error");
+    EXPECT_CONTAINS(dump("-Z"), "cuMemAlloc_v2(");
     EXPECT_CONTAINS(dump(""), "+++ exited with status 0 +++");
     traced("ending_by_itself by_own_instruction");
-    EXPECT_EQUAL(verdict(report_of("")), "warning[out-of-memory]");
+    EXPECT_LACKS(verdict(report_of("")), "error");
+    EXPECT_CONTAINS(dump("-Z"), "cuMemAlloc_v2(");
     EXPECT_CONTAINS(dump(""), "+++ ended with a status that could not be seen +++");
     static const char *const ways[] = {"thread", "exec", "daemon", "quick_exit"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         struct result result =
             traced(text("timeout -s KILL 20 env " PRETENDING "ending quietly %s", ways[i]));
         cr_expect(result.status == 0, "%s", ways[i]);
-        EXPECT_EQUAL(verdict(report_of("")), "warning[out-of-memory]");
+        EXPECT_LACKS(verdict(report_of("")), "error");
+        EXPECT_CONTAINS(dump("-Z"), "cuMemAlloc_v2(");
     }
     traced("ending through_syscall 1");
     EXPECT_EQUAL(verdict(report_of("")), "error[out-of-memory]");
@@ -79,7 +82,7 @@ Test(verdicts, a_refused_question_is_worth_less_than_a_crash)
            "in $(seq 60); do ./asks; done");
     cr_expect(strtol(shell("ls cudatrace-traces | wc -l").out, NULL, 10) < 50);
     EXPECT_CONTAINS(dump("-Z"), "cuDeviceGet(");
-    EXPECT_EQUAL(verdict(report_of("--run crash")), "note[died-in-call]");
+    EXPECT_EQUAL(verdict(report_of("--run crash")), "warning[died-in-call]");
 }
 
 Test(verdicts, a_malformed_variable_is_refused_or_reported)

@@ -15,13 +15,14 @@ enum case_flags {
     PAIR = STATIC_12 | SHARED_13,
     ONCE = STATIC_13,
 
-    WRAPS = 16,          /* it is run again, with the earlier calls pushed out of the ring */
-    ALONE = 32,          /* it fills the GPU, keeps it busy, or fails an assert */
-    UNSTEADY = 64,       /* two runs may end differently, so none is made untraced */
-    LINGERS = 128,       /* it leaves a process behind for a moment */
-    DUMPS = 256,         /* it dumps the GPU's core, which must not happen beside other work */
-    BARE = 512,          /* it is recorded by the preload alone, with a small ring */
-    NOT_RECORDED = 1024, /* it has no fixture */
+    WRAPS = 16,       /* it is run again, with the earlier calls pushed out of the ring */
+    ALONE = 32,       /* it fills the GPU, keeps it busy, or fails an assert */
+    UNSTEADY = 64,    /* two runs may end differently, so none is made untraced */
+    LINGERS = 128,    /* it leaves a process behind for a moment */
+    DUMPS = 256,      /* it dumps the GPU's core, which must not happen beside other work */
+    BARE = 512,       /* it is recorded by the preload alone, with a small ring */
+    FILLS = 1024,     /* it runs out of memory, alone */
+    OF_REPORT = 2048, /* its needles are in the text report, and not in a finding */
 };
 
 struct gpu_case {

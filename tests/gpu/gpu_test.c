@@ -9,6 +9,7 @@
 SUITE(gpu);
 SUITE(gpu_alone);
 SUITE(gpu_core);
+SUITE(gpu_memory);
 SUITE(recorded);
 
 /* A limit of 0 depends on the GPU. */
@@ -109,6 +110,15 @@ static void check_coverage(const struct trial *trial, json_t *report, const char
     }
 }
 
+static void check_account(json_t *report)
+{
+    static const char *const parts[] = {"free", "held", "pool_unused", "context", "others"};
+    json_int_t left = json_integer_value(finding_fact(report, 0, "total"));
+    for (size_t i = 0; i < G_N_ELEMENTS(parts) && finding_fact(report, 0, "total"); i++)
+        left -= json_integer_value(finding_fact(report, 0, parts[i]));
+    cr_expect(left == 0, "%s", finding_text(report, 0));
+}
+
 static void check(const struct trial *trial, const char *folder, const char *output)
 {
     const struct gpu_case *expected = &gpu_cases[trial->index];
@@ -122,10 +132,16 @@ static void check(const struct trial *trial, const char *folder, const char *out
     }
     if (!expected->verdict)
         check_mistakes(report, name_of(trial));
+    const char *printed = shell("cudatrace report %s", trace).out;
     for (size_t i = 0; i < G_N_ELEMENTS(expected->needles) && expected->needles[i]; i++)
-        EXPECT_CONTAINS(finding_text(report, 0), expected->needles[i]);
+        EXPECT_CONTAINS(expected->flags & OF_REPORT ? printed : finding_text(report, 0),
+                        expected->needles[i]);
     if (strstr(expected->command, "job.py"))
-        EXPECT_CONTAINS(shell("cudatrace report %s", trace).out, "seen     in rank 1 (");
+        EXPECT_CONTAINS(printed, "seen     in rank 1 (");
+    cr_expect(!g_regex_match_simple("\\b_Z\\w|\\\\x[01]", printed, 0, 0), "%s", printed);
+    if (g_str_has_prefix(expected->name, "healthy"))
+        cr_expect(g_str_has_prefix(printed, "cudatrace: No findings in "), "%s", printed);
+    check_account(report);
 }
 
 /* Returns what the machine lacks for a case, or NULL. */
@@ -180,7 +196,7 @@ static void run_trial(const struct trial *trial)
 
 ParameterizedTestParameters(gpu, programs)
 {
-    return list_trials(ALONE | DUMPS, 0, true);
+    return list_trials(ALONE | DUMPS | FILLS, 0, true);
 }
 
 ParameterizedTest(struct trial *trial, gpu, programs)
@@ -210,6 +226,14 @@ Test(gpu_alone, programs, .timeout = 580)
 {
     require_gpu();
     const char *lack = run_one_by_one(ALONE);
+    if (lack)
+        cr_skip_test("for some cases, %s", lack);
+}
+
+Test(gpu_memory, programs, .timeout = 400)
+{
+    require_gpu();
+    const char *lack = run_one_by_one(FILLS);
     if (lack)
         cr_skip_test("for some cases, %s", lack);
 }
@@ -342,7 +366,7 @@ Test(gpu, doctor)
 
 ParameterizedTestParameters(recorded, programs)
 {
-    return list_trials(NOT_RECORDED, 0, false);
+    return list_trials(0, 0, false);
 }
 
 ParameterizedTest(struct trial *trial, recorded, programs)

@@ -369,3 +369,8 @@ void write_file(const char *name, const char *contents)
 {
     cr_assert(g_file_set_contents(name, contents, -1, NULL));
 }
+
+char **interpreters(void)
+{
+    return g_strsplit(g_strchomp((char *)shell("cat $TESTS/pythons").out), "\n", -1);
+}

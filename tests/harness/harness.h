@@ -140,3 +140,11 @@ json_t *last_check(void);
 
 /* Explains a log, expects a verdict, and returns the text of the first finding, or "". */
 const char *expect_log(const char *log, const char *expected);
+
+/* The Python interpreters that the build found. The caller frees the list. */
+char **interpreters(void);
+
+/* In front of a case of endings.py, after an interpreter. */
+#define ENDINGS \
+    " $TESTS/programs/stateful/endings.py $TESTS/fakes/stateful/libcuda.so.1 " \
+    "$TESTS/fakes/stateful/libc10_cuda.so "

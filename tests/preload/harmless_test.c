@@ -49,7 +49,7 @@ Test(harmless, our_cupti_takes_no_soname_and_makes_way_for_another_copy)
     /* Found by its soname, it has that name too. */
     EXPECT_EQUAL(traced("LD_LIBRARY_PATH=toolkit/extras/CUPTI/lib64 ./app libcupti.so.12").out,
                  "old subscribed\n");
-    EXPECT_COUNT(shell("cudatrace report").out, "/libcupti.so.12\n", == 1);
+    EXPECT_COUNT(shell("cudatrace report -v").out, "/libcupti.so.12\n", == 1);
     cr_expect(shell("./app libcupti.so.12").status == 1 &&
               traced("./app libcupti.so.12").status == 1);
 }
@@ -122,7 +122,7 @@ Test(harmless, settling_waits_unless_a_capture_is_open)
         EXPECT_EQUAL(traced(text("CUDATRACE_PINPOINT=1 settling %s", open[i])).out, "");
         cr_expect(call_count("cuCtxSynchronize") == 0, "%s", open[i]);
     }
-    EXPECT_CONTAINS(shell("cudatrace report").out, "table of open captures was full");
+    EXPECT_CONTAINS(shell("cudatrace report -v").out, "table of open captures was full");
 }
 
 Test(harmless, a_full_table_is_a_gap)

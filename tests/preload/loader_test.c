@@ -185,7 +185,8 @@ Test(loader, preload_needs_only_glibc_and_exports_no_cuda)
         "");
     EXPECT_EQUAL(
         shell("nm -D --defined-only $PRELOAD | cut -d' ' -f3 | LC_ALL=C sort | xargs").out,
-        "InitializeInjectionNvtx2 _Exit __asan_default_options __gmon_start__ _exit chroot "
+        "InitializeInjectionNvtx2 _Exit __asan_default_options __assert_fail __gmon_start__ _exit "
+        "abort chroot "
         "cudatrace_python_close cudatrace_python_folder cudatrace_python_has_faulted "
         "cudatrace_python_held cudatrace_python_publish cudatrace_python_record "
         "cudatrace_python_troubles cudatrace_v1_begin cudatrace_v1_end cudatrace_v1_expect "
@@ -193,7 +194,7 @@ Test(loader, preload_needs_only_glibc_and_exports_no_cuda)
         "daemon dladdr dladdr1 dlclose dlerror dlmopen dlopen execl execle "
         "execlp "
         "execv execve execveat execvp execvpe fexecve popen posix_spawn posix_spawnp prctl "
-        "quick_exit seteuid setresuid setreuid setuid syscall "
+        "quick_exit raise seteuid setresuid setreuid setuid syscall "
         "system\n");
 }
 

@@ -18,11 +18,6 @@ static const char *recorded_stack(void)
     return text("%s\n", dumped);
 }
 
-static char **interpreters(void)
-{
-    return g_strsplit(g_strchomp((char *)shell("cat $TESTS/pythons").out), "\n", -1);
-}
-
 Test(python, every_interpreter_agrees)
 {
     static const char *const cases[] = {"nested", "in_thread", "holding_the_gil"};
@@ -37,7 +32,7 @@ Test(python, every_interpreter_agrees)
         }
     }
     if (g_strv_length(pythons) == 1)
-        cr_skip_test("only python3 was read; micromamba fetches 3.9 to 3.14");
+        cr_skip_test("only python3 was read; micromamba fetches 3.8 to 3.15");
 }
 
 Test(python, a_launch_has_its_own_stack_in_every_interpreter)

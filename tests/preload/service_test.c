@@ -170,14 +170,14 @@ Test(service, a_network_folder_shows_no_hang_that_has_ended)
     EXPECT_LACKS(dump(""), "<unfinished>");
 }
 
-Test(service, the_thread_that_publishes_shares_no_descriptor)
+Test(service, the_preloads_threads_share_no_descriptor)
 {
     EXPECT_EQUAL(
         shell(SERVICE(ON_NFS) "tell 1; cd /proc/$service/task; for i in $(seq 100); do "
                               "n=$(ls */fd/0 | wc -l); [ $n = 1 ] && break; sleep 0.1; done; "
                               "echo $(ls | wc -l) $n; kill $service; wait")
             .out,
-        "2 1\n");
+        "3 1\n");
 }
 
 Test(service, a_network_folder_that_fills_up_says_so)

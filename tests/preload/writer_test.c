@@ -137,9 +137,9 @@ Test(writer, live_and_killed_processes_lose_nothing)
 {
     shell("mkfifo ready; LD_PRELOAD=$PRELOAD calling hangs >ready & read -r <ready; "
           "cudatrace report >live; kill -KILL $!; wait");
-    EXPECT_CONTAINS(shell("cat live").out, "is still running\n");
-    EXPECT_CONTAINS(shell("cat live").out, "\nerror[launch-config]");
-    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config] note[hang]");
+    EXPECT_CONTAINS(shell("cat live").out, "is still running.\n");
+    EXPECT_CONTAINS(shell("cat live").out, "error[launch-config]");
+    EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
     EXPECT_CONTAINS(dump(""),
                     "cuCtxSynchronize(...) <unfinished>\n+++ ended without calling exit +++\n");
 }

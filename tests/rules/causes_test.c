@@ -25,7 +25,7 @@ Test(causes, out_of_memory_names_who_holds_the_device)
         "cuMemAlloc_v2 could not get 200 MiB of GPU memory; 60.0 MiB of 1.00 GiB was free\n");
     EXPECT_CONTAINS(
         finding,
-        "held: this process had allocated 964 MiB: causes 900 MiB, libcublas.so.12 64.0 MiB\n"
+        "used: 900 MiB by causes, in this process\nused: 64.0 MiB by cuBLAS, in this process\n"
         "largest: 900 MiB in 3 allocations by cuMemAlloc_v2 in load_weights at causes.c:");
     EXPECT_CONTAINS(finding, "largest: 64.0 MiB in 1 allocation by cublasCreate_v2 in runs_out at");
     /* One of its buffers was freed, and the other is on device 1. */
@@ -48,7 +48,7 @@ Test(causes, out_of_memory_behind_a_library_status)
 Test(causes, out_of_memory_because_of_another_process)
 {
     const char *finding = expect_verdict("waits_for_sibling", "error[out-of-memory]");
-    EXPECT_CONTAINS(finding, "rest: 700 MiB was taken by other processes");
+    EXPECT_CONTAINS(finding, "used: 700 MiB by other processes");
     EXPECT_CONTAINS(finding, "] of this run allocated up to 700 MiB");
     EXPECT_CONTAINS(finding, "fix: see with nvidia-smi");
     EXPECT_LACKS(finding, "smaller batch");
@@ -74,10 +74,10 @@ Test(causes, out_of_memory_in_other_guises)
 Test(causes, mapped_memory_is_held_until_it_is_unmapped)
 {
     EXPECT_CONTAINS(expect_run("", "OTHERS_MIB=900 causes maps_memory", "error[out-of-memory]"),
-                    "this process had allocated 300 MiB");
+                    "used: 300 MiB by causes");
     EXPECT_CONTAINS(
         expect_run("", "OTHERS_MIB=900 causes maps_memory unmap", "error[out-of-memory]"),
-        "this process had allocated 100 MiB");
+        "used: 100 MiB by causes");
 }
 
 Test(causes, dropped_tactics_are_no_findings)

@@ -149,7 +149,7 @@ Test(faults, pinpoint_takes_one_value)
 static struct result while_stuck(const char *variables, const char *scenario, const char *then)
 {
     return shell("CUDATRACE_QUIET=1 LD_PRELOAD=$PRELOAD %s work %s >out & pid=$!; until grep -q "
-                 "waiting out; do sleep 0.05; done; sleep 1.3; "
+                 "waiting out; do sleep 0.05; done; sleep 1.8; "
                  "%s; kill -KILL $pid; wait",
                  variables, scenario, then);
 }
@@ -160,9 +160,10 @@ Test(hangs, a_running_process_shows_its_wait)
     EXPECT_CONTAINS(report, "Unfinished calls:\n  work[");
     EXPECT_CONTAINS(report, "note[hang]: a thread has been waiting in cuCtxSynchronize for ");
     EXPECT_CONTAINS(report, "pending  spin, from spins at work.c:");
-    /* Once it is killed, nothing says for how long. */
-    EXPECT_CONTAINS(finding_text(report_of(""), 0), "a thread was waiting in cuCtxSynchronize\n");
-    EXPECT_CONTAINS(finding_text(report_of(""), 0), "doubt: nothing says for how long");
+    /* Its heartbeat says when it was killed. */
+    EXPECT_CONTAINS(finding_text(report_of(""), 0),
+                    "a thread was waiting in cuCtxSynchronize for ");
+    EXPECT_LACKS(finding_text(report_of(""), 0), "at least");
 }
 
 Test(hangs, marks_name_the_kernel_after_sigkill)
@@ -234,12 +235,14 @@ Test(hangs, compilation_is_named_as_such)
     expect_run("--timeout 1.5", "COMPILER=libm.so.6 causes loads_code huge", "error[hang]");
 }
 
-Test(hangs, a_signal_inside_a_call_names_it)
+Test(hangs, a_signal_inside_a_short_wait_is_no_finding)
 {
     shell("cudatrace run -- work spins >out & until grep -q waiting out; do sleep 0.02; done; kill "
           "-TERM $!; wait");
-    EXPECT_CONTAINS(finding_text(report_of(""), 0), "cuCtxSynchronize");
-    EXPECT_CONTAINS(finding_text(report_of(""), 0), "was ended by signal 15");
+    EXPECT_EQUAL(verdict(report_of("")), "");
+    EXPECT_CONTAINS(
+        shell("cudatrace report").out,
+        "was ended by signal 15 (Terminated), in cuCtxSynchronize from spins at work.c:");
     shell("cudatrace run -- work idles >idle & until grep -q waiting idle; do sleep 0.02; done; "
           "kill -TERM $!; wait");
     EXPECT_EQUAL(verdict(report_of("")), "");

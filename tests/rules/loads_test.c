@@ -297,7 +297,7 @@ Test(loads, mixed_install_and_the_list_of_libraries)
                "libcudnn_ops.so.9; "
                "library a/libcudnn_ops.so.9.1.0 libcudnn_ops.so.9");
     expect_load("./opener a/libcudnn.so.9 b/libcudnn_ops.so.9", "warning[mixed-install]");
-    EXPECT_CONTAINS(shell("cudatrace report").out,
+    EXPECT_CONTAINS(shell("cudatrace report -v").out,
                     text("  9.8.0        %s/b/libcudnn_ops.so.9.8.0\n", here()));
     expect_load("STATUS=1 ./opener a/libcudnn.so.9 b/libcudnn_ops.so.9", "error[mixed-install]");
     expect_load("./opener a/libcudnn.so.9 a/libcudnn_ops.so.9", "");

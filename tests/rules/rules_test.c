@@ -100,10 +100,10 @@ Test(rules, probe_matters_only_if_the_program_stops_there)
     expect_verdict("only_probes", "");
 }
 
-Test(rules, abort_is_inferred_without_a_launcher)
+Test(rules, abort_is_seen_without_a_launcher)
 {
     traced("mistakes allocates_too_much abort");
-    EXPECT_CONTAINS(finding_text(report_of(""), 0), "the process ended without calling exit");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), "the process was ended by signal 6");
 }
 
 Test(rules, failed_allocation)
@@ -112,7 +112,7 @@ Test(rules, failed_allocation)
     EXPECT_CONTAINS(
         finding,
         "call: cudaMalloc(devPtr=[], size=2147483648) returned cudaErrorMemoryAllocation (2)\n");
-    expect_verdict("ignores_allocation", "warning[out-of-memory]");
+    expect_verdict("ignores_allocation", "note[out-of-memory]");
     expect_verdict("ignores_allocation clears", "note[out-of-memory]");
     expect_verdict("retries_allocation", "");
     expect_verdict("retries_allocation 1", "");
@@ -156,7 +156,7 @@ Test(rules, no_device)
 {
     EXPECT_CONTAINS(finding_text(diagnose("CUDA_VISIBLE_DEVICES= mistakes allocates"), 0),
                     "CUDA_VISIBLE_DEVICES='' hides them all");
-    expect_verdict("hides_devices_late", "error[no-device]");
+    expect_verdict("hides_devices_late 1", "error[no-device]");
     EXPECT_EQUAL(json_string_value(finding_fact(report_of(""), 0, "visible_devices")), "7");
     EXPECT_EQUAL(verdict(diagnose("CUDA_VISIBLE_DEVICES=0 mistakes allocates")), "");
     expect_verdict("helper_without_gpu", "note[no-device]");
@@ -174,7 +174,7 @@ Test(rules, any_other_failure_to_start)
 
 Test(rules, worker_that_is_dismissed_has_not_failed)
 {
-    expect_verdict("dismisses_worker", "note[out-of-memory]");
+    expect_verdict("dismisses_worker", "");
     expect_verdict("dismisses_worker 1", "error[out-of-memory]");
 }
 

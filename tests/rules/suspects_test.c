@@ -175,6 +175,12 @@ Test(arguments, freed_memory)
                              "cuMemFree_v2 in make_pointer at suspects.c:");
 }
 
+Test(arguments, freed_memory_whose_place_the_host_has_taken)
+{
+    EXPECT_CONTAINS(fault_of("suspects with_pointer freed-and-mapped"), " was given freed memory");
+    EXPECT_CONTAINS(fault_of("suspects with_pointer mapped-over-freed"), " was given host memory");
+}
+
 Test(arguments, null_only_where_it_was_used)
 {
     EXPECT_CONTAINS(fault_of("ACCESS=64 suspects with_pointer null"),

@@ -195,7 +195,7 @@ Test(verdict, a_retry_counts_only_from_the_same_place_and_never_for_lost_work)
     struct site *copy = fail("cudaMemcpy", CLASS_COPY, STATUS_INVALID_VALUE);
     retry_from(OWN_CODE, copy);
     EXPECT_EQUAL(verdict_on(retried), "silent");
-    EXPECT_EQUAL(verdict_on(elsewhere), "warning");
+    EXPECT_EQUAL(verdict_on(elsewhere), "note");
     EXPECT_EQUAL(verdict_on(copy), "error");
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "model/events.h"
+#include "model/memory_growth.h"
 #include "render/html/parts.h"
 #include "support/text.h"
 
@@ -96,6 +97,26 @@ static bool print_failures(const struct report *report, const struct process *pr
     return has_any;
 }
 
+/* The finding that says this device's memory grew, or NULL. */
+static const struct finding *find_growth(const struct report *report, const struct chart *chart)
+{
+    const struct memory_growth *growth = chart->process->growth;
+    FOR_EACH(const struct finding *, finding, report->findings) {
+        if (growth && growth->device == chart->memory->device &&
+            *finding_text_fact(finding, "grew_at") &&
+            finding->processes->pdata[0] == chart->process)
+            return finding;
+    }
+    return NULL;
+}
+
+static void print_growth(const struct process *process, FILE *output)
+{
+    unsigned first = column_at(process, process->growth->since);
+    fprintf(output, "<rect class=\"grew\" x=\"%u\" width=\"%u\" height=\"%d\"/>", first,
+            column_at(process, process->growth->until) - first + 1, HEIGHT);
+}
+
 static void print_chart(const struct report *report, const struct chart *chart, FILE *output)
 {
     g_autofree char *peak = text_bytes(chart->memory->peak);
@@ -104,12 +125,20 @@ static void print_chart(const struct report *report, const struct chart *chart, 
                "<p class=\"axis\"><span>%s</span></p><svg role=\"img\" aria-label=\"Memory over "
                "time\" viewBox=\"0 0 %d %d\" preserveAspectRatio=\"none\">",
                peak, COLUMNS, HEIGHT);
+    const struct finding *growth = find_growth(report, chart);
+    if (growth)
+        print_growth(chart->process, output);
     print_area(chart, output);
     bool has_failures = print_failures(report, chart->process, output);
     html_print(output,
                "</svg><p class=\"axis\"><span>0 s</span><span>%s%s</span><span>%s</span></p>\n",
                has_failures ? "A red line is an error. " : "",
                first_sure_column(chart->process) ? "The grey part was overwritten." : "", length);
+    if (!growth)
+        return;
+    g_autofree char *rate = text_bytes(chart->process->growth->bytes_per_step);
+    html_print(output, "<p>In the shaded part it grew by %s a step, from %s.</p>\n", rate,
+               finding_text_fact(growth, "grew_at"));
 }
 
 static void print_device(const struct report *report, const struct process *process,

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "common/embed_table.h"
+#include "model/ending.h"
+#include "render/closing.h"
 #include "render/html/parts.h"
 #include "support/text.h"
 

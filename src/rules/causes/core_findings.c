@@ -234,7 +234,6 @@ struct finding *core_finding(const struct field_list *core)
     core_add_parameters(finding, core);
     core_add_fixes(finding, core);
     if (exception && exception->status == STATUS_ASSERT)
-        finding_add_fix(finding, "read the assertion, which the driver printed on standard error "
-                                 "with its line; the dump has neither");
+        finding_add_fix(finding, UNPRINTED_ASSERTION_FIX);
     return finding;
 }

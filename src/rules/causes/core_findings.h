@@ -5,6 +5,10 @@
 #include "cuda/exceptions.h"
 #include "finding/finding.h"
 
+#define UNPRINTED_ASSERTION_FIX \
+    "check this kernel's asserts against its data; to see which failed, run without core dumps, " \
+    "which keep the driver from printing that"
+
 /* NULL if it has no exception. */
 const struct exception *core_exception(const struct field_list *core);
 

@@ -58,7 +58,7 @@ void no_driver_add_machine(struct finding *finding, struct gpu_access access)
                         "that the library is mounted; for Apptainer, add --nv");
 }
 
-static bool hides_all(const char *visible)
+bool variable_hides_all_devices(const char *visible)
 {
     return visible && (!*visible || *visible == '-');
 }
@@ -66,7 +66,7 @@ static bool hides_all(const char *visible)
 /* With no device files, a variable that names a GPU is not what stands in the way. */
 static bool is_cause(const char *visible, struct gpu_access access)
 {
-    return hides_all(visible) || (visible && access.has_device_files);
+    return variable_hides_all_devices(visible) || (visible && access.has_device_files);
 }
 
 struct finding *no_device_create(enum severity severity, const char *visible,
@@ -76,10 +76,11 @@ struct finding *no_device_create(enum severity severity, const char *visible,
         return finding_create(&rule_no_device, severity,
                               "no GPU is visible: the driver loaded, but found no device");
     g_autofree char *value = text_shell_word(visible);
-    struct finding *finding =
-        finding_create(&rule_no_device, severity, "no GPU is visible: CUDA_VISIBLE_DEVICES=%s %s",
-                       value, hides_all(visible) ? "hides them all" : "names none that exists");
-    finding->confidence = hides_all(visible) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
+    struct finding *finding = finding_create(
+        &rule_no_device, severity, "no GPU is visible: CUDA_VISIBLE_DEVICES=%s %s", value,
+        variable_hides_all_devices(visible) ? "hides them all" : "names none that exists");
+    finding->confidence =
+        variable_hides_all_devices(visible) ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
     return finding;
 }
 

@@ -20,6 +20,9 @@ struct driver_state {
     const GPtrArray *installed;
 };
 
+/* For a value of CUDA_VISIBLE_DEVICES, which may be NULL. */
+bool variable_hides_all_devices(const char *visible);
+
 /* Adds the evidence and the fix for missing device files. Returns false if they were there. */
 bool driver_add_device_files(struct finding *finding, struct gpu_access access);
 

@@ -1,5 +1,6 @@
 #include "rules/check/recording.h"
 
+#include "model/ending.h"
 #include "support/lists.h"
 
 #define NOTHING_RECORDED "no CUDA call was recorded"

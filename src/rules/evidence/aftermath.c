@@ -1,9 +1,11 @@
 #include "rules/evidence/aftermath.h"
 
 #include "cuda/products.h"
+#include "cuda/status.h"
 #include "model/scopes.h"
 #include "model/sites.h"
 #include "model/stack.h"
+#include "rules/evidence/catching.h"
 
 bool site_reads_known_error(const struct process *process, const struct site *site)
 {
@@ -16,16 +18,6 @@ const struct occurrence *site_telling(const struct process *process, const struc
     /* The latest repeat of a getter's failure has no details of its own. */
     bool has_details = field_bytes(site_latest(site)->details, FIELD_stack) != NULL;
     return has_details && site_ended_process(process, site) ? site_latest(site) : site_first(site);
-}
-
-const struct object *occurrence_caller(const struct process *process,
-                                       const struct occurrence *occurrence)
-{
-    const struct cudatrace_call *call = &occurrence->call.record;
-    /* A static runtime is part of the object that calls it. */
-    return call->flags & CUDATRACE_CALL_FROM_CUPTI
-               ? process_object(process, call->provider)
-               : process_object_at(process, call->caller, call->end);
 }
 
 bool site_is_internal(const struct process *process, const struct site *site)
@@ -60,9 +52,19 @@ static bool asks_for_same_bytes(const struct call *a, const struct call *b)
     return a->function->class == CLASS_ALLOCATION && bytes && bytes == call_typed(b, "u64", 0);
 }
 
+enum outcome site_outcome(const struct process *process, const struct site *site)
+{
+    if (site_uncaught_exception(process, site))
+        return OUTCOME_FAILED;
+    enum outcome outcome = process_outcome_after(process, site->last);
+    if (!outcome_may_be_failure(outcome) || !site_was_caught(process, site))
+        return outcome;
+    return outcome == OUTCOME_VANISHED ? OUTCOME_INTERRUPTED : OUTCOME_SUCCEEDED;
+}
+
 bool site_preceded_failing(const struct process *process, const struct site *site)
 {
-    return process_outcome_after(process, site->last) == OUTCOME_FAILED;
+    return site_outcome(process, site) == OUTCOME_FAILED;
 }
 
 bool site_was_retried(const struct process *process, const struct site *site)
@@ -88,9 +90,11 @@ bool site_was_retried(const struct process *process, const struct site *site)
 
 bool site_ended_process(const struct process *process, const struct site *site)
 {
+    if (site_uncaught_exception(process, site))
+        return true;
     /* The calls that would show the thread carrying on may be among the lost ones. */
-    if (!outcome_may_be_failure(process_outcome_after(process, site->last)) ||
-        process->damage.is_truncated || process->header.dropped_records)
+    if (!outcome_may_be_failure(site_outcome(process, site)) || process->damage.is_truncated ||
+        process->header.dropped_records)
         return false;
     return process_activity(process, site_latest(site)->call.record.thread)->last_work < site->last;
 }
@@ -134,4 +138,11 @@ bool site_was_misread(const struct process *process, const struct site *site)
     struct reading reading = site_reading(process, site);
     return reading.is_foreign &&
            (reading.follows_launch || site_ended_process(process, reading.read->site));
+}
+
+bool call_may_pass_failure_on(const struct call *call)
+{
+    return !cuda_library_is_high_level(call->function->library) ||
+           !status_is_named_like(call->function->library, call->record.result,
+                                 "BAD_PARAM|INVALID|Invalid|SystemError|RemoteError|_COMPILATION$");
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/abi.h"
-#include "model/process.h"
+#include "model/sites.h"
 
 /* A read of a known failure stands or falls with that failure. */
 bool site_reads_known_error(const struct process *process, const struct site *site);
@@ -10,12 +10,11 @@ bool site_reads_known_error(const struct process *process, const struct site *si
 /* The failure to show: the latest if the process stopped there, and else the first. */
 const struct occurrence *site_telling(const struct process *process, const struct site *site);
 
-/* The object that made the call, or NULL. */
-const struct object *occurrence_caller(const struct process *process,
-                                       const struct occurrence *occurrence);
-
 /* Whether one of NVIDIA's libraries made the call. They try things, and report for themselves. */
 bool site_is_internal(const struct process *process, const struct site *site);
+
+/* How the process ended, as far as this failure can have had a part in it. */
+enum outcome site_outcome(const struct process *process, const struct site *site);
 
 /* Whether the process is known to have failed, in a way that this failure may explain. */
 bool site_preceded_failing(const struct process *process, const struct site *site);
@@ -23,7 +22,8 @@ bool site_preceded_failing(const struct process *process, const struct site *sit
 /* Whether the same code tried again and succeeded. */
 bool site_was_retried(const struct process *process, const struct site *site);
 
-/* Whether the process failed, and this thread had given the GPU no work since this failure. */
+/* Whether the process died of the exception that this raised; or failed, and this thread had given
+ * the GPU no work since. */
 bool site_ended_process(const struct process *process, const struct site *site);
 
 /* A cudaGetLastError or cudaPeekAtLastError that returned a site's error. */
@@ -38,3 +38,7 @@ struct reading site_reading(const struct process *process, const struct site *si
 
 /* Whether someone else read the error, and took it for their own. */
 bool site_was_misread(const struct process *process, const struct site *site);
+
+/* Whether a failure inside a failed call can be its reason. A library also meets CUDA errors that
+ * it gets over, before it fails for a reason of its own. */
+bool call_may_pass_failure_on(const struct call *call);

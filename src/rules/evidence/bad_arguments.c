@@ -15,6 +15,7 @@
 /* An index can lead this far from a NULL pointer. No allocation lies so low. */
 #define REACH_OF_NULL ((uint64_t)1 << 32)
 #define PAGE_BYTES 4096
+#define DEVICE_ALIGNMENT 256
 
 void argument_judge_init(struct argument_judge *judge, const struct process *process, int status,
                          const struct field_list *core)
@@ -176,10 +177,13 @@ static void judge_reach(const struct call_in_doubt *call, const struct address_a
     const struct allocation *allocation =
         allocation_at(call->judge->allocations, argument->address, call->work->start);
     bool is_freed = allocation_was_freed(allocation, call->work->start);
-    if (argument->is_host && (!allocation || is_freed))
-        judge_host(call, argument);
-    else if (is_freed && !allocation->is_registered)
+    /* By the fault, the host may have mapped something where the freed memory was. An address from
+     * malloc is not aligned as the GPU's are. */
+    bool looks_like_host = argument->is_host && argument->address % DEVICE_ALIGNMENT != 0;
+    if (is_freed && !allocation->is_registered && !looks_like_host)
         judge_freed(call, argument, allocation);
+    else if (argument->is_host && (!allocation || is_freed))
+        judge_host(call, argument);
 }
 
 static void judge_alignment(const struct call_in_doubt *call,

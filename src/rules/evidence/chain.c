@@ -3,13 +3,6 @@
 #include "cuda/status.h"
 #include "model/sites.h"
 
-/* A library also meets CUDA errors that it gets over, before it fails for a reason of its own. */
-static bool may_hide_cuda_error(const struct call *call)
-{
-    return !status_is_named_like(call->function->library, call->record.result,
-                                 "BAD_PARAM|INVALID|SystemError|RemoteError|_COMPILATION$");
-}
-
 /* NCCL does the work of a group, or of a call that must not block, on threads of its own. */
 static bool is_done_for(const struct process *process, const struct occurrence *outer,
                         const struct occurrence *failure)
@@ -51,7 +44,7 @@ bool chain_find(const struct diagnosis *diagnosis, const struct site *site, stat
         return false;
     const struct occurrence *seen = site_telling(process, site);
     bool is_library = site_result(site) == STATUS_OF_LIBRARY;
-    if (is_library ? !may_hide_cuda_error(&seen->call) : !test(site_result(site)))
+    if (is_library ? !call_may_pass_failure_on(&seen->call) : !test(site_result(site)))
         return false;
     const struct occurrence *inner = find_inside(process, seen, test);
     *chain = (struct chain){site, seen, inner ? inner : seen};

@@ -2,11 +2,15 @@
 
 #include <inttypes.h>
 
+#include "cuda/frameworks.h"
 #include "cuda/status.h"
 #include "model/call_text.h"
+#include "model/ending.h"
+#include "model/exceptions.h"
 #include "model/kernels.h"
 #include "model/places.h"
 #include "model/python_stack.h"
+#include "rules/evidence/catching.h"
 #include "support/text.h"
 
 #define MAX_LOG_LINES 3
@@ -22,11 +26,13 @@ void evidence_call(const struct diagnosis *diagnosis, struct finding *finding, c
     finding_add_evidence(finding, label, "%s returned %s", text->str, status);
 }
 
-/* Under Python, neither an offset in a library nor a binding's glue tells anybody anything. */
+/* Under Python, an offset in a library, a framework's insides and a binding's glue tell nobody
+ * anything. */
 static bool is_telling(const struct frame *frame)
 {
     return frame->function && !strstr(frame->function, "pybind11::") &&
-           !g_str_has_prefix(frame->function, "ffi_");
+           !g_str_has_prefix(frame->function, "ffi_") &&
+           !(frame->object && framework_of(frame->object->path));
 }
 
 /* Of a launch, only a line of the user's own extension does. */
@@ -102,23 +108,39 @@ bool evidence_outcome(const struct diagnosis *diagnosis, struct finding *finding
 {
     if (!site_ended_process(diagnosis->process, site))
         return false;
+    const struct field_list *exception = site_uncaught_exception(diagnosis->process, site);
+    if (exception) {
+        g_autofree char *type = exception_type(exception);
+        finding_add_evidence(finding, "outcome", "this raised %s, which nothing caught", type);
+        return true;
+    }
     g_autofree char *ending = process_describe_ending(diagnosis->process);
     finding_add_evidence(finding, "outcome",
                          "the thread gave the GPU no more work, and the process %s", ending);
     return true;
 }
 
+/* The driver ends what it logs for each call with "Returning 1 (...) from cuLaunchKernel". Only the
+ * last call to fail inside another can be its reason. */
 GPtrArray *driver_log_during(const struct diagnosis *diagnosis, const struct occurrence *failure)
 {
     const struct cudatrace_call *call = &failure->call.record;
     g_autoptr(GPtrArray) lines = process_log(diagnosis->process, "driver");
     GPtrArray *reasons = g_ptr_array_new();
+    if (!call_may_pass_failure_on(&failure->call))
+        return reasons;
+    bool is_closed = false;
     FOR_EACH(const struct field_list *, line, lines) {
         const char *text = field_text(line, FIELD_text, "");
-        /* The closing "Returning 1 (...) from cuLaunchKernel" adds nothing. */
-        if (line->thread == call->thread && line->ticks >= call->start &&
-            line->ticks <= call->end && !g_str_has_prefix(text, "Returning ") &&
-            !g_ptr_array_find_with_equal_func(reasons, text, g_str_equal, NULL))
+        if (line->thread != call->thread || line->ticks < call->start || line->ticks > call->end)
+            continue;
+        g_autofree char *closer = text_match(text, "^Returning .* from (\\w+)");
+        bool is_question = closer && !function_is(failure->call.function, closer) &&
+                           function_is_routine_question(closer, CLASS_QUIET);
+        if (is_question || (is_closed && !closer))
+            g_ptr_array_set_size(reasons, 0);
+        is_closed = closer != NULL;
+        if (!closer && !g_ptr_array_find_with_equal_func(reasons, text, g_str_equal, NULL))
             g_ptr_array_add(reasons, (void *)text);
     }
     return reasons;

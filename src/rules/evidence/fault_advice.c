@@ -148,6 +148,8 @@ static void add_assertion_fix(const struct fault *fault, struct finding *finding
         finding_add_fix(
             finding,
             "find out why the assertion does not hold for the data that this launch is given");
+    else if (fault->core)
+        finding_add_fix(finding, UNPRINTED_ASSERTION_FIX);
     else
         finding_add_fix(finding, "read the assertion, which the kernel printed on standard error%s",
                         process_uses_pytorch(fault->process)

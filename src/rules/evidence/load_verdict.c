@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "cuda/products.h"
 #include "model/scopes.h"
+#include "rules/evidence/startup.h"
 #include "rules/evidence/verdict.h"
 #include "system/loader_message.h"
 
@@ -48,6 +49,17 @@ static bool is_last_load(const struct process *process, const struct load *load)
     return true;
 }
 
+/* A framework that finds no GPU has tried its libraries as well. */
+static bool only_probes_for_gpu(const struct process *process)
+{
+    bool has_found_none = false;
+    FOR_EACH(const struct load *, load, process->loads)
+        has_found_none |= loader_message_names_driver(field_text(load->result, FIELD_error, ""));
+    FOR_EACH(const struct site *, site, process->sites)
+        has_found_none |= site_result(site) == STATUS_NO_DEVICE;
+    return has_found_none && startup_does_without_gpu(process);
+}
+
 static enum verdict judge(const struct run *run, const struct process *process,
                           const struct load *load)
 {
@@ -85,6 +97,8 @@ static enum verdict judge(const struct run *run, const struct process *process,
             return VERDICT_ERROR;
         return product ? VERDICT_NOTE : VERDICT_SILENT;
     }
+    if (only_probes_for_gpu(process))
+        return VERDICT_NOTE;
     if (has_stopped || (!run_used_gpu(run) && process->outcome != OUTCOME_RUNNING))
         return VERDICT_ERROR;
     return g_str_equal(product->key, "tensorrt") || strstr(path_file_name(name), "tensorrt")

@@ -1,11 +1,38 @@
 #include "rules/evidence/startup.h"
 
 #include "common/machine_signs.h"
+#include "model/exceptions.h"
 #include "rules/evidence/verdict.h"
 
 enum severity startup_severity(const struct diagnosis *diagnosis)
 {
     return start_up_matters(diagnosis->run, diagnosis->process) ? SEVERITY_ERROR : SEVERITY_NOTE;
+}
+
+/* A Python program that needs a GPU says so in its exception, or asserts it. */
+static bool has_died_for_lack_of_gpu(const struct process *process)
+{
+    if (process->outcome != OUTCOME_FAILED || process_died_of_own_mistake(process))
+        return false;
+    if (!process_shows_exceptions(process) || process->header.ending == CUDATRACE_ENDING_SIGNAL)
+        return true;
+    return exception_gpu_cause(process, process->exception) ||
+           g_str_equal(field_text(process->exception, FIELD_type, ""), "AssertionError");
+}
+
+bool startup_does_without_gpu(const struct process *process)
+{
+    struct gpu_access access = gpu_access_of(process);
+    bool is_hidden = variable_hides_all_devices(
+        field_variable_text(process->environment, "CUDA_VISIBLE_DEVICES", NULL));
+    return (is_hidden || (!access.module && !access.has_device_files)) &&
+           !has_died_for_lack_of_gpu(process);
+}
+
+enum severity startup_severity_of_absence(const struct diagnosis *diagnosis)
+{
+    return startup_does_without_gpu(diagnosis->process) ? SEVERITY_NOTE
+                                                        : startup_severity(diagnosis);
 }
 
 uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code,

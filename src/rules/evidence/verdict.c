@@ -2,6 +2,7 @@
 
 #include "cuda/status.h"
 #include "model/sites.h"
+#include "rules/evidence/catching.h"
 #include "support/text.h"
 
 enum severity verdict_severity(enum verdict verdict)
@@ -95,6 +96,26 @@ static bool is_followed_by_failure(const struct process *process, const struct s
     return false;
 }
 
+/* Nobody can go on without the code or the memory that they asked for. A test may,
+ * by failing. */
+static bool site_cannot_go_unnoticed(const struct site *site)
+{
+    const struct function *function = site_function(site);
+    return function->library == CUDA_LIBRARY_NVRTC || function->library == CUDA_LIBRARY_NVJITLINK ||
+           (function->class == CLASS_ALLOCATION && site_result(site) == STATUS_OUT_OF_MEMORY &&
+            !site->scope);
+}
+
+bool site_was_dealt_with(const struct process *process, const struct site *site)
+{
+    /* A launch with <<<>>> returns nothing, so even a framework may miss its error. */
+    bool may_be_missed = site_function(site)->library == CUDA_LIBRARY_RUNTIME &&
+                         site_function(site)->class == CLASS_LAUNCH;
+    struct reading reading = site_reading(process, site);
+    return site_was_caught(process, site) && !reading.is_foreign &&
+           (reading.read || !may_be_missed);
+}
+
 static enum verdict judge(const struct run *run, const struct process *process,
                           const struct site *site)
 {
@@ -123,13 +144,11 @@ static enum verdict judge(const struct run *run, const struct process *process,
     if (is_internal || is_probe(site) ||
         (site_reads_last_error(site) && !status_may_be_over_limit(site_result(site))))
         return VERDICT_SILENT;
-    /* Nobody can go on from a failed compilation without having noticed. */
-    bool is_compiler = site_function(site)->library == CUDA_LIBRARY_NVRTC ||
-                       site_function(site)->library == CUDA_LIBRARY_NVJITLINK;
-    bool was_handled = (is_read || is_compiler) && !site_preceded_failing(process, site);
-    if (site_loses_work(site))
-        return was_handled ? VERDICT_WARNING : VERDICT_ERROR;
-    return was_handled ? VERDICT_NOTE : VERDICT_WARNING;
+    bool was_handled =
+        (is_read || site_cannot_go_unnoticed(site)) && !site_preceded_failing(process, site);
+    if (site_was_dealt_with(process, site) || (was_handled && !site_loses_work(site)))
+        return site_outcome(process, site) == OUTCOME_INTERRUPTED ? VERDICT_SILENT : VERDICT_NOTE;
+    return site_loses_work(site) && !was_handled ? VERDICT_ERROR : VERDICT_WARNING;
 }
 
 bool site_matters(const struct run *run, const struct process *process, const struct site *site,

@@ -19,6 +19,9 @@ enum severity verdict_severity(enum verdict verdict);
 bool site_matters(const struct run *run, const struct process *process, const struct site *site,
                   enum severity *severity);
 
+/* Whether a framework saw it and raised it, and the program got over that. */
+bool site_was_dealt_with(const struct process *process, const struct site *site);
+
 /* For a CUDA that never started. It matters even at exit 0, since programs fall back to the CPU
  * without a word. But a helper process may well do without the GPU that its run uses. */
 bool start_up_matters(const struct run *run, const struct process *process);

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "rules/evidence/evidence.h"
+#include "rules/evidence/verdict.h"
 #include "rules/trace/detectors.h"
 
 /* The device argument that is out of range. A call may name two. */
@@ -24,10 +25,11 @@ static void report(struct diagnosis *diagnosis, const struct site *site, int64_t
     bool has_carried_on =
         !site_preceded_failing(process, site) &&
         process_activity(process, failure->call.record.thread)->last_work > site->last;
+    enum severity severity = has_carried_on && !site_reading(process, site).is_foreign
+                                 ? SEVERITY_WARNING
+                                 : SEVERITY_ERROR;
     struct finding *finding = finding_create(
-        &rule_bad_ordinal,
-        has_carried_on && !site_reading(process, site).is_foreign ? SEVERITY_WARNING
-                                                                  : SEVERITY_ERROR,
+        &rule_bad_ordinal, site_was_dealt_with(process, site) ? SEVERITY_NOTE : severity,
         "%s asked for device %" PRId64 ", but only %" PRId64 " %s visible",
         failure->call.function->name, ordinal, count, count == 1 ? "GPU is" : "GPUs are");
     finding_add_number(finding, "value", ordinal);

@@ -1,4 +1,5 @@
 /* CUDA shuts down as the process exits, and a destructor that runs later cannot accept that. */
+#include "model/ending.h"
 #include "rules/evidence/chain.h"
 #include "rules/evidence/verdict.h"
 #include "rules/trace/detectors.h"

@@ -87,6 +87,8 @@ static void add_fix(const struct process *process, struct finding *finding,
 /* A program that gives up the graph and runs the work plainly has lost only speed. */
 static enum severity severity_of(const struct process *process, const struct site *last)
 {
+    if (site_was_dealt_with(process, last))
+        return SEVERITY_NOTE;
     bool has_carried_on =
         process_activity(process, site_latest(last)->call.record.thread)->last_work > last->last;
     return !site_preceded_failing(process, last) && has_carried_on ? SEVERITY_WARNING

@@ -2,6 +2,7 @@
  * the others, long after them, is the one that they wait for. */
 #include <inttypes.h>
 
+#include "model/ending.h"
 #include "model/ranks.h"
 #include "rules/evidence/waits.h"
 #include "rules/trace/detectors.h"

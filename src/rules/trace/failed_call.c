@@ -3,6 +3,7 @@
 #include "model/sites.h"
 #include "rules/causes/messages.h"
 #include "rules/causes/status.h"
+#include "rules/evidence/catching.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/verdict.h"
 #include "rules/trace/detectors.h"
@@ -11,7 +12,8 @@ static void add_inner(const struct diagnosis *diagnosis, struct finding *finding
                       const struct occurrence *failure)
 {
     const struct occurrence *inner = occurrence_inner(diagnosis->process, failure);
-    if (!inner || site_is_routine_question(inner->site) || site_reads_last_error(inner->site))
+    if (!inner || site_is_routine_question(inner->site) || site_reads_last_error(inner->site) ||
+        !call_may_pass_failure_on(&failure->call))
         return;
     g_autofree char *status =
         status_describe(inner->call.function->library, inner->call.record.result);
@@ -62,7 +64,7 @@ static void report(struct diagnosis *diagnosis, const struct site *site, enum se
     evidence_reading(diagnosis, finding, site);
     add_consequences(diagnosis, finding, site);
     if (!site_is_start_up(process, site) && evidence_outcome(diagnosis, finding, site) &&
-        !site_loses_work(site))
+        !site_loses_work(site) && !site_uncaught_exception(process, site))
         finding->confidence = CONFIDENCE_LIKELY;
     finding->may_follow_other_rank =
         function->library == CUDA_LIBRARY_NCCL &&

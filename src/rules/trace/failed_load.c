@@ -1,5 +1,6 @@
 /* Brings the library diagnoses to a trace: failed loads, and a command that did not start. */
 #include "common/path.h"
+#include "model/ending.h"
 #include "rules/causes/library_findings.h"
 #include "rules/causes/messages.h"
 #include "rules/evidence/evidence.h"

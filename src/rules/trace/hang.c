@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/ending.h"
 #include "model/places.h"
 #include "model/stack.h"
 #include "model/unfinished.h"
@@ -14,6 +15,7 @@
 #include "support/text.h"
 
 #define MAX_THREADS_NAMED 4
+#define WAITS_OF_USUAL_LENGTH 3
 
 /* Whether the process is running, or was ended from outside or by an abort, in a run that did not
  * end well. */
@@ -172,11 +174,21 @@ static struct finding *create_for_call(const struct process *process, const GPtr
     return finding;
 }
 
-/* Without a launcher or marks, nothing says when a process was killed. */
+/* A job whose kernels are long is nearly always in a long wait. */
+static bool is_usual_wait(const struct process *process, const struct unfinished_call *call)
+{
+    const struct cudatrace_total *total = &call->function->total;
+    double mean = total->calls > 1
+                      ? process_seconds(process, 0, total->ticks) / (double)(total->calls - 1)
+                      : 0;
+    return unfinished_seconds(process, call) < WAITS_OF_USUAL_LENGTH * mean;
+}
+
+/* Without a heartbeat, a launcher or marks, nothing says when a process was killed. */
 static bool is_worth_reporting(const struct process *process, const struct unfinished_call *call)
 {
     double seconds = call ? unfinished_seconds(process, call) : 0;
-    return call && (seconds >= SECONDS_WORTH_A_FINDING ||
+    return call && ((seconds >= SECONDS_WORTH_A_FINDING && !is_usual_wait(process, call)) ||
                     severity_of_wait(process, seconds) == SEVERITY_ERROR ||
                     (!process->is_end_known &&
                      (call->function->class == CLASS_SYNC || is_compiling(process, call))));

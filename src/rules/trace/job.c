@@ -1,5 +1,6 @@
 /* When one rank fails, the others wait for it, lose their connection, or are ended by the
  * launcher. What they report is put under the cause. */
+#include "model/ending.h"
 #include "model/ranks.h"
 #include "rules/trace/detectors.h"
 

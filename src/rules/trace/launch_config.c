@@ -8,6 +8,7 @@
 #include "rules/causes/launch_limits.h"
 #include "rules/causes/messages.h"
 #include "rules/evidence/evidence.h"
+#include "rules/evidence/verdict.h"
 #include "rules/trace/detectors.h"
 
 #define SHAPE_FORMAT "(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")"
@@ -115,6 +116,8 @@ static bool judge(const struct process *process, const struct site *site, enum s
     if (was_handled && reading.read && !site_preceded_failing(process, site) &&
         site_was_retried(process, site))
         *severity = SEVERITY_WARNING;
+    if (site_was_dealt_with(process, site))
+        *severity = SEVERITY_NOTE;
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Parts of one product from two installs: as the cause of its failures, and else as a risk. */
 #include "rules/causes/mixed_install.h"
 
+#include "model/ending.h"
 #include "model/sites.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/verdict.h"

@@ -39,7 +39,7 @@ void detect_no_driver(struct diagnosis *diagnosis)
     if (load && is_installed(diagnosis, load))
         return;
 
-    struct finding *finding = no_driver_create(startup_severity(diagnosis));
+    struct finding *finding = no_driver_create(startup_severity_of_absence(diagnosis));
     if (load)
         finding_add_evidence(
             finding, "loader", "%s, for %s", field_text(load->result, FIELD_error, ""),

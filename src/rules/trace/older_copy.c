@@ -4,6 +4,7 @@
 
 #include "common/path.h"
 #include "cuda/releases.h"
+#include "model/ending.h"
 #include "model/libraries.h"
 #include "rules/trace/detectors.h"
 #include "support/text.h"

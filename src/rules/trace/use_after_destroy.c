@@ -1,6 +1,7 @@
 /* use-after-destroy, double-free and copy-overrun: calls that do not fit what was allocated. */
 #include <inttypes.h>
 
+#include "model/ending.h"
 #include "model/places.h"
 #include "rules/evidence/resource_evidence.h"
 #include "rules/evidence/verdict.h"

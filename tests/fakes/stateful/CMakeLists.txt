@@ -8,6 +8,8 @@ target_link_libraries(stateful_driver PRIVATE ${CMAKE_DL_LIBS})
 # Beside the others, so that no real CUPTI is chosen.
 standin(stateful_cupti libcupti.so.13 ../echo/cupti.c)
 
+standin(stateful_nvml libnvidia-ml.so.1 nvml.c)
+
 function(stateful_library target file_name source)
   standin(${target} ${file_name} ${source})
   target_include_directories(${target} SYSTEM PUBLIC ${NVTX_HEADERS})
@@ -18,4 +20,6 @@ stateful_library(stateful_cublas libcublas.so.12 cublas.c)
 stateful_library(stateful_later_cublas libcublas.so.99 cublas.c)
 stateful_library(stateful_nccl libnccl.so.2 nccl.c)
 stateful_library(stateful_other_nccl libnccl-0123abcd.so.2 nccl.c)
+stateful_library(stateful_allocator libc10_cuda.so allocator.cpp)
+stateful_library(stateful_xla libxla_cuda_plugin.so allocator.cpp)
 stateful_library(stateful_tensorrt libnvinfer.so.10 tensorrt.c)

@@ -37,3 +37,8 @@ int cublasSgemm_v2(void *handle, int transpose_a, int transpose_b, int m, int n,
                ? EXECUTION_FAILED
                : 0;
 }
+
+int cublasSgetrfBatched(void)
+{
+    return 0;
+}

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -268,4 +269,21 @@ int cuModuleGetFunction(void **function, struct handle *module, const char *name
 {
     *function = (void *)name;
     return module ? 0 : STATUS_INVALID_HANDLE;
+}
+
+struct ipc_handle {
+    pid_t exporter;
+    char rest[60];
+};
+
+int cuIpcGetMemHandle(struct ipc_handle *handle, uint64_t address)
+{
+    handle->exporter = getpid();
+    return room_at(address) ? 0 : STATUS_INVALID_VALUE;
+}
+
+int cuIpcOpenMemHandle_v2(uint64_t *address, struct ipc_handle handle, unsigned flags)
+{
+    *address = 0;
+    return flags == 1 && kill(handle.exporter, 0) == 0 ? 0 : STATUS_INVALID_HANDLE;
 }

@@ -25,6 +25,11 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
         HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl -lineinfo -arch=sm_90)
       list(APPEND programs ${folder}/pointers)
     endif()
+    if(major GREATER_EQUAL 13 AND runtime STREQUAL "static")
+      nvcc_build(${folder}/endings ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/endings.cu
+        HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl)
+      list(APPEND programs ${folder}/endings)
+    endif()
     # Clusters came with CUDA 12.
     if(major GREATER_EQUAL 12)
       nvcc_build(${folder}/launches ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/launches.cu

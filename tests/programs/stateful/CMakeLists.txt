@@ -13,11 +13,14 @@ foreach(name causes work suspects rank inference steps settling)
   set_target_properties(stateful_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(stateful_${name} PRIVATE stateful_cublas stateful_tensorrt Threads::Threads)
 endforeach()
+add_executable(throwing_on_gpu throwing.cpp)
+target_link_libraries(throwing_on_gpu PRIVATE stateful_driver Threads::Threads)
 # Its own open stands in for the kernel's log.
 set_target_properties(stateful_suspects PROPERTIES ENABLE_EXPORTS ON)
 # Baselines list the libraries, so only those that it uses may be loaded.
 target_link_options(stateful_steps PRIVATE LINKER:--as-needed)
 
 configure_file(stacks.py . COPYONLY)
+configure_file(endings.py . COPYONLY)
 configure_file(real_libraries.py . COPYONLY)
 configure_file(suite_for_plugin.py . COPYONLY)

@@ -135,8 +135,6 @@ static int conclude(struct check *check, const struct run *run)
     struct assessment assessment;
     assessment_init(&assessment, run, NULL);
     judge(check, run, &assessment);
-    if (!findings_count(assessment.findings, SEVERITY_ERROR))
-        g_string_truncate(assessment.section.text, 0);
     int status = print(check, &assessment.report);
     assessment_store(&assessment, check->launch.file);
     assessment_deinit(&assessment);

@@ -12,7 +12,11 @@ void assessment_init(struct assessment *assessment, const struct run *run, const
     coverage_init(&assessment->coverage, run);
     section_init(&assessment->section);
     section_add_libraries(&assessment->section, run, &assessment->survey);
+    section_fold(&assessment->section);
     section_add_unfinished(&assessment->section, run);
+    /* Whoever asks about a live program wants to know where it is. */
+    if (run_leader(run)->outcome != OUTCOME_RUNNING)
+        section_fold(&assessment->section);
     assessment->findings = diagnose_run(run, &assessment->survey, scope);
     if (!scope)
         output_findings_restore(run, assessment->findings);

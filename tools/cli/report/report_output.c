@@ -18,6 +18,7 @@ static char *format;
 static char *color = "auto";
 char *report_output_path;
 static gboolean shows_stacks;
+static gboolean is_verbose;
 
 const GOptionEntry report_option_entries[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
@@ -26,6 +27,8 @@ const GOptionEntry report_option_entries[] = {
      "Write the report to FILE; - is standard output", "FILE"},
     {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
     {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show each finding's whole stack", NULL},
+    {"verbose", 'v', 0, G_OPTION_ARG_NONE, &is_verbose,
+     "Add the libraries, all of the coverage, and the whole of each note", NULL},
     {0},
 };
 
@@ -39,7 +42,8 @@ bool report_output_init(struct report_output *output, FILE *standard)
 {
     if (!format)
         format = g_str_has_suffix(report_output_path ?: "", ".html") ? "html" : "text";
-    *output = (struct report_output){.options.shows_stacks = shows_stacks};
+    *output =
+        (struct report_output){.options = {.shows_stacks = shows_stacks, .is_verbose = is_verbose}};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         if (g_str_equal(format, formats[i].name))
             output->render = formats[i].render;

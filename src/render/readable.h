@@ -1,0 +1,5 @@
+#pragma once
+
+/* A finding's text for a person: C++ names are demangled, a message's line breaks become spaces,
+ * and its colour codes are left out. The caller frees it. */
+char *readable_text(const char *text);

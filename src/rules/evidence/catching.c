@@ -1,0 +1,54 @@
+#include "rules/evidence/catching.h"
+
+#include "cuda/frameworks.h"
+#include "model/exceptions.h"
+#include "model/python_stack.h"
+#include "model/sites.h"
+
+static bool passes_through(const GPtrArray *traceback, const struct frame *wanted)
+{
+    FOR_EACH(const struct frame *, frame, traceback) {
+        if (frame->line == wanted->line && g_str_equal(frame->function, wanted->function) &&
+            g_str_equal(frame->file, wanted->file))
+            return true;
+    }
+    return false;
+}
+
+/* Some frameworks take their own frames out of a traceback. */
+static bool was_raised_at(const struct process *process, const struct field_list *exception,
+                          const GPtrArray *frames)
+{
+    g_autoptr(GPtrArray) traceback = python_frames(process, exception);
+    g_autoptr(GPtrArray) own = python_own_frames(frames);
+    return field_bytes(exception, FIELD_text) && (passes_through(traceback, frames->pdata[0]) ||
+                                                  passes_through(traceback, own->pdata[0]));
+}
+
+const struct field_list *site_uncaught_exception(const struct process *process,
+                                                 const struct site *site)
+{
+    if (!process->escaped->len)
+        return NULL;
+    g_autoptr(GPtrArray) frames = python_frames(process, site_latest(site)->details);
+    FOR_EACH(const struct field_list *, exception, process->escaped) {
+        if (frames->len && was_raised_at(process, exception, frames))
+            return exception;
+    }
+    return NULL;
+}
+
+/* Of a program that chose a failing status itself, or crashed, the reason is not known. */
+static bool is_ending_explained(const struct process *process)
+{
+    return process->exception || process->outcome != OUTCOME_FAILED;
+}
+
+bool site_was_caught(const struct process *process, const struct site *site)
+{
+    const struct object *caller = occurrence_caller(process, site_first(site));
+    return process_shows_exceptions(process) && is_ending_explained(process) && !site->scope &&
+           caller && framework_of(caller->path) &&
+           field_bytes(site_first(site)->details, FIELD_python) &&
+           !site_uncaught_exception(process, site);
+}

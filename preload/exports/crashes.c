@@ -10,13 +10,20 @@
 #include "store/publisher.h"
 #include "store/writer.h"
 
+static bool may_be_on_small_stack(void)
+{
+    stack_t alternate;
+    return !sandbox_allows(NEED_EXTRAS) || sigaltstack(NULL, &alternate) != 0 ||
+           alternate.ss_flags & SS_ONSTACK;
+}
+
 /* `caller` is 0 where no C++ exception can be the reason. */
 static void note_crash(int number, uintptr_t caller)
 {
     KEEP_ERRNO;
     if (!writer_is_own())
         return;
-    if (caller && !guard_is_busy()) {
+    if (caller && !guard_is_busy() && !may_be_on_small_stack()) {
         guard_enter(STACK_POSITION);
         cxx_exceptions_record_uncaught(caller);
         guard_leave();

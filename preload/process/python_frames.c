@@ -201,7 +201,7 @@ static uintptr_t word_at(const struct python_walk *walk, uintptr_t base, intptr_
 
 static uintptr_t header_size(const struct python_layout *layout)
 {
-    return layout->is_free_threaded ? 32 : 16;
+    return python_header_size(layout->is_free_threaded);
 }
 
 static uintptr_t body_of(const struct python_walk *walk, uintptr_t object)

@@ -11,6 +11,11 @@ struct python_layout;
 /* NULL for a version of Python 3 whose structures are not known. */
 const struct python_layout *python_layout_for(unsigned minor, bool is_free_threaded);
 
+static inline size_t python_header_size(bool is_free_threaded)
+{
+    return is_free_threaded ? 32 : 16;
+}
+
 #define KNOWN_PAGES 32
 #define MAX_PYTHON_FRAMES 256
 

@@ -47,6 +47,16 @@ static bool is_mapped(uintptr_t address)
     return safe_is_readable((const void *)address, 1);
 }
 
+unsigned python_minor_of(const char *version)
+{
+    return strncmp(version, "3.", 2) == 0 ? (unsigned)strtoul(version + 2, NULL, 10) : 0;
+}
+
+bool python_is_free_threaded(const struct elf_image *image)
+{
+    return elf_image_find_export(image, "_Py_DecRefShared") != NULL;
+}
+
 static void examine(const struct object *object)
 {
     const struct elf_image *image = &object->image;
@@ -60,16 +70,14 @@ static void examine(const struct object *object)
     interpreter.walk.string_type = (uintptr_t)elf_image_find_export(image, "PyUnicode_Type");
     interpreter.object = object->id;
     interpreter.is_permanent = get_version == Py_GetVersion;
-    unsigned minor =
-        strncmp(get_version(), "3.", 2) == 0 ? (unsigned)strtoul(get_version() + 2, NULL, 10) : 0;
+    unsigned minor = python_minor_of(get_version());
     /* Up to 3.12, a build that traces references has another header in every object. */
     bool has_usual_objects = minor > 12 || !elf_image_find_export(image, "_Py_ForgetReference");
     if (has_usual_objects && interpreter.get_thread_state && interpreter.is_finalizing &&
         interpreter.walk.code_type)
-        __atomic_store_n(
-            &interpreter.walk.layout,
-            python_layout_for(minor, elf_image_find_export(image, "_Py_DecRefShared") != NULL),
-            __ATOMIC_RELEASE);
+        __atomic_store_n(&interpreter.walk.layout,
+                         python_layout_for(minor, python_is_free_threaded(image)),
+                         __ATOMIC_RELEASE);
     if (!interpreter.walk.layout)
         writer_note_gap("unsupported-python", object_path(object));
 }

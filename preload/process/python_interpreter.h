@@ -1,8 +1,13 @@
 /* Finds the Python that the process has, if any. Called without the lock. */
 #pragma once
 
+#include "base/elf_image.h"
 #include "process/python_frames.h"
 #include "process/threads.h"
+
+/* 12 for "3.12.1 ...", or 0. */
+unsigned python_minor_of(const char *version);
+bool python_is_free_threaded(const struct elf_image *image);
 
 /* Whether the process has no Python that can be read. */
 bool python_is_absent(void);

@@ -90,7 +90,8 @@ void triage_note_kernel(void)
 
 static bool is_in_name(char character)
 {
-    return isalnum((unsigned char)character) || character == '_' || character == '/';
+    return isalnum((unsigned char)character) || character == '_' || character == '-' ||
+           character == '/';
 }
 
 static bool has_words(const char *text, size_t length, const char *words, bool must_stand_alone)
@@ -110,7 +111,8 @@ static bool has_words(const char *text, size_t length, const char *words, bool m
 bool triage_is_about_gpu(const char *text, size_t length)
 {
     /* These are also in the names of people's own files and keys. */
-    static const char words[][12] = {"cuda", "gpu", "gpus", "nvidia", "triton", "tensorrt", "nccl"};
+    static const char words[][12] = {"cuda",   "gpu",      "gpus", "nvidia",
+                                     "triton", "tensorrt", "nccl", "cupy"};
     static const char parts[][28] = {"cuda_error",
                                      "cudaerror",
                                      "libcuda",
@@ -126,7 +128,13 @@ bool triage_is_about_gpu(const char *text, size_t length)
                                      "nvml",
                                      "libnccl",
                                      "pycuda",
-                                     "cupy",
+                                     "cuda-capable",
+                                     "cuda-enabled",
+                                     "nvidia-smi",
+                                     "cumem",
+                                     "culaunch",
+                                     "cuctx",
+                                     "cuinit",
                                      "out of memory",
                                      "outofmemory",
                                      "resource_exhausted",

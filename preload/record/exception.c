@@ -26,6 +26,9 @@ static size_t kept_length(const struct exception *exception)
 
 bool exception_is_about_gpu(const struct exception *exception)
 {
+    /* Its message is the key. */
+    if (strcmp(exception->type, "KeyError") == 0)
+        return false;
     return triage_is_about_gpu(exception->type, strlen(exception->type)) ||
            triage_is_about_gpu(exception->message, kept_length(exception));
 }

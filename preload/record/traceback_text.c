@@ -1,5 +1,6 @@
 #include "record/traceback_text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,14 @@ static size_t indentation_of(const char *line, const char *end)
     return count;
 }
 
+/* A local class has <locals> in its name. */
+static bool is_dotted_name(const char *at, const char *end)
+{
+    while (at < end && (isalnum((unsigned char)*at) || strchr("_.<>", *at)))
+        at++;
+    return at == end;
+}
+
 bool traceback_text_parse(const char *text, size_t length, struct traceback_text *traceback)
 {
     const char *end = text + length;
@@ -45,14 +54,16 @@ bool traceback_text_parse(const char *text, size_t length, struct traceback_text
     /* "ValueError: message", or the type alone. */
     const char *type = line + indentation_of(line, end);
     const char *colon = find(type, end_of_line(type, end), ": ");
+    const char *type_end = colon ?: end_of_line(type, end);
+    if (!is_dotted_name(type, type_end))
+        return false;
     const char *message = colon ? colon + strlen(": ") : end;
     *traceback = (struct traceback_text){.exception = {.type = traceback->type,
                                                        .message = message,
                                                        .length = (size_t)(end - message)},
                                          .frames = frames,
                                          .frames_end = line - 1};
-    snprintf(traceback->type, sizeof traceback->type, "%.*s",
-             (int)((colon ?: end_of_line(type, end)) - type), type);
+    snprintf(traceback->type, sizeof traceback->type, "%.*s", (int)(type_end - type), type);
     return true;
 }
 

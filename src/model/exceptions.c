@@ -60,7 +60,8 @@ const struct field_list *exception_source(const struct process *process,
 {
     g_autoptr(GPtrArray) chain = exception_chain(process, exception);
     FOR_EACH(const struct field_list *, link, chain) {
-        if (exception_has_fate(link, FATE_WORKER))
+        if (exception_has_fate(link, FATE_WORKER) &&
+            (field_bytes(link, FIELD_text) || !field_bytes(exception, FIELD_text)))
             exception = link;
     }
     return exception;
@@ -103,11 +104,12 @@ static void find_own(struct process *process)
 {
     FOR_EACH(const struct field_list *, record, process->records) {
         bool is_ending = exception_has_fate(record, FATE_UNCAUGHT) && !has_ended_well(process);
-        if (is_ending && !process->exception)
+        if (is_ending)
             process->exception = record;
-        if (is_ending || exception_has_fate(record, FATE_THREAD))
+        if (exception_has_fate(record, FATE_THREAD))
             g_ptr_array_extend_and_steal(process->escaped, exception_chain(process, record));
     }
+    g_ptr_array_extend_and_steal(process->escaped, exception_chain(process, process->exception));
 }
 
 static void pass_to_workers(const struct process *parent, const GPtrArray *processes)

@@ -19,7 +19,8 @@ GPtrArray *exception_chain(const struct process *process, const struct field_lis
 const struct field_list *exception_gpu_cause(const struct process *process,
                                              const struct field_list *exception);
 
-/* The innermost of its chain that came from a worker; or else the exception itself. */
+/* The innermost of its chain that came from a worker, unless only the exception itself is about the
+ * GPU; or else that. */
 const struct field_list *exception_source(const struct process *process,
                                           const struct field_list *exception);
 

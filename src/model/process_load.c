@@ -7,6 +7,7 @@
 #include "model/sites.h"
 
 #define MAX_FUNCTION_ID G_MAXUINT16
+#define SECONDS_TO_SURVIVE 60
 
 struct loader {
     struct process *process;
@@ -287,6 +288,17 @@ static void add_waiting(struct loader *loader)
     }
 }
 
+/* A handler may jump out of an abort. One that only prints a stack can take many seconds too. */
+static void forget_survived_signal(struct process *process)
+{
+    struct cudatrace_header *header = &process->header;
+    if (header->ending != CUDATRACE_ENDING_SIGNAL ||
+        process_seconds(process, header->end_ticks, header->active_ticks) < SECONDS_TO_SURVIVE)
+        return;
+    header->ending = CUDATRACE_ENDING_UNKNOWN;
+    header->end_ticks = 0;
+}
+
 struct process *process_create(const char *path)
 {
     struct process *process = g_new0(struct process, 1);
@@ -325,6 +337,7 @@ struct process *process_load(const char *path, GError **error)
     if (process->header.flags & CUDATRACE_HAS_HEARTBEAT) {
         process->last_seen = MAX(process->last_seen, process->header.active_ticks);
         process->is_end_known = true;
+        forget_survived_signal(process);
     }
     add_waiting(&loader);
     sites_finish(process, loader.sites);

@@ -84,12 +84,18 @@ Test(endings, one_that_was_caught_is_no_ending)
 
 Test(endings, a_message_is_kept_only_if_it_is_about_the_gpu_and_is_masked)
 {
-    static const char *const others[] = {"customer 4711", "gpu_util 4711", "/data/cuda/4711",
-                                         "barracuda 4711"};
+    static const char *const others[] = {
+        "customer 4711",
+        "gpu_util 4711",
+        "/data/cuda/4711",
+        "barracuda 4711",
+        "they occupy 4711",
+        "gpu-node-3 4711",
+        "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\ncustomer 4711"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
         write_file("message", others[i]);
         EXPECT_CONTAINS(report_after("python3" ENDINGS "says_file"), "an uncaught RuntimeError");
-        EXPECT_LACKS(trace_bytes(), others[i]);
+        EXPECT_LACKS(trace_bytes(), strrchr(others[i], '\n') ? "customer" : others[i]);
     }
     write_file("message", "no CUDA for password=hunter2hunter2");
     report_after("python3" ENDINGS "says_file");
@@ -103,6 +109,9 @@ Test(endings, none_of_the_programs_code_runs_again)
     EXPECT_EQUAL(unchanged("python3" ENDINGS "counts_words"), "formatted\n");
     EXPECT_EQUAL(json_string_value(exception_of_run("type")), "Loud");
     EXPECT_EQUAL(unchanged("python3" ENDINGS "own_hook mistake"), "the program's hook KeyError\n");
+    g_auto(GStrv) pythons = interpreters();
+    for (char **python = pythons; *python; python++)
+        EXPECT_CONTAINS(report_after(text("%s" ENDINGS "watches", *python)), "an uncaught Odd in");
 }
 
 Test(endings, an_uncaught_exception_of_cxx)

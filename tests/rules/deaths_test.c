@@ -69,6 +69,11 @@ Test(deaths, a_failure_that_never_reached_cuda_is_a_finding)
     const char *finding = expect_ending("in_loader refusal", "error[cuda-after-fork]");
     EXPECT_CONTAINS(finding, "from: use_gpu_after_fork at endings.py:");
     EXPECT_CONTAINS(finding, "worker: that was in a worker process, for in_loader at endings.py:");
+    expect_ending("goes_on_first refusal", "error[cuda-after-fork]");
+    expect_ending("names_odd_file", "error[cuda-after-fork]");
+    expect_ending("quotes_another", "error[cuda-after-fork]");
+    if (shell("python3 -c ExceptionGroup").status == 0)
+        expect_ending("in_group refusal", "error[cuda-after-fork]");
     expect_ending("logged refusal", "");
     expect_ending("says 'this job needs two GPUs'", "");
 }
@@ -86,6 +91,7 @@ Test(deaths, doing_without_a_gpu_is_a_note_unless_the_program_dies_of_it)
     static const char *const cases[][2] = {
         {"pass", "note[no-device]"},
         {"raise ValueError()", "note[no-device]"},
+        {"raise ValueError(\"bad shape in the GPU path\")", "note[no-device]"},
         {"exit(2)", "note[no-device]"},
         {"assert status == 0", "error[no-device]"},
         {"raise RuntimeError(\"No CUDA GPUs are available\")", "error[no-device]"},

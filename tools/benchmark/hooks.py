@@ -9,12 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from overhead import Worker, tracing_variables
+from overhead import Worker, ratio_interval, tracing_variables
 
 WARM_UP_BLOCKS = 5  # enough to fill the ring
 BLOCKS = 15
 STARTS = 1000
 LOADS = 5
+PYTHON_PROCESSES = 16
 LOADER = """
 #include <dlfcn.h>
 #include <stdio.h>
@@ -31,14 +32,18 @@ int main(int count, char **words) {
 READERS = ("report", "report --format html", "pack -o -", "dump --format jsonl")
 
 
-def added_nanoseconds(command: list[str], tracing: dict[str, str]) -> float:
-    workers = [Worker(command, {}), Worker(command, tracing)]
+def take_turns(workers: list[Worker]) -> None:
     for _ in range(WARM_UP_BLOCKS + BLOCKS):
         for worker in workers:
             worker.start_block()
             worker.times.append(worker.finish_block())
     for worker in workers:
         worker.process.communicate()
+
+
+def added_nanoseconds(command: list[str], tracing: dict[str, str]) -> float:
+    workers = [Worker(command, {}), Worker(command, tracing)]
+    take_turns(workers)
     untraced, traced = (statistics.median(w.times[WARM_UP_BLOCKS:]) for w in workers)
     return traced - untraced
 
@@ -61,6 +66,17 @@ def print_start(tracing: dict[str, str]) -> None:
         for _ in range(STARTS)
     ]
     print(f"a process that never uses CUDA: {statistics.median(added) * 1000:+.2f} ms")
+
+
+def print_python(build: Path, tracing: dict[str, str]) -> None:
+    script = Path(__file__).with_name("python_work.py")
+    command = [sys.executable, str(script), str(build / "tests/fakes/echo/libcuda.so.1")]
+    workers = [Worker(command, variables) for variables in [{}, tracing] * PYTHON_PROCESSES]
+    take_turns(workers)
+    medians = [statistics.median(worker.times[WARM_UP_BLOCKS:]) for worker in workers]
+    untraced, traced = medians[::2], medians[1::2]
+    low, high = ratio_interval(traced, untraced)
+    print(f"Python alone: {sum(traced) / sum(untraced):.3f}x ({low:.3f} to {high:.3f})")
 
 
 def print_loads(tracing: dict[str, str], count: int) -> None:
@@ -105,6 +121,7 @@ def main() -> None:
             one, many = (added_nanoseconds([worker, kind, n], tracing) for n in ("1", "16"))
             print(f"{kind:9} {one:+5.1f} ns; with 16 threads {many:+5.1f} ns, {many / one:.2f}x")
         print_start(tracing)
+        print_python(build, tracing)
         for count in (750, 1500, 3000):
             print_loads(tracing, count)
     print_report(build, 500_000)

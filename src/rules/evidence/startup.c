@@ -3,6 +3,7 @@
 #include "common/machine_signs.h"
 #include "model/exceptions.h"
 #include "rules/evidence/verdict.h"
+#include "support/text.h"
 
 enum severity startup_severity(const struct diagnosis *diagnosis)
 {
@@ -16,7 +17,12 @@ static bool has_died_for_lack_of_gpu(const struct process *process)
         return false;
     if (!process_shows_exceptions(process) || process->header.ending == CUDATRACE_ENDING_SIGNAL)
         return true;
-    return exception_gpu_cause(process, process->exception) ||
+    const char *message =
+        field_text(exception_gpu_cause(process, process->exception), FIELD_text, "");
+    return text_matches(message,
+                        "\\b(no|not|without|requires?|needs?|must)\\b|available|driver|libcu|NO_?"
+                        "DEVICE|cuInit",
+                        G_REGEX_CASELESS) ||
            g_str_equal(field_text(process->exception, FIELD_type, ""), "AssertionError");
 }
 

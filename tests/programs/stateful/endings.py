@@ -1,5 +1,6 @@
 """Ways for a Python program to end: endings.py LIBCUDA LIBC10_CUDA CASE [WORD]."""
 
+import builtins
 import ctypes
 import multiprocessing
 import os
@@ -57,6 +58,9 @@ def plain():
 
 
 def own_hook():
+    if sys.version_info < (3, 10):
+        __import__("atexit")
+        start()
     sys.excepthook = lambda *exception: print("the program's hook", exception[0].__name__)
     fail()
 
@@ -152,6 +156,50 @@ def counts_words():
             return "CUDA"
 
     raise Loud(word)
+
+
+def watches():
+    """Prints whatever of its own code runs while it dies."""
+
+    class Odd(Exception):
+        args = property(lambda self: print("args") or ("CUDA " * 100000,))
+        exceptions = property(lambda self: print("exceptions"))
+
+    events = []
+    sys.addaudithook(lambda event, _: events.append(event))
+    try:
+        look_up()
+    except KeyError:
+        traceback.print_exc()
+    print(events.count("object.__getattr__"), "atexit" in sys.modules)
+    raise Odd()
+
+
+def goes_on_first():
+    import code
+
+    code.InteractiveInterpreter().runsource("oops")
+    fail()
+
+
+def in_group():
+    try:
+        fail()
+    except Exception as error:
+        second = error
+    raise builtins.ExceptionGroup("two tasks failed", [ValueError(), second])
+
+
+def names_odd_file():
+    raise RuntimeError(NO_FORK + os.fsdecode(b" \xff"))
+
+
+def quotes_another():
+    try:
+        look_up()
+    except KeyError:
+        earlier = traceback.format_exc()
+    raise RuntimeError(f"{NO_FORK}, after:\n{earlier}")
 
 
 def interrupted():

@@ -15,7 +15,6 @@
 #include "watch/driver.h"
 
 #define MAX_USERS 128
-#define NVML_WITHOUT_ATTACHING 2
 
 /* Some programs run out of memory all the time, and an answer takes milliseconds. */
 #define NANOSECONDS_BETWEEN_QUESTIONS ((uint64_t)2000000000)
@@ -32,7 +31,7 @@ typedef int process_lister(void *device, unsigned *count, struct nvml_process *p
 
 static struct {
     bool was_loaded;
-    int (*start)(unsigned flags);
+    int (*start)(void);
     int (*find_device)(const char *uuid, void **device);
     process_lister *list_computing;
     process_lister *list_drawing;
@@ -58,7 +57,7 @@ static bool load_nvml(void)
         load_error_take(&pending);
         void *library = private_load("libnvidia-ml.so.1");
         if (library) {
-            nvml.start = dlsym(library, "nvmlInitWithFlags");
+            nvml.start = dlsym(library, "nvmlInit_v2");
             nvml.find_device = dlsym(library, "nvmlDeviceGetHandleByUUID");
             nvml.list_computing = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
             nvml.list_drawing = dlsym(library, "nvmlDeviceGetGraphicsRunningProcesses_v3");
@@ -104,8 +103,7 @@ static void ask(int ordinal)
 {
     uint64_t ticks = arch_ticks();
     char uuid[UUID_TEXT_SIZE];
-    if (!driver_device_uuid(ordinal, uuid) || !load_nvml() ||
-        nvml.start(NVML_WITHOUT_ATTACHING) != 0)
+    if (!driver_device_uuid(ordinal, uuid) || !load_nvml() || nvml.start() != 0)
         return;
     char name[48];
     snprintf(name, sizeof name, "GPU-%.8s-%.4s-%.4s-%.4s-%.12s", uuid, uuid + 8, uuid + 12,

@@ -42,6 +42,10 @@ static char *package_of(const struct frame *frame)
     char *installed = text_match(frame->file, "/(?:site|dist)-packages/([^/.]+)");
     if (installed)
         return installed;
+    /* Cython names a file as it was when its package was built. */
+    char *compiled = text_match(frame->file, "^(\\w+)/.*\\.(?:pyx|pxi|pxd)$");
+    if (compiled)
+        return compiled;
     if (is_generated_by_pytorch(frame))
         return g_strdup("torch");
     bool is_standard = text_matches(frame->file, "^<frozen |/lib(64)?/python3\\.\\d+t?/", 0);

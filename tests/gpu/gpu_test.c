@@ -297,7 +297,8 @@ static void make_plain_dumps(void)
               "skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory; %s",
               record_folder(), path, dumps[i][2]);
         const char *before = finding_text(report_of(path), 0);
-        EXPECT_CONTAINS(before, "code: ");
+        EXPECT_CONTAINS(before,
+                        g_str_equal(dumps[i][0], "assertion") ? "failed an assert" : "code: ");
         shell("python3 $TESTS/gpu/shrink_dump.py %s %s", path, dumps[i][1]);
         EXPECT_EQUAL(finding_text(report_of(path), 0), before);
     }

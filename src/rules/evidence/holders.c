@@ -78,3 +78,8 @@ GPtrArray *holders_by_place(const struct process *process, const struct field_li
 {
     return sum_up(process, holdings, FIELD_origin, name_place);
 }
+
+bool holder_is_pytorch(const struct holder *holder)
+{
+    return holder->framework && g_str_equal(holder->framework->name, "PyTorch");
+}

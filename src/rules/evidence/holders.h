@@ -12,6 +12,8 @@ struct holder {
     char *line;                        /* for a place, without the function that was called there */
 };
 
+bool holder_is_pytorch(const struct holder *holder);
+
 /* Each gives a list of struct holder, the largest first, which the caller frees. */
 
 /* A framework, one of NVIDIA's products, or else a file. */

@@ -28,11 +28,6 @@ static uint64_t sum_of(const GArray *neighbours)
     return sum;
 }
 
-static bool is_pytorch(const struct holder *holder)
-{
-    return holder->framework && g_str_equal(holder->framework->name, "PyTorch");
-}
-
 static void divide_rest(struct memory_account *account, uint64_t rest)
 {
     uint64_t own = account->neighbours.own;
@@ -61,7 +56,7 @@ void memory_account_init(struct memory_account *account, const struct diagnosis 
     };
     neighbours_init(&account->neighbours, diagnosis, shortage);
     FOR_EACH(const struct holder *, library, account->libraries) {
-        if (is_pytorch(library) && shortage->in_tensors)
+        if (holder_is_pytorch(library) && shortage->in_tensors)
             account->cached_unused =
                 MIN(shortage->cached_unused
                         ?: library->bytes - MIN(library->bytes, shortage->in_tensors),
@@ -104,7 +99,7 @@ static void add_own_parts(const struct memory_account *account, const struct sho
     for (guint i = 0; i < MIN(account->libraries->len, MAX_NAMED); i++) {
         const struct holder *library = account->libraries->pdata[i];
         uint64_t bytes = take(&left, library->bytes);
-        if (is_pytorch(library) && shortage->in_tensors) {
+        if (holder_is_pytorch(library) && shortage->in_tensors) {
             uint64_t unused = take(&bytes, account->cached_unused);
             add_part(finding, bytes, "PyTorch's live tensors");
             add_part(finding, unused, "PyTorch's cache, unused");

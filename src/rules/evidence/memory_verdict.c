@@ -187,6 +187,14 @@ static char *judge_full(const struct inquiry *inquiry)
                : g_strdup("");
 }
 
+/* A process may have loaded PyTorch and work in CuPy. */
+static bool is_mostly_pytorch(const struct process *process, const struct memory_account *account)
+{
+    const struct holder *largest = account->libraries->len ? account->libraries->pdata[0] : NULL;
+    return largest && largest->framework ? holder_is_pytorch(largest)
+                                         : process_uses_pytorch(process);
+}
+
 char *memory_verdict_apply(const struct process *process, const struct shortage *shortage,
                            const struct memory_account *account, struct finding *finding)
 {
@@ -203,7 +211,7 @@ char *memory_verdict_apply(const struct process *process, const struct shortage 
         {"full", judge_full},
     };
     const struct inquiry inquiry = {process, shortage, account, finding,
-                                    process_uses_pytorch(process)};
+                                    is_mostly_pytorch(process, account)};
     size_t i = 0;
     char *ending = NULL;
     while (!(ending = reasons[i].judge(&inquiry)))

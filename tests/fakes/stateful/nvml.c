@@ -11,9 +11,9 @@ struct process {
     unsigned instances[2];
 };
 
-int nvmlInitWithFlags(unsigned flags)
+int nvmlInit_v2(void)
 {
-    return !flags || !getenv("GPU_USERS");
+    return !getenv("GPU_USERS");
 }
 
 int nvmlShutdown(void)

@@ -137,7 +137,7 @@ static bool is_inside_hooked_call(const struct thread *thread)
     return false;
 }
 
-void gpu_users_record(struct thread *thread)
+__attribute__((cold, noinline)) void gpu_users_record(struct thread *thread)
 {
     struct crowding crowding = thread->history.crowding;
     if (!crowding.bytes || is_inside_hooked_call(thread))

@@ -154,6 +154,22 @@ struct hook_target hook_enter(struct call_frame *frame, size_t stub)
     return target;
 }
 
+/* Apart, like observe_before. */
+__attribute__((noinline)) static void record_end(struct thread *thread, struct function *function,
+                                                 const struct call_frame *frame, int32_t result)
+{
+    guard_enter(frame);
+    call_end(thread, &(struct call){.function = function,
+                                    .arguments = (const char *)frame,
+                                    .witness = SEEN_BY_HOOK,
+                                    .depth = frame->depth,
+                                    .result = result,
+                                    .is_injected = frame->injected != 0});
+    if (UNLIKELY(result != 0))
+        gpu_users_record(thread);
+    guard_leave();
+}
+
 void hook_leave(struct call_frame *frame)
 {
     if (UNLIKELY(frame->injected))
@@ -166,18 +182,8 @@ void hook_leave(struct call_frame *frame)
         return;
     struct function *function = thread->open_calls[frame->depth].function;
     int32_t result = (int32_t)frame->result[0];
-    if (call_close_if_routine(thread, function, frame->depth, result))
-        return;
-    guard_enter(frame);
-    call_end(thread, &(struct call){.function = function,
-                                    .arguments = (const char *)frame,
-                                    .witness = SEEN_BY_HOOK,
-                                    .depth = frame->depth,
-                                    .result = result,
-                                    .is_injected = frame->injected != 0});
-    if (UNLIKELY(result != 0))
-        gpu_users_record(thread);
-    guard_leave();
+    if (!call_close_if_routine(thread, function, frame->depth, result))
+        record_end(thread, function, frame, result);
 }
 
 /* The trampoline's personality routine: an exception or a cancellation is passing through. */

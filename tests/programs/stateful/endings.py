@@ -58,7 +58,7 @@ def plain():
 
 
 def own_hook():
-    if sys.version_info < (3, 10):
+    if sys.version_info < (3, 10):  # noqa: UP036, the suite also runs on older interpreters
         __import__("atexit")
         start()
     sys.excepthook = lambda *exception: print("the program's hook", exception[0].__name__)

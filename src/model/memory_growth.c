@@ -170,6 +170,28 @@ static GArray *find_repeats(const struct history *history, guint start, uint64_t
     return steps;
 }
 
+/* The stack that comes back least often, and so once in a pass and not once in a layer. */
+static uint64_t find_rarest_stack(const struct history *history, guint start)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    for (guint i = start; i < history->work->len; i++) {
+        void *key = GSIZE_TO_POINTER(sample_at(history->work, i)->value);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
+        g_hash_table_insert(counts, key, GUINT_TO_POINTER(count + 1));
+    }
+    uint64_t rarest = 0;
+    guint fewest = G_MAXUINT;
+    for (guint i = start; i < history->work->len; i++) {
+        uint64_t stack = sample_at(history->work, i)->value;
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GSIZE_TO_POINTER(stack)));
+        if (count >= MIN_STEPS && count < fewest) {
+            rarest = stack;
+            fewest = count;
+        }
+    }
+    return rarest;
+}
+
 /* A model's first piece of work comes once in a pass, unless that too is in a loop over layers. */
 static struct memory_growth *judge_passes(const struct history *history, guint start, guint depth)
 {
@@ -181,7 +203,10 @@ static struct memory_growth *judge_passes(const struct history *history, guint s
         if (g_str_equal(frame->function, "forward"))
             break;
     }
-    g_autoptr(GArray) steps = find_repeats(history, start, sample_at(history->work, start)->value);
+    bool is_first_lost = start == 0 && history->process->header.overwritten_chunks;
+    g_autoptr(GArray) steps = find_repeats(history, start,
+                                           is_first_lost ? find_rarest_stack(history, start)
+                                                         : sample_at(history->work, start)->value);
     return judge_steps(history, steps);
 }
 

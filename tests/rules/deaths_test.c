@@ -49,6 +49,15 @@ Test(deaths, a_status_may_lead_to_a_general_exception_but_not_to_a_key_error)
     expect_ending("status_then_fails mistake", WENT_ON);
 }
 
+Test(deaths, a_framework_may_reword_a_librarys_failure)
+{
+    EXPECT_CONTAINS(expect_ending("rewords_failure at_once", "error[failed-call]"),
+                    "outcome: this raised RuntimeError, which nothing caught\n");
+    expect_ending("rewords_failure other_type", "note[failed-call]");
+    expect_ending("rewords_failure other_line", "note[failed-call]");
+    expect_ending("rewords_failure after_work", "note[failed-call]");
+}
+
 Test(deaths, a_job_that_is_stopped_from_outside_gets_nothing)
 {
     expect_ending("recovers_then_is_killed SIGTERM", "");

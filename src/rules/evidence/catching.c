@@ -1,15 +1,21 @@
 #include "rules/evidence/catching.h"
 
 #include "cuda/frameworks.h"
+#include "cuda/status.h"
 #include "model/exceptions.h"
 #include "model/python_stack.h"
 #include "model/sites.h"
 
+static bool is_same_line(const struct frame *a, const struct frame *b)
+{
+    return a->line == b->line && g_str_equal(a->function, b->function) &&
+           g_str_equal(a->file, b->file);
+}
+
 static bool passes_through(const GPtrArray *traceback, const struct frame *wanted)
 {
     FOR_EACH(const struct frame *, frame, traceback) {
-        if (frame->line == wanted->line && g_str_equal(frame->function, wanted->function) &&
-            g_str_equal(frame->file, wanted->file))
+        if (is_same_line(frame, wanted))
             return true;
     }
     return false;
@@ -25,6 +31,17 @@ static bool was_raised_at(const struct process *process, const struct field_list
                                                   passes_through(traceback, own->pdata[0]));
 }
 
+/* A framework may word a library's failure without naming the GPU, and then no message is kept. */
+static bool rewords_last_failure(const struct process *process, const struct site *site,
+                                 const struct field_list *exception, const GPtrArray *frames)
+{
+    g_autoptr(GPtrArray) traceback = python_frames(process, exception);
+    return site_result(site) == STATUS_OF_LIBRARY &&
+           g_str_equal(field_text(exception, FIELD_type, ""), "RuntimeError") && traceback->len &&
+           is_same_line(traceback->pdata[0], frames->pdata[0]) &&
+           process_activity(process, site_latest(site)->call.record.thread)->last_work < site->last;
+}
+
 const struct field_list *site_uncaught_exception(const struct process *process,
                                                  const struct site *site)
 {
@@ -32,7 +49,8 @@ const struct field_list *site_uncaught_exception(const struct process *process,
         return NULL;
     g_autoptr(GPtrArray) frames = python_frames(process, site_latest(site)->details);
     FOR_EACH(const struct field_list *, exception, process->escaped) {
-        if (frames->len && was_raised_at(process, exception, frames))
+        if (frames->len && (was_raised_at(process, exception, frames) ||
+                            rewords_last_failure(process, site, exception, frames)))
             return exception;
     }
     return NULL;

@@ -25,9 +25,11 @@ static void take(int mebibytes, int cached)
 {
     uint64_t address = 0;
     size_t bytes = size_t(mebibytes) << 20;
-    if (cuMemAlloc_v2(&address, bytes) == 0 || cuMemAlloc_v2(&address, bytes) == 0) {
-        held += mebibytes;
-        return;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (cuMemAlloc_v2(&address, bytes) == 0) {
+            held += mebibytes;
+            return;
+        }
     }
     char text[256];
     snprintf(
@@ -36,6 +38,14 @@ static void take(int mebibytes, int cached)
         "allocated by PyTorch, and %d.00 MiB is reserved by PyTorch but unallocated.",
         mebibytes, held - cached, cached);
     throw c10::OutOfMemoryError(text);
+}
+
+// Calls cublasSgemm_v2 as a framework would. A negative `depth` is refused.
+extern "C" int multiply(int (*gemm)(void *, int, int, int, int, int, void *, void *, int, void *,
+                                    int, void *, void *, int),
+                        int depth)
+{
+    return gemm(&held, 0, 0, 8, 8, depth, nullptr, nullptr, 8, nullptr, 8, nullptr, nullptr, 8);
 }
 
 // Returns the message of a failure, or NULL. `cached` is how much it is to call unused.

@@ -131,12 +131,41 @@ static int nvjitlink_bad_option()
     return CALL("libnvJitLink.so.13", "__nvJitLinkCreate_13_0", &handle, 1, &option) != 0;
 }
 
+static int cublas_row_major()
+{
+    float *matrix = nullptr;
+    float one = 1;
+    cudaMalloc(&matrix, 1 << 22);
+    CALL(CUBLAS, "cublasCreate_v2", &handle);
+    return CALL(CUBLAS, "cublasSgemm_v2", handle, 0, 0, 512, 256, 128, &one, matrix, 128, matrix,
+                256, &one, matrix, 256) != 0;
+}
+
+static int cufft_misaligned()
+{
+    float *samples = nullptr;
+    int plan = 0;
+    cudaMalloc(&samples, 1 << 20);
+    CALL(CUFFT, "cufftPlan1d", &plan, 1024, 0x2a, 4);
+    return CALL(CUFFT, "cufftExecR2C", plan, samples + (operand ? 2 : 1), samples + 8192) != 0;
+}
+
+static int cusolver_wide_svd()
+{
+    float *matrix = nullptr;
+    cudaMalloc(&matrix, 1 << 24);
+    CALL("libcusolver.so.12", "cusolverDnCreate", &handle);
+    return CALL("libcusolver.so.12", "cusolverDnSgesvd", handle, 'A', 'A', 128, 256, matrix, 128,
+                matrix, matrix, 128, matrix, 256, matrix, 1 << 20, matrix, matrix) != 0;
+}
+
 int main(int, char **words)
 {
     return run_case({CASE(cublas_on_full_gpu), CASE(cudnn_on_full_gpu), CASE(cufft_on_full_gpu),
                      CASE(cublas_after_assert), CASE(cublas_bad_argument),
                      CASE(cublas_handle_destroyed), CASE(cudnn_bad_argument), CASE(cufft_bad_size),
                      CASE(cusparse_bad_argument), CASE(cusolver_bad_argument), CASE(nccl_bad_root),
-                     CASE(nvrtc_bad_source), CASE(nvjitlink_bad_option)},
+                     CASE(nvrtc_bad_source), CASE(nvjitlink_bad_option), CASE(cublas_row_major),
+                     CASE(cufft_misaligned), CASE(cusolver_wide_svd)},
                     words);
 }

@@ -110,6 +110,15 @@ def status_then_fails():
     raise RuntimeError(f"status {status}")
 
 
+def rewords_failure():
+    gemm = ctypes.CDLL(sys.argv[1].replace("libcuda.so.1", "libcublas.so.12")).cublasSgemm_v2
+    throw = ctypes.pythonapi.PyErr_SetString
+    kind = ctypes.py_object(TypeError if word == "other_type" else RuntimeError)
+    go_on = launch if word == "after_work" else list
+    _ = allocator.multiply(gemm, -1), go_on(), word == "other_line" or throw(kind, b"got false")
+    raise RuntimeError("no such column")
+
+
 def in_thread():
     thread = threading.Thread(target=start_and_fail)
     thread.start()

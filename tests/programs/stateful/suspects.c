@@ -88,8 +88,9 @@ static uint64_t make_pointer(void)
         return allocate();
     if (is_given("freed-and-mapped") || is_given("mapped-over-freed")) {
         cuMemFree_v2(address);
-        mmap((void *)address, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-        return address + (is_given("freed-and-mapped") ? 0 : 16);
+        void *mapped =
+            mmap((void *)address, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        return (uint64_t)mapped + (is_given("freed-and-mapped") ? 0 : 16);
     }
     if (is_given("registered") || is_given("unregistered"))
         cuMemHostRegister_v2(host, sizeof host, HOST_REGISTER_DEVICE_MAP);

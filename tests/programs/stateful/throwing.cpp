@@ -40,7 +40,7 @@ static void leave(int number)
     _exit(number);
 }
 
-int main(int, char **words)
+int main(int, char **words) // NOLINT(bugprone-exception-escape): that is what it is for
 {
     const std::string way = words[1];
     void *handle = nullptr;

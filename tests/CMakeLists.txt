@@ -42,6 +42,7 @@ add_subdirectory(../examples/testing testing)
 configure_file(../examples/testing/test_blur.py testing/ COPYONLY)
 configure_file(../include/cudatrace.h include/cudatrace.h COPYONLY)
 configure_file(../cmake/Cudatrace.cmake cmake/Cudatrace.cmake COPYONLY)
+configure_file(data/recorded/cublas-limits.txt . COPYONLY)
 configure_file(data/recorded/format-1.baseline . COPYONLY)
 configure_file(data/recorded/format-1.cudatrace.gz . COPYONLY)
 

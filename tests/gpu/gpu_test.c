@@ -84,6 +84,7 @@ static void check_mistakes(json_t *report, const char *name)
                                     : limit > 0 && value == limit + 1,
                   "%s: %s has %lld against %lld", name, mistakes[i].kernel, value, limit);
         EXPECT_CONTAINS(finding_text(report, i), " at launches.cu:");
+        EXPECT_LACKS(finding_text(report, i), "join the results"); /* the kernels are its own */
     }
 }
 

@@ -80,6 +80,16 @@ Test(causes, mapped_memory_is_held_until_it_is_unmapped)
         "used: 100 MiB by causes");
 }
 
+Test(causes, a_launch_inside_a_library_is_blamed_only_if_it_broke_a_limit)
+{
+    const char *finding = expect_run("", "causes multiplies_nothing rows", "error[launch-config]");
+    EXPECT_CONTAINS(finding, ", inside cublasSgemm_v2, was launched with grid.x = 0;");
+    EXPECT_CONTAINS(finding, "fix: an input is probably empty");
+    /* Its ldb is too small too, but the library did not refuse it for that. */
+    EXPECT_CONTAINS(expect_run("", "causes multiplies_nothing columns", "error[failed-call]"),
+                    "cublasSgemm_v2 failed with CUBLAS_STATUS_EXECUTION_FAILED");
+}
+
 Test(causes, dropped_tactics_are_no_findings)
 {
     expect_verdict("tries_tactics", "");

@@ -18,6 +18,7 @@ static void broken_limit_destroy(struct broken_limit *broken)
     g_free(broken->clause);
     g_free(broken->detail);
     g_free(broken->fix);
+    g_free(broken->fix_for_caller);
     g_free(broken);
 }
 
@@ -26,7 +27,7 @@ static struct broken_limit *add(GPtrArray *list, const char *name, uint64_t valu
                                 char *clause, char *fix)
 {
     struct broken_limit *broken = g_new(struct broken_limit, 1);
-    *broken = (struct broken_limit){name, value, limit, clause, NULL, fix};
+    *broken = (struct broken_limit){name, value, limit, clause, NULL, fix, NULL};
     g_ptr_array_add(list, broken);
     return broken;
 }
@@ -46,9 +47,12 @@ static void check_empty(const char *what, const uint64_t size[3], GPtrArray *lis
 {
     for (size_t axis = 0; axis < 3; axis++) {
         if (size[axis] == 0) {
-            add(list, g_str_equal(what, "grid") ? "empty-grid" : "empty-block", 0, 1,
+            struct broken_limit *broken = add(
+                list, g_str_equal(what, "grid") ? "empty-grid" : "empty-block", 0, 1,
                 g_strdup_printf("%s.%c = 0; every dimension must be at least 1", what, axes[axis]),
                 g_strdup(EMPTY_LAUNCH_FIX));
+            broken->fix_for_caller = g_strdup("an input is probably empty: check the sizes at this "
+                                              "line, and skip the call if one is 0");
             return;
         }
     }
@@ -68,6 +72,10 @@ static void check_grid(const struct launch *launch, GPtrArray *list)
             g_strdup_printf("keep grid.%c at or below %" PRIu64
                             ": %slet each block loop over several pieces",
                             axes[axis], limit, axis ? "move that dimension to grid.x, or " : ""));
+        broken->fix_for_caller = g_strdup_printf(
+            "this grid follows a size of the input, most often the batch: split that into at least "
+            "%" PRIu64 " parts, and join the results",
+            (size - 1) / MAX(limit, 1) + 1);
         if (size > G_MAXINT32)
             broken->detail = g_strdup_printf(
                 "as a signed int that is %d, so its calculation may have overflowed",

@@ -24,6 +24,7 @@ struct broken_limit {
     char *clause; /* continues "the kernel was launched with " */
     char *detail; /* or NULL */
     char *fix;
+    char *fix_for_caller; /* who cannot change the launch; or NULL */
 };
 
 /* Every limit that the launch breaks, the most basic first. The caller frees the array. */

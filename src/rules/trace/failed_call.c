@@ -1,4 +1,5 @@
 /* Any failure that matters and that no other rule has explained. */
+#include "cuda/argument_rules.h"
 #include "cuda/status.h"
 #include "model/sites.h"
 #include "rules/causes/messages.h"
@@ -41,13 +42,42 @@ static struct finding *finding_for_reasons(const struct diagnosis *diagnosis,
     return finding;
 }
 
+static bool read_argument(const void *data, const char *name, int64_t *value)
+{
+    *value = (int64_t)call_named(data, name, (uint64_t)INT64_MIN);
+    return *value != INT64_MIN;
+}
+
+/* NULL unless a library refused the call, and an argument breaks one of its rules. */
+static struct finding *finding_for_arguments(const struct call *call, enum severity severity)
+{
+    const struct function *function = call->function;
+    if (!status_is_named_like(function->library, call->record.result,
+                              "INVALID_(VALUE|SIZE)|BAD_PARAM|NOT_SUPPORTED"))
+        return NULL;
+    g_autoptr(GPtrArray) list = argument_rules_broken(function->name, read_argument, call);
+    if (list->len == 0)
+        return NULL;
+    const struct broken_argument *first = list->pdata[0];
+    struct finding *finding = finding_create(&rule_failed_call, severity, "%s was refused: %s",
+                                             function->name, first->clause);
+    finding_add_text(finding, "argument", first->name);
+    FOR_EACH(const struct broken_argument *, broken, list) {
+        if (broken != first)
+            finding_add_evidence(finding, "also", "%s", broken->clause);
+    }
+    finding_add_fix(finding, "%s", first->fix);
+    return finding;
+}
+
 static void report(struct diagnosis *diagnosis, const struct site *site, enum severity severity)
 {
     const struct process *process = diagnosis->process;
     const struct occurrence *failure = site_telling(process, site);
     const struct function *function = site_function(site);
     int code = failure->call.record.result;
-    struct finding *worded = finding_for_reasons(diagnosis, failure, severity);
+    struct finding *worded = finding_for_reasons(diagnosis, failure, severity)
+                                 ?: finding_for_arguments(&failure->call, severity);
     struct finding *finding =
         worded ?: failed_call_create(function->name, function->library, code, severity);
     evidence_call(diagnosis, finding, "call", failure);

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "cuda/operations.h"
 #include "cuda/status.h"
 #include "model/kernels.h"
 #include "model/scopes.h"
@@ -7,6 +8,7 @@
 #include "model/stack.h"
 #include "rules/causes/launch_limits.h"
 #include "rules/causes/messages.h"
+#include "rules/evidence/chain.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/verdict.h"
 #include "rules/trace/detectors.h"
@@ -121,9 +123,22 @@ static bool judge(const struct process *process, const struct site *site, enum s
     return true;
 }
 
+static bool is_frameworks_launch(const struct process *process, const struct occurrence *failure)
+{
+    const struct object *caller = occurrence_caller(process, failure);
+    g_autofree char *kernel = kernel_of(process, failure);
+    return kernel_is_of_framework(kernel) ||
+           (caller && library_launches_only_framework_kernels(caller->path));
+}
+
 static void add_fixes(const struct process *process, struct finding *finding,
                       const struct site *site, const GPtrArray *broken)
 {
+    const struct broken_limit *first = broken->len ? broken->pdata[0] : NULL;
+    if (first && first->fix_for_caller && is_frameworks_launch(process, site_first(site))) {
+        finding_add_fix(finding, "%s", first->fix_for_caller);
+        return;
+    }
     FOR_EACH(const struct broken_limit *, limit, broken)
         finding_add_fix(finding, "%s", limit->fix);
     if (broken->len == 0)
@@ -138,16 +153,17 @@ static void add_fixes(const struct process *process, struct finding *finding,
         finding_add_fix(finding, "check the launch where it is made, with cudaGetLastError");
 }
 
-static void report_launch(struct diagnosis *diagnosis, const struct occurrence *failure,
-                          const GPtrArray *broken, enum severity severity, uint64_t count)
+/* `place` follows the kernel's name in the title. */
+static struct finding *finding_for_launch(const struct process *process,
+                                          const struct occurrence *failure, const GPtrArray *broken,
+                                          enum severity severity, const char *place)
 {
-    const struct process *process = diagnosis->process;
     const struct launch launch = launch_of(process, failure);
     const struct broken_limit *first = broken->len ? broken->pdata[0] : NULL;
     g_autofree char *kernel = kernel_of(process, failure);
     struct finding *finding =
-        first ? finding_create(&rule_launch_config, severity, "%s was launched with %s", kernel,
-                               first->clause)
+        first ? finding_create(&rule_launch_config, severity, "%s%s was launched with %s", kernel,
+                               place, first->clause)
               : finding_create(&rule_launch_config, severity, "%s could not be launched: %s",
                                kernel, status_find(CUDA_LIBRARY_RUNTIME, launch.result)->meaning);
     finding_add_text(finding, "kernel", kernel);
@@ -160,6 +176,16 @@ static void report_launch(struct diagnosis *diagnosis, const struct occurrence *
         if (limit->detail)
             finding_add_evidence(finding, "detail", "%s", limit->detail);
     }
+    return finding;
+}
+
+static void report_launch(struct diagnosis *diagnosis, const struct occurrence *failure,
+                          const GPtrArray *broken, enum severity severity, uint64_t count)
+{
+    const struct process *process = diagnosis->process;
+    const struct broken_limit *first = broken->len ? broken->pdata[0] : NULL;
+    g_autofree char *kernel = kernel_of(process, failure);
+    struct finding *finding = finding_for_launch(process, failure, broken, severity, "");
     evidence_failure(diagnosis, finding, failure);
     finding->count = count;
     if (!first)
@@ -206,6 +232,34 @@ static void examine_launches(struct diagnosis *diagnosis, const struct site *sit
             report_launch(diagnosis, site->failures->pdata[i], verdicts->pdata[i], severity,
                           alike == verdicts->len ? site->count : alike);
     }
+}
+
+/* A library's call that failed because a launch inside it broke a limit. */
+static void examine_library_call(struct diagnosis *diagnosis, const struct site *site)
+{
+    const struct process *process = diagnosis->process;
+    struct chain chain;
+    enum severity severity = SEVERITY_NOTE;
+    if (!chain_find(diagnosis, site, status_may_be_over_limit, &chain) ||
+        !chain_is_disguised(&chain) || chain.cause->call.function->class != CLASS_LAUNCH ||
+        !chain.cause->call.record.value_count ||
+        !site_matters(diagnosis->run, process, site, &severity))
+        return;
+    const struct launch launch = launch_of(process, chain.cause);
+    g_autoptr(GPtrArray) broken = launch_broken_limits(&launch);
+    if (broken->len == 0)
+        return;
+    const struct broken_limit *first = broken->pdata[0];
+    g_autofree char *place = g_strdup_printf(", inside %s,", site_function(site)->name);
+    struct finding *finding = finding_for_launch(process, chain.cause, broken, severity, place);
+    evidence_call(diagnosis, finding, "call", chain.seen);
+    evidence_failure(diagnosis, finding, chain.seen);
+    evidence_outcome(diagnosis, finding, site);
+    finding_add_fix(finding, "%s",
+                    first->fix_for_caller
+                        ?: "the library chose this launch: try a smaller input, or a release of "
+                           "the library that supports this GPU");
+    chain_report(diagnosis, finding, &chain);
 }
 
 static void examine_opt_in(struct diagnosis *diagnosis, const struct site *site)
@@ -304,6 +358,7 @@ void detect_launch_config(struct diagnosis *diagnosis)
         if (site_is_outermost(site) && site_function(site)->class == CLASS_LAUNCH &&
             !diagnosis_is_explained(diagnosis, site) && status_may_be_over_limit(site_result(site)))
             examine_launches(diagnosis, site);
+        examine_library_call(diagnosis, site);
     }
     FOR_EACH(const struct site *, site, diagnosis->process->sites) {
         if (is_refused_opt_in(site) && !diagnosis_is_explained(diagnosis, site))

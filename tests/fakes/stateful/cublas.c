@@ -33,7 +33,9 @@ int cublasSgemm_v2(void *handle, int transpose_a, int transpose_b, int m, int n,
         return INVALID_VALUE;
     if (k == 0)
         return NOT_SUPPORTED;
-    return cuLaunchKernel(getenv("FAULTING") ?: "gemm", 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL)
+    unsigned shared = n == 0; /* which the driver refuses, though it is within the limits */
+    return cuLaunchKernel(getenv("FAULTING") ?: "gemm", m != 0, 1, 1, 1, 1, 1, shared, NULL, NULL,
+                          NULL)
                ? EXECUTION_FAILED
                : 0;
 }

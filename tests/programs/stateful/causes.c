@@ -95,6 +95,14 @@ static int pins_too_much(void)
     return cuMemAllocHost_v2(&handle, DEVICE_BYTES);
 }
 
+static int multiplies_nothing(void)
+{
+    int m = is_given("rows") ? 0 : 8;
+    int n = is_given("columns") ? 0 : 9;
+    cublasCreate_v2(&handle);
+    return cublasSgemm_v2(handle, 0, 0, m, n, 8, NULL, NULL, m, NULL, n, NULL, NULL, m);
+}
+
 static int tries_tactics(void)
 {
     cublasCreate_v2(&handle);
@@ -293,6 +301,7 @@ int main(int count, char **arguments)
     static const struct scenario scenarios[] = {
         SCENARIO(runs_out),
         SCENARIO(runs_out_in_library),
+        SCENARIO(multiplies_nothing),
         SCENARIO(allocates),
         SCENARIO(waits_for_sibling),
         SCENARIO(copies_to_nothing),

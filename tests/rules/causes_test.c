@@ -82,6 +82,7 @@ Test(causes, mapped_memory_is_held_until_it_is_unmapped)
 
 Test(causes, a_launch_inside_a_library_is_blamed_only_if_it_broke_a_limit)
 {
+    /* The stand-in first fails to get a workspace, and does without. */
     const char *finding = expect_run("", "causes multiplies_nothing rows", "error[launch-config]");
     EXPECT_CONTAINS(finding, ", inside cublasSgemm_v2, was launched with grid.x = 0;");
     EXPECT_CONTAINS(finding, "fix: an input is probably empty");

@@ -35,6 +35,22 @@ static const struct occurrence *find_inside(const struct process *process,
     return found;
 }
 
+/* A library may do without a workspace, say, and then fail to launch for another reason. */
+static bool is_outlived(const struct process *process, const struct occurrence *outer,
+                        const struct occurrence *inner, status_test *test)
+{
+    FOR_EACH(const struct site *, site, process->sites) {
+        if (site_function(site)->class != CLASS_LAUNCH || test(site_result(site)))
+            continue;
+        FOR_EACH(const struct occurrence *, failure, site->failures) {
+            if (occurrence_encloses(outer, failure) &&
+                failure->call.record.start > inner->call.record.end)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool chain_find(const struct diagnosis *diagnosis, const struct site *site, status_test *test,
                 struct chain *chain)
 {
@@ -47,6 +63,8 @@ bool chain_find(const struct diagnosis *diagnosis, const struct site *site, stat
     if (is_library ? !call_may_pass_failure_on(&seen->call) : !test(site_result(site)))
         return false;
     const struct occurrence *inner = find_inside(process, seen, test);
+    if (inner && is_library && is_outlived(process, seen, inner, test))
+        return false;
     *chain = (struct chain){site, seen, inner ? inner : seen};
     return inner || !is_library;
 }

@@ -84,9 +84,18 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device)
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    const int values[256] = {[33] = 0x40 + device,
+    const int values[256] = {[1] = 1024,
+                             1024,
+                             1024,
+                             64,
+                             1 << 30,
+                             65535,
+                             65535,
+                             49152, /* a launch's limits */
+                             [33] = 0x40 + device,
                              [75] = 9,
                              [88] = getenv("PAGEABLE") != NULL,
+                             [97] = 65536,
                              [DEVICE_ATTRIBUTE_MPS] = getenv("MPS") != NULL};
     *value = values[attribute];
     return 0;

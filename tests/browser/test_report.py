@@ -70,7 +70,9 @@ def test_the_finding_comes_first_with_its_causes(show):
     )
     expect(page.locator("article h3")).to_contain_text("blur_rows(float*) was launched with 2048")
     expect(page.locator("article dt")).to_have_text(["launch", "from", "blamed", "fix", "fix"])
-    expect(page.locator("#machine")).to_contain_text("NVIDIA H100 80GB HBM3, compute capability 9.0")
+    expect(page.locator("#machine")).to_contain_text(
+        "NVIDIA H100 80GB HBM3, compute capability 9.0"
+    )
     expect(page.locator("#libraries tr", has_text="libcuda.so.580").first).to_contain_text(
         "libcudart.so.12, with dlopen"
     )

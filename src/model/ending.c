@@ -32,7 +32,7 @@ char *process_describe_status(const struct process *process)
 char *process_describe_ending(const struct process *process)
 {
     g_autofree char *status = process_describe_status(process);
-    const struct process *raiser = process->command ?: process;
+    const struct process *raiser = process_program(process);
     if (!raiser->exception)
         return g_steal_pointer(&status);
     const struct field_list *source = exception_source(raiser, raiser->exception);

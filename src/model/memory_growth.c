@@ -36,11 +36,6 @@ static const struct frame *from_outside(const GPtrArray *frames, guint index)
     return frames->pdata[frames->len - 1 - index];
 }
 
-static bool is_same_function(const struct frame *a, const struct frame *b)
-{
-    return g_str_equal(a->function, b->function) && g_str_equal(a->file, b->file);
-}
-
 static int measure_depth(const struct history *history, const struct cudatrace_stacks *stacks)
 {
     g_autoptr(field_list) place = place_of_stacks(stacks, NULL);
@@ -48,12 +43,12 @@ static int measure_depth(const struct history *history, const struct cudatrace_s
     if (!history->frames->len)
         return 0;
     if (!frames->len ||
-        !is_same_function(from_outside(frames, 0), from_outside(history->frames, 0)))
+        !python_frames_share_function(from_outside(frames, 0), from_outside(history->frames, 0)))
         return OTHER_THREAD;
     guint depth = 0;
-    while (depth < MIN(frames->len, history->frames->len) &&
-           is_same_function(from_outside(frames, depth), from_outside(history->frames, depth)) &&
-           from_outside(frames, depth)->line == from_outside(history->frames, depth)->line)
+    while (
+        depth < MIN(frames->len, history->frames->len) &&
+        python_frames_share_line(from_outside(frames, depth), from_outside(history->frames, depth)))
         depth++;
     return (int)depth;
 }
@@ -171,17 +166,17 @@ static GArray *find_repeats(const struct history *history, guint start, uint64_t
 }
 
 /* The stack that comes back least often, and so once in a pass and not once in a layer. */
-static uint64_t find_rarest_stack(const struct history *history, guint start)
+static uint64_t find_rarest_stack(const struct history *history)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-    for (guint i = start; i < history->work->len; i++) {
+    for (guint i = 0; i < history->work->len; i++) {
         void *key = GSIZE_TO_POINTER(sample_at(history->work, i)->value);
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key));
         g_hash_table_insert(counts, key, GUINT_TO_POINTER(count + 1));
     }
     uint64_t rarest = 0;
     guint fewest = G_MAXUINT;
-    for (guint i = start; i < history->work->len; i++) {
+    for (guint i = 0; i < history->work->len; i++) {
         uint64_t stack = sample_at(history->work, i)->value;
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GSIZE_TO_POINTER(stack)));
         if (count >= MIN_STEPS && count < fewest) {
@@ -205,7 +200,7 @@ static struct memory_growth *judge_passes(const struct history *history, guint s
     }
     bool is_first_lost = start == 0 && history->process->header.overwritten_chunks;
     g_autoptr(GArray) steps = find_repeats(history, start,
-                                           is_first_lost ? find_rarest_stack(history, start)
+                                           is_first_lost ? find_rarest_stack(history)
                                                          : sample_at(history->work, start)->value);
     return judge_steps(history, steps);
 }

@@ -308,3 +308,8 @@ uint64_t process_fault_time(const struct process *process)
         return failure->call.record.end;
     return record ? record->ticks : 0;
 }
+
+const struct process *process_program(const struct process *process)
+{
+    return process->command ?: process;
+}

@@ -159,6 +159,9 @@ bool process_has_object(const struct process *process, const char *part);
 
 bool process_uses_pytorch(const struct process *process);
 
+/* A launcher's command, if that has a trace; or else the process itself. */
+const struct process *process_program(const struct process *process);
+
 /* The LOG records from one source. The caller frees the array. */
 GPtrArray *process_log(const struct process *process, const char *source);
 

@@ -124,3 +124,13 @@ const struct frame *python_package_frame(const GPtrArray *frames)
     }
     return NULL;
 }
+
+bool python_frames_share_function(const struct frame *a, const struct frame *b)
+{
+    return g_str_equal(a->function, b->function) && g_str_equal(a->file, b->file);
+}
+
+bool python_frames_share_line(const struct frame *a, const struct frame *b)
+{
+    return a->line == b->line && python_frames_share_function(a, b);
+}

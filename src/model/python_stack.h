@@ -21,3 +21,6 @@ char *python_describe_own(const GPtrArray *frames, guint limit);
 /* The innermost frame of a package between the user's code and the framework, such as a model of
  * transformers. NULL if there is none. */
 const struct frame *python_package_frame(const GPtrArray *frames);
+
+bool python_frames_share_function(const struct frame *a, const struct frame *b);
+bool python_frames_share_line(const struct frame *a, const struct frame *b);

@@ -57,7 +57,7 @@ static char *describe_run(const struct report *report, bool is_verbose)
         text_duration((double)g_get_real_time() / 1e6 - (double)leader->header.start_unix_ns / 1e9);
     /* An error finding has said what the exception means. */
     bool has_error = findings_count(report->findings, SEVERITY_ERROR) > 0;
-    g_autofree char *ending = has_error && !process_died_of_own_mistake(leader->command ?: leader)
+    g_autofree char *ending = has_error && !process_died_of_own_mistake(process_program(leader))
                                   ? process_describe_status(leader)
                                   : process_describe_ending(leader);
     GString *text = g_string_new("cudatrace: ");
@@ -68,14 +68,14 @@ static char *describe_run(const struct report *report, bool is_verbose)
                                field_text(leader->identity, FIELD_host, "an unknown host"));
     g_string_append_printf(text, ") %s", ending);
     if (!report->findings->len)
-        append_last_call(text, leader->command ?: leader);
+        append_last_call(text, process_program(leader));
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }
 
 /* Behind a shell or torchrun, the run's own status does not say what ended it. */
 static void add_first_exception(GPtrArray *sentences, const struct run *run)
 {
-    const struct process *leader = run_leader(run)->command ?: run_leader(run);
+    const struct process *leader = process_program(run_leader(run));
     const struct process *first = NULL;
     FOR_EACH(const struct process *, process, run->processes) {
         if (process->exception && (!first || process_unix_time(process, process->exception->ticks) <

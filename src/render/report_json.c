@@ -131,7 +131,7 @@ json_t *run_json(const struct run *run)
         json_object_set_new(
             json, leader->header.ending == CUDATRACE_ENDING_EXIT ? "exit_status" : "signal",
             json_integer(leader->header.status));
-    const struct process *program = leader->command ?: leader;
+    const struct process *program = process_program(leader);
     if (program->exception)
         json_object_set_new(json, "exception", exception_json(program, program->exception));
     return json;

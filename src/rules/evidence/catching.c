@@ -6,26 +6,19 @@
 #include "model/python_stack.h"
 #include "model/sites.h"
 
-static bool is_same_line(const struct frame *a, const struct frame *b)
-{
-    return a->line == b->line && g_str_equal(a->function, b->function) &&
-           g_str_equal(a->file, b->file);
-}
-
 static bool passes_through(const GPtrArray *traceback, const struct frame *wanted)
 {
     FOR_EACH(const struct frame *, frame, traceback) {
-        if (is_same_line(frame, wanted))
+        if (python_frames_share_line(frame, wanted))
             return true;
     }
     return false;
 }
 
 /* Some frameworks take their own frames out of a traceback. */
-static bool was_raised_at(const struct process *process, const struct field_list *exception,
+static bool was_raised_at(const struct field_list *exception, const GPtrArray *traceback,
                           const GPtrArray *frames)
 {
-    g_autoptr(GPtrArray) traceback = python_frames(process, exception);
     g_autoptr(GPtrArray) own = python_own_frames(frames);
     return field_bytes(exception, FIELD_text) && (passes_through(traceback, frames->pdata[0]) ||
                                                   passes_through(traceback, own->pdata[0]));
@@ -33,12 +26,12 @@ static bool was_raised_at(const struct process *process, const struct field_list
 
 /* A framework may word a library's failure without naming the GPU, and then no message is kept. */
 static bool rewords_last_failure(const struct process *process, const struct site *site,
-                                 const struct field_list *exception, const GPtrArray *frames)
+                                 const struct field_list *exception, const GPtrArray *traceback,
+                                 const GPtrArray *frames)
 {
-    g_autoptr(GPtrArray) traceback = python_frames(process, exception);
     return site_result(site) == STATUS_OF_LIBRARY &&
            g_str_equal(field_text(exception, FIELD_type, ""), "RuntimeError") && traceback->len &&
-           is_same_line(traceback->pdata[0], frames->pdata[0]) &&
+           python_frames_share_line(traceback->pdata[0], frames->pdata[0]) &&
            process_activity(process, site_latest(site)->call.record.thread)->last_work < site->last;
 }
 
@@ -49,8 +42,9 @@ const struct field_list *site_uncaught_exception(const struct process *process,
         return NULL;
     g_autoptr(GPtrArray) frames = python_frames(process, site_latest(site)->details);
     FOR_EACH(const struct field_list *, exception, process->escaped) {
-        if (frames->len && (was_raised_at(process, exception, frames) ||
-                            rewords_last_failure(process, site, exception, frames)))
+        g_autoptr(GPtrArray) traceback = python_frames(process, exception);
+        if (frames->len && (was_raised_at(exception, traceback, frames) ||
+                            rewords_last_failure(process, site, exception, traceback, frames)))
             return exception;
     }
     return NULL;

@@ -145,8 +145,8 @@ static char *judge_growth(const struct inquiry *inquiry)
         finding_add_fix(
             finding,
             "look for a list, a sum or a cache that keeps each step's results, and with them the "
-            "whole "
-            "graph: keep loss.item() or output.detach().cpu(), and evaluate under torch.no_grad()");
+            "whole graph: keep loss.item() or output.detach().cpu(), and evaluate under "
+            "torch.no_grad()");
     else
         finding_add_fix(finding, "free what that line allocates before the next step, or allocate "
                                  "it once and use it again");

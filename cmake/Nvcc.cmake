@@ -10,6 +10,13 @@ if(NOT CUDATRACE_TOOLKIT)
   set(CUDATRACE_TOOLKIT ${toolkit} CACHE PATH "" FORCE)
 endif()
 
+set(CUDATRACE_TENSORRT "" CACHE PATH "A TensorRT with include and lib, for its example, benchmark and GPU tests")
+file(GLOB tensorrt_libraries ${CUDATRACE_TENSORRT}/lib/libnvinfer.so.? ${CUDATRACE_TENSORRT}/lib/libnvinfer.so.??
+  ${CUDATRACE_TENSORRT}/lib/libnvonnxparser.so.? ${CUDATRACE_TENSORRT}/lib/libnvonnxparser.so.??)
+list(TRANSFORM tensorrt_libraries PREPEND -Xlinker=)
+set(TENSORRT_OPTIONS -isystem ${CUDATRACE_TENSORRT}/include -Wno-deprecated-declarations
+  -Xlinker=--as-needed,--allow-shlib-undefined ${tensorrt_libraries} CACHE INTERNAL "")
+
 # Sets `variable` to the file of `toolkit` that matches `pattern`, or to nothing.
 function(toolkit_file variable toolkit pattern)
   file(GLOB found ${toolkit}/lib64/${pattern} ${toolkit}/lib/${pattern}

@@ -142,6 +142,8 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_BAD_ACCESS = 295,
     CUDATRACE_RECORD_CORE = 296,
     CUDATRACE_RECORD_EXCEPTION = 297,
+    CUDATRACE_RECORD_TENSORRT_CALL = 298,
+    CUDATRACE_RECORD_TENSOR = 299,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 

@@ -2,6 +2,7 @@ include(Nvcc)
 enable_language(CXX)
 
 set(CUDATRACE_EXTRA_TOOLKITS "" CACHE STRING "Toolkits of other major versions to build the GPU tests with")
+set(CUDATRACE_TENSORRT_HEADERS "" CACHE STRING "Include folders of TensorRT releases, to hold its layouts against")
 set(CUDATRACE_EXTRA_RUNTIMES "" CACHE STRING "More libcudart files to test against")
 set(CUDATRACE_OLDER_RUNTIME "" CACHE FILEPATH "The libcudart of CUDA 13.0.48, to swap for PyTorch's")
 set(CUDATRACE_PYTHONS "" CACHE STRING "Python interpreters to read stacks from, beside python3")
@@ -109,6 +110,15 @@ add_library(abi_check OBJECT unit/abi_check.c)
 target_include_directories(abi_check SYSTEM PRIVATE ${CUDA_HEADERS} ${CUPTI_HEADERS} ${NVTX_HEADERS})
 target_link_libraries(abi_check PRIVATE project_options)
 
+foreach(headers ${CUDATRACE_TENSORRT_HEADERS})
+  string(MAKE_C_IDENTIFIER "tensorrt_abi_check ${headers}" name)
+  nvcc_build(${here}/CMakeFiles/${name} TOOLKIT ${CUDATRACE_TOOLKIT} RUNTIME static
+    SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/unit/tensorrt_abi_check.cu
+    HEADERS ${PROJECT_SOURCE_DIR}/src/common/tensorrt_abi.h
+    OPTIONS -x=c++ -std=c++17 -isystem ${headers} -Xcompiler=-Wno-deprecated-declarations)
+  add_custom_target(run_${name} ALL ${here}/CMakeFiles/${name} DEPENDS ${here}/CMakeFiles/${name})
+endforeach()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 file(GLOB sources CONFIGURE_DEPENDS */*_test.c harness/*.c gpu/gpu_cases.c)
@@ -146,5 +156,5 @@ endif()
 set_tests_properties(browser endings endurance frameworks hangs jobs layers packages python real_logs resolver sandbox service
   PROPERTIES LABELS slow)
 # These need the GPU, or its memory, to themselves.
-set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_memory gpu_service real_libraries PROPERTIES RESOURCE_LOCK gpu)
-set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_memory gpu_service PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")
+set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_memory gpu_service gpu_tensorrt real_libraries PROPERTIES RESOURCE_LOCK gpu)
+set_tests_properties(gpu gpu_alone gpu_check gpu_core gpu_memory gpu_service gpu_tensorrt PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

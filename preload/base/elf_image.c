@@ -187,7 +187,8 @@ bool elf_image_store(const struct elf_image *image, const void *slot, uintptr_t 
     void *page = (void *)(address & -page_size);
     int protection = protection_at(image, segment, address, -page_size);
     bool is_protected = !(protection & PROT_WRITE);
-    if (is_protected && mprotect(page, page_size, PROT_READ | PROT_WRITE) != 0)
+    /* Other threads may be running code on the same page. */
+    if (is_protected && mprotect(page, page_size, protection | PROT_WRITE) != 0)
         return false;
     __atomic_store_n((uintptr_t *)address, value, __ATOMIC_RELEASE);
     if (is_protected)

@@ -66,8 +66,11 @@ void settings_init(void)
     settings.pinpoints = number_of(VARIABLE_PINPOINT, false);
     settings.pinpoints_stacks = number_of(VARIABLE_PINPOINT, false) == PINPOINT_STACKS;
     settings.dumps_core = number_of(VARIABLE_CORE, false);
-    settings.follows_ranges = number_of(VARIABLE_NVTX, settings.pinpoints);
-    settings.hears_tensorrt = number_of(VARIABLE_TENSORRT_LOG, false);
+    long ranges = number_of(VARIABLE_NVTX, settings.pinpoints ? NVTX_ALL : NVTX_LAYERS);
+    settings.follows_ranges = ranges == NVTX_ALL;
+    settings.follows_layers = ranges == NVTX_LAYERS;
+    settings.hears_tensorrt = number_of(VARIABLE_TENSORRT_LOG, true);
+    settings.follows_tensorrt = number_of(VARIABLE_TENSORRT_CALLS, true);
     settings.watches_every_runtime = text_of(VARIABLE_CUPTI) || *settings.launcher_file;
     settings.metrics = (unsigned)number_of(VARIABLE_USAGE, 0);
     settings.deletes_clean = number_of(VARIABLE_DELETE_CLEAN, false) && !*settings.launcher_file;

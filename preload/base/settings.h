@@ -24,9 +24,11 @@ struct settings {
     bool uses_cupti;
     bool watches_every_runtime; /* those inside NVIDIA's math libraries too */
     bool follows_ranges;
+    bool follows_layers; /* the ranges of TensorRT alone */
     bool pinpoints;
     bool pinpoints_stacks;
     bool hears_tensorrt;
+    bool follows_tensorrt;
     bool dumps_core;
 };
 

@@ -36,12 +36,15 @@
 #include "watch/communicators.h"
 #include "watch/contexts.h"
 #include "watch/core_settings.h"
+#include "watch/cudnn_table.h"
 #include "watch/holdings.h"
 #include "watch/injections.h"
 #include "watch/marks.h"
 #include "watch/nvtx.h"
 #include "watch/recent_arguments.h"
 #include "watch/resources.h"
+#include "watch/tensorrt_calls.h"
+#include "watch/tensorrt_log.h"
 #include "watch/usage.h"
 
 static bool has_started;
@@ -75,6 +78,10 @@ static void reset_in_child(void)
     injections_reset();
     background_reset();
     triage_reset();
+    cudnn_table_reset();
+    tensorrt_log_reset();
+    tensorrt_calls_reset();
+    tensorrt_objects_reset();
 }
 
 static void note_exit(int status, bool is_handler)

@@ -9,6 +9,7 @@
 #include "watch/capture_observers.h"
 #include "watch/communicators.h"
 #include "watch/contexts.h"
+#include "watch/cudnn_descriptors.h"
 #include "watch/graphs.h"
 #include "watch/injections.h"
 #include "watch/kernel_observers.h"
@@ -45,9 +46,9 @@ static void attach_matching(struct function *function, const struct observer *li
 void observers_prepare(struct function *function)
 {
     const struct observer *const lists[] = {
-        start_observers,        kernel_observers,   context_observers,
-        resource_observers,     capture_observers,  reason_observers,
-        communicator_observers, tensorrt_observers, parameter_observers,
+        start_observers,     kernel_observers,     context_observers,      resource_observers,
+        capture_observers,   reason_observers,     communicator_observers, tensorrt_observers,
+        parameter_observers, descriptor_observers,
     };
     function->may_be_injected = injections_concern(function);
     for (size_t i = 0; i < LENGTH(lists); i++)

@@ -8,6 +8,7 @@
 #include "common/hash.h"
 #include "intercept/pytorch_imports.h"
 #include "intercept/symbol_hooks.h"
+#include "intercept/tensorrt_imports.h"
 #include "process/python_interpreter.h"
 #include "store/session.h"
 #include "store/writer.h"
@@ -166,6 +167,7 @@ static void prepare_new_objects(void)
         if (has_new_hooks)
             symbol_hooks_patch_slots(unprepared.objects[i]);
         pytorch_imports_catch(unprepared.objects[i]);
+        tensorrt_imports_catch(unprepared.objects[i]);
         unprepared.objects[i]->is_prepared = true;
     }
     unprepared.count = 0;

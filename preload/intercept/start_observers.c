@@ -23,14 +23,15 @@ static enum cuda_library hooked_library_at(uintptr_t address)
 }
 
 /* Every copy of the runtime calls cuInit itself, and CUPTI has nothing to add to a hooked one. It
- * slows them all, which is too much to pay for one that works only inside hooked calls. */
+ * slows them all, which is too much to pay for one that works only inside hooked calls, or whose
+ * library logs its failures. */
 static void listen_to_runtime(uintptr_t caller)
 {
     enum cuda_library library = hooked_library_at(caller);
     if (library == CUDA_LIBRARY_RUNTIME)
         return;
     bool works_unseen = !cuda_library_is_high_level(library) || library == CUDA_LIBRARY_NCCL ||
-                        library == CUDA_LIBRARY_TENSORRT;
+                        (library == CUDA_LIBRARY_TENSORRT && !settings.hears_tensorrt);
     if (works_unseen || settings.watches_every_runtime)
         cupti_start(caller);
     else if (!cupti_is_listening())

@@ -41,10 +41,19 @@ static inline uintptr_t call_kernel(const struct call *call)
     return has_kernel ? call_argument(call, (unsigned)call->function->kernel_source) : 0;
 }
 
-/* Whether the outermost call under way is to cuBLAS, cuDNN or the like, and is not this one. */
+/* Whether TensorRT itself makes the call while it runs an engine, and not a plugin. */
+static inline bool call_is_made_by_engine(const struct thread *thread, const struct call *call)
+{
+    struct code_range library = thread->history.engine_run.library;
+    return call->caller - library.start < library.end - library.start;
+}
+
+/* Whether that is so, or the outermost call under way is to cuBLAS, cuDNN or the like and is not
+ * this one. */
 static inline bool call_is_inside_library(const struct thread *thread, const struct call *call)
 {
-    return call->depth > 0 && cuda_library_is_high_level(thread->open_calls[0].function->library);
+    return call_is_made_by_engine(thread, call) ||
+           (call->depth > 0 && cuda_library_is_high_level(thread->open_calls[0].function->library));
 }
 
 /* What a hooked function that returns an address has returned. */

@@ -42,7 +42,8 @@ static struct call_site *make_room(struct call_site *set)
     return &set[hash_mix(0, arch_ticks()) % SET_SIZE];
 }
 
-__attribute__((noinline)) static uint32_t learn(struct thread *thread, uint64_t key)
+__attribute__((noinline)) static uint32_t learn(struct thread *thread, uint64_t key,
+                                                const char *function)
 {
     if (!settings.pinpoints && !ration_take(&thread->call_site_walks))
         return 0;
@@ -56,7 +57,7 @@ __attribute__((noinline)) static uint32_t learn(struct thread *thread, uint64_t 
     struct stack stack;
     struct call_site site = {.key = key};
     stack_capture_placed(&stack, FRAMES, site.places);
-    site.origin = origin_of(thread, &stack, 0);
+    site.origin = origin_of(function, &stack, 0);
     /* As they lie there, which on aarch64 may be with a signature. */
     for (; site.count < stack.count && site.places[site.count]; site.count++)
         site.addresses[site.count] = *(const uintptr_t *)site.places[site.count];
@@ -65,15 +66,26 @@ __attribute__((noinline)) static uint32_t learn(struct thread *thread, uint64_t 
     return site.origin;
 }
 
-uint32_t call_site_here(struct thread *thread, const struct call *call)
+static inline uint32_t find(struct thread *thread, const void *position, const char *function,
+                            uintptr_t kernel)
 {
-    uint64_t caller = (uint64_t)thread->shared->thread << 16 | thread->open_calls[0].function->id;
-    uint64_t key = (uintptr_t)call->arguments * 0x9e3779b97f4a7c15 +
-                   call_kernel(call) * 0xd1342543de82ef95 + caller * 0xbf58476d1ce4e5b9;
+    uint64_t caller = ((uint64_t)thread->shared->thread << 40) + (uintptr_t)function;
+    uint64_t key = (uintptr_t)position * 0x9e3779b97f4a7c15 + kernel * 0xd1342543de82ef95 +
+                   caller * 0xbf58476d1ce4e5b9;
     const struct call_site *set = thread->call_sites ? set_of(thread, key) : NULL;
     for (size_t way = 0; set && way < SET_SIZE && set[way].key; way++) {
         if (set[way].key == key && is_current(&set[way]))
             return set[way].origin;
     }
-    return learn(thread, key);
+    return learn(thread, key, function);
+}
+
+uint32_t call_site_here(struct thread *thread, const struct call *call)
+{
+    return find(thread, call->arguments, thread->open_calls[0].function->name, call_kernel(call));
+}
+
+uint32_t call_site_at(struct thread *thread, const void *stack_position, const char *function)
+{
+    return find(thread, stack_position, function, 0);
 }

@@ -46,10 +46,9 @@ void origin_add_fields(struct record_builder *record, const struct stack *stack,
         fields_add(record, FIELD_python, "%" PRIu32, python);
 }
 
-uint32_t origin_of(const struct thread *thread, const struct stack *stack, uint32_t python)
+uint32_t origin_of(const char *function, const struct stack *stack, uint32_t python)
 {
-    const struct function *function = thread->open_calls[0].function;
-    uint64_t hash = hash_mix(hash_mix(stack_hash(stack), python), function->id);
+    uint64_t hash = hash_mix(hash_mix(stack_hash(stack), python), (uintptr_t)function);
     LOCKED;
     uint32_t origin = hash_ids_find(&origins.ids, hash);
     if (origin)
@@ -62,18 +61,23 @@ uint32_t origin_of(const struct thread *thread, const struct stack *stack, uint3
 
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_ORIGIN);
     fields_add(record, FIELD_id, "%" PRIu32, origin);
-    fields_add(record, FIELD_function, "%s", function->name);
+    fields_add(record, FIELD_function, "%s", function);
     fields_add(record, FIELD_object, "%" PRIu32, origins.objects[origin]);
     origin_add_fields(record, stack, python);
     writer_end(ALLOTMENT_STACKS);
     return origin;
 }
 
-uint32_t origin_here(const struct thread *thread)
+uint32_t origin_here_in(const char *function)
 {
     struct stack stack;
     stack_capture(&stack);
-    return origin_of(thread, &stack, python_stack_here());
+    return origin_of(function, &stack, python_stack_here());
+}
+
+uint32_t origin_here(const struct thread *thread)
+{
+    return origin_here_in(thread->open_calls[0].function->name);
 }
 
 static uint32_t origin_of_caller(const struct thread *thread, const struct call *call,
@@ -83,7 +87,7 @@ static uint32_t origin_of_caller(const struct thread *thread, const struct call 
     struct stack stack;
     stack.count = 1;
     stack.frames[0] = thread->shared->calls[0].caller ?: call->caller;
-    return origin_of(thread, &stack, python);
+    return origin_of(thread->open_calls[0].function->name, &stack, python);
 }
 
 uint32_t origin_here_sparingly(const struct thread *thread, const struct call *call)

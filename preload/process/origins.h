@@ -17,8 +17,11 @@ uint32_t origin_here_sparingly(const struct thread *thread, const struct call *c
 /* The same, but always with the Python stack, which takes no walk. */
 uint32_t origin_with_python(struct thread *thread, const struct call *call);
 
-/* For a stack that has been walked already. */
-uint32_t origin_of(const struct thread *thread, const struct stack *stack, uint32_t python);
+/* For a function that is no open call, such as a method of TensorRT. Its name is a literal. */
+uint32_t origin_here_in(const char *function);
+
+/* For a stack that has been walked already. The function's name must last. */
+uint32_t origin_of(const char *function, const struct stack *stack, uint32_t python);
 
 struct moment moment_at(const struct thread *thread, uint32_t origin);
 

@@ -38,6 +38,19 @@ struct launch_memo {
     uintptr_t kernel;
 };
 
+struct code_range {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+/* A run of a TensorRT engine. What the library launches in it is put down to the run's place. */
+struct engine_run {
+    struct code_range library; /* empty outside a run */
+    uint32_t origin;
+    uint32_t python;
+    bool has_launched;
+};
+
 /* The part that starts afresh when a new thread takes over the state of one that ended. */
 struct thread_history {
     uint64_t successes; /* recorded ones, polls aside */
@@ -54,6 +67,7 @@ struct thread_history {
     uint64_t reason_ticks;
     uint64_t last_injection;
     struct crowding crowding;
+    struct engine_run engine_run;
     bool is_name_known;
     bool runs_backward_passes;
 };
@@ -74,6 +88,7 @@ struct thread {
 
     /* Made when they are first needed. */
     struct range *ranges;
+    struct variant_pack *variant_pack;
     struct call_site *call_sites;
     struct ration call_site_walks;
 

@@ -12,6 +12,7 @@
 #include "watch/captures.h"
 #include "watch/code_images.h"
 #include "watch/contexts.h"
+#include "watch/cudnn_descriptors.h"
 #include "watch/holdings.h"
 #include "watch/last_error.h"
 #include "watch/launch_limits.h"
@@ -156,6 +157,7 @@ static void describe_state(struct thread *thread, const struct call *call,
     if (status_is_about_device_code(status))
         code_images_describe(call, occurrence);
     captures_describe(occurrence);
+    cudnn_descriptors_describe(thread, call, occurrence);
 }
 
 /* The driver's getters say no in every healthy test, and would use up the sites. */

@@ -29,9 +29,19 @@ static uint32_t native_origin(struct thread *thread, const struct call *call,
 
 void call_stacks_record(struct thread *thread, const struct call *call)
 {
-    struct python_callers python =
-        python_is_absent() ? (struct python_callers){0} : python_callers_find(thread);
-    uint32_t origin = native_origin(thread, call, python);
+    struct python_callers python = {0};
+    uint32_t origin = 0;
+    struct engine_run *run = &thread->history.engine_run;
+    if (UNLIKELY(run->library.start) && call->function->class >= CLASS_LAUNCH)
+        run->has_launched = true;
+    if (UNLIKELY(call_is_made_by_engine(thread, call)) && !settings.pinpoints_stacks) {
+        python.own = run->python;
+        origin = run->origin;
+    } else {
+        if (!python_is_absent())
+            python = python_callers_find(thread);
+        origin = native_origin(thread, call, python);
+    }
     if (!origin && !python.own && !python.is_backward)
         return;
     struct cudatrace_stacks *record = ring_reserve(&thread->ring, sizeof *record);

@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "base/real_functions.h"
 #include "common/abi.h"
+#include "process/hash_ids.h"
 #include "store/session.h"
 
 #define INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
@@ -17,6 +18,7 @@
 #define DOMAIN_SIZE 32
 #define MAX_KEPT_BYTES ((size_t)16 << 20)
 #define DOMAIN_CAPACITY 256
+#define RECENT_NAMES 8192
 
 struct range {
     const char *domain; /* its handle is its name; NULL for the default one */
@@ -25,6 +27,17 @@ struct range {
 };
 
 static bool is_offered;
+static __thread bool is_offered_to_caller;
+
+const char *nvtx_offer_to_caller(const char *name)
+{
+    Dl_info own;
+    if (strcmp(name, INJECTION_VARIABLE) != 0 || session_is_off() ||
+        !real_functions.dladdr((void *)nvtx_offer_injection, &own))
+        return NULL;
+    is_offered_to_caller = true;
+    return own.dli_fname;
+}
 
 /* setenv would not do: bash has its own, which is not ready before its main. */
 void nvtx_offer_injection(void)
@@ -55,12 +68,15 @@ void nvtx_offer_injection(void)
 
 static void copy_name(char *name, int type, const void *text)
 {
+    if (text && type == NVTX_TEXT_REGISTERED) {
+        *(char *)mempcpy(name, text, strnlen(text, NAME_SIZE - 1)) = '\0';
+        return;
+    }
     char narrow[NAME_SIZE + 1] = "";
     const wchar_t *wide = text && type == NVTX_TEXT_WIDE ? text : L"";
     for (size_t i = 0; wide[i] && i < NAME_SIZE; i++)
         narrow[i] = (char)(wide[i] < 0x80 ? wide[i] : '?');
-    bool is_narrow = text && (type == NVTX_TEXT_ASCII || type == NVTX_TEXT_REGISTERED);
-    secrets_copy(name, NAME_SIZE, is_narrow ? text : narrow);
+    secrets_copy(name, NAME_SIZE, text && type == NVTX_TEXT_ASCII ? text : narrow);
 }
 
 static size_t domain_length(const struct range *range)
@@ -97,9 +113,10 @@ static int push(const char *domain, int type, const void *text)
     if (thread && thread->ranges && thread->history.range_count++ < RANGE_CAPACITY) {
         struct range *range = &thread->ranges[thread->history.range_count - 1];
         range->domain = domain;
-        range->start = arch_ticks();
+        range->start = is_offered ? arch_ticks() : 0;
         copy_name(range->name, type, text);
-        record_range(thread, range, 0);
+        if (is_offered)
+            record_range(thread, range, 0);
     } else if (thread) {
         writer_note_full("nested NVTX ranges", false);
     }
@@ -137,7 +154,8 @@ static int pop_in_domain(const char *domain)
     while (found > 0 && found <= RANGE_CAPACITY && thread->ranges[found - 1].domain != domain)
         found--;
     if (found > 0 && count <= RANGE_CAPACITY) {
-        record_range(thread, &thread->ranges[found - 1], arch_ticks());
+        if (is_offered)
+            record_range(thread, &thread->ranges[found - 1], arch_ticks());
         memmove(&thread->ranges[found - 1], &thread->ranges[found],
                 (count - found) * sizeof *thread->ranges);
     }
@@ -161,17 +179,27 @@ static int pop(void)
 static const char *register_text(UNUSED const char *domain, const char *text)
 {
     static size_t kept_bytes;
-    if (session_is_off())
+    /* TensorRT registers its layers' names again for each context. */
+    static const char *recent[RECENT_NAMES];
+    if (session_is_off() || !text)
         return "...";
+    char name[NAME_SIZE];
+    copy_name(name, NVTX_TEXT_ASCII, text);
+    uint64_t hash = 0;
+    for (const char *at = name; *at; at++)
+        hash = hash_mix(hash, (unsigned char)*at);
     LOCKED;
-    char *copy = text && kept_bytes < MAX_KEPT_BYTES ? guard_allocate(NAME_SIZE) : NULL;
-    if (!copy && text)
+    const char **place = &recent[hash % RECENT_NAMES];
+    if (*place && strcmp(*place, name) == 0)
+        return *place;
+    size_t size = strlen(name) + 1;
+    char *copy = kept_bytes < MAX_KEPT_BYTES ? guard_allocate(size) : NULL;
+    if (!copy) {
         writer_note_full("NVTX names", false);
-    if (!copy)
         return "...";
+    }
     kept_bytes += NAME_SIZE;
-    copy_name(copy, NVTX_TEXT_ASCII, text);
-    return copy;
+    return *place = memcpy(copy, name, size);
 }
 
 static const char *create_domain(const char *name)
@@ -211,7 +239,9 @@ EXPORTED int InitializeInjectionNvtx2(table_finder *find_table);
 EXPORTED int InitializeInjectionNvtx2(table_finder *find_table)
 {
     /* A program that is linked with another tool means that tool's. */
-    if (!is_offered) {
+    bool is_meant = is_offered || is_offered_to_caller;
+    is_offered_to_caller = false;
+    if (!is_meant) {
         int (*next)(table_finder *) = dlsym(RTLD_NEXT, "InitializeInjectionNvtx2");
         return next ? next(find_table) : 0;
     }

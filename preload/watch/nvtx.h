@@ -9,6 +9,10 @@
 /* Sets that variable, unless another tool has. Only while the process starts. */
 void nvtx_offer_injection(void);
 
+/* For a copy of NVTX that has found no variable `name`: the value that has it call the preload, or
+ * NULL if that is another variable. Its ranges are named in failures, and not recorded. */
+const char *nvtx_offer_to_caller(const char *name);
+
 /* Pops the ranges that were pushed at that time or later. */
 void nvtx_end_ranges_since(struct thread *thread, uint64_t start);
 

@@ -82,13 +82,18 @@ static int compare_with_mapping(const void *key, const void *item)
     return (address >= mapping->end) - (address < mapping->start);
 }
 
+bool regions_is_host(const struct regions *regions, uintptr_t address)
+{
+    /* This very table may lie where the program has just freed something. */
+    return address - (uintptr_t)regions >= sizeof *regions &&
+           bsearch(&address, regions->mappings, regions->count, sizeof *regions->mappings,
+                   compare_with_mapping);
+}
+
 static const char *look_up(const struct regions *regions, uintptr_t address)
 {
     bool is_allocated = resources_record_around(address);
-    /* This very table may lie where the program has just freed something. */
-    if (address - (uintptr_t)regions >= sizeof *regions &&
-        bsearch(&address, regions->mappings, regions->count, sizeof *regions->mappings,
-                compare_with_mapping))
+    if (regions_is_host(regions, address))
         return is_allocated || address >= LOWEST_SURE_ADDRESS ? "host" : REGION_LOW;
     return is_allocated ? "allocation" : NULL;
 }

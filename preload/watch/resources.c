@@ -14,6 +14,7 @@
 #define BUCKET_COUNT 16384
 #define REMEMBERED_CAPACITY 4096
 #define MAX_LATE_USES 256
+#define FOUND_CAPACITY 1024
 
 static const char type_names[][20] = {"memory", "physical-memory",   "stream", "event",
                                       "handle", "registered-memory", "module"};
@@ -23,6 +24,7 @@ static struct table {
     struct resource entries[RESOURCE_CAPACITY];
     uint32_t buckets[BUCKET_COUNT];
     uint32_t remembered[REMEMBERED_CAPACITY]; /* a queue of those that are gone */
+    uint32_t found[FOUND_CAPACITY]; /* what searches found, by the address that they were for */
     uint32_t remembered_count;
     uint32_t last_used;
     uint32_t first_free;
@@ -30,7 +32,13 @@ static struct table {
     uint64_t unfollowed_memory_came;
 } * table;
 
+static uint64_t release_count;
 uintptr_t destroyed_handles[DESTROYED_CAPACITY];
+
+uint64_t resources_release_count(void)
+{
+    return __atomic_load_n(&release_count, __ATOMIC_RELAXED);
+}
 
 void resources_reset(void)
 {
@@ -84,10 +92,18 @@ static void release(uint32_t index)
     table->first_free = index;
 }
 
+static bool has_addresses(const struct resource *resource)
+{
+    return resource->type == RESOURCE_MEMORY || resource->type == RESOURCE_REGISTERED_MEMORY ||
+           resource->is_mapped;
+}
+
 static void end(struct resource *entry, struct moment gone, enum memory_change change)
 {
     usage_change_memory(entry, change);
     entry->gone = gone;
+    if (has_addresses(entry))
+        __atomic_store_n(&release_count, release_count + 1, __ATOMIC_RELAXED);
     holdings_change(entry->device, entry->made.origin, -(int64_t)entry->size);
     if (is_crash_prone(entry->type))
         __atomic_store_n(destroyed_place(entry->handle), entry->handle, __ATOMIC_RELAXED);
@@ -104,8 +120,10 @@ static uint32_t take_entry(void)
         table->first_free = table->entries[index].next;
     else if (table->last_used + 1 < RESOURCE_CAPACITY)
         index = ++table->last_used;
-    if (!index)
+    if (!index) {
         writer_note_gap_once("too-many-resources");
+        resources_note_unfollowed_memory();
+    }
     return index;
 }
 
@@ -164,12 +182,6 @@ static const struct resource *find_memory_around(uintptr_t address)
             found = entry;
     }
     return found;
-}
-
-static bool has_addresses(const struct resource *resource)
-{
-    return resource->type == RESOURCE_MEMORY || resource->type == RESOURCE_REGISTERED_MEMORY ||
-           resource->is_mapped;
 }
 
 static void add_fields(struct record_builder *record, const struct resource *resource)
@@ -259,15 +271,52 @@ static bool is_known_place(const struct resource *entry)
            lasted_until(entry) > table->unfollowed_memory_came;
 }
 
+static uint32_t *found_for(uintptr_t address)
+{
+    return &table->found[hash_mix(0, address >> 20) % FOUND_CAPACITY];
+}
+
+static bool holds_now(const struct resource *entry, uintptr_t address)
+{
+    return entry && is_known_place(entry) && !entry->gone.ticks &&
+           address - entry->handle < entry->size;
+}
+
+const struct resource *resources_recall_memory(uintptr_t address)
+{
+    const struct resource *entry = find(RESOURCE_MEMORY, address);
+    if (table && !holds_now(entry, address))
+        entry = &table->entries[*found_for(address)];
+    return holds_now(entry, address) ? entry : NULL;
+}
+
+const struct resource *resources_search_memory(uintptr_t address)
+{
+    const struct resource *found = NULL;
+    for (uint32_t index = 1; table && index <= table->last_used; index++) {
+        const struct resource *entry = &table->entries[index];
+        if (address - entry->handle < entry->size && is_known_place(entry) &&
+            (!found || lasted_until(entry) > lasted_until(found)))
+            found = entry;
+    }
+    if (found)
+        *found_for(address) = (uint32_t)(found - table->entries);
+    return found;
+}
+
+void resources_add_memory_fields(struct record_builder *record, const struct resource *memory)
+{
+    add_fields(record, memory);
+    if (memory->device >= 0)
+        fields_add(record, FIELD_device, "%d", memory->device);
+}
+
 static void record_allocation(struct resource *entry)
 {
     if (entry->is_recorded)
         return;
     entry->is_recorded = true;
-    struct record_builder *record = writer_begin(CUDATRACE_RECORD_ALLOCATION);
-    add_fields(record, entry);
-    if (entry->device >= 0)
-        fields_add(record, FIELD_device, "%d", entry->device);
+    resources_add_memory_fields(writer_begin(CUDATRACE_RECORD_ALLOCATION), entry);
     writer_end(ALLOTMENT_ARGUMENTS);
 }
 

@@ -15,6 +15,14 @@ const struct resource *resources_find(enum resource_type type, uintptr_t handle)
 /* The process has been given memory of a size that the call does not tell. */
 void resources_note_unfollowed_memory(void);
 
+/* The live allocation that holds the address, if that can be told without a search. */
+const struct resource *resources_recall_memory(uintptr_t address);
+
+/* The allocation that holds the address, or else the last that held it; or NULL. */
+const struct resource *resources_search_memory(uintptr_t address);
+
+void resources_add_memory_fields(struct record_builder *record, const struct resource *memory);
+
 /* Describes in the trace, once each, the allocations that hold or held the address. Returns
  * whether there are any. */
 bool resources_record_around(uintptr_t address);
@@ -24,6 +32,9 @@ void resources_record_neighbours(uintptr_t address);
 
 /* Attaches what is known of the call's memory and handles. Takes the lock. */
 void resources_describe(const struct call *call, struct occurrence *occurrence);
+
+/* How often memory has been given up. Needs no lock. */
+uint64_t resources_release_count(void);
 
 void resources_reset(void);
 

@@ -7,24 +7,26 @@
 
 /* clang-format off */
 #define PLAIN_FIELDS(X) \
-    X(access) X(address) X(ancestor) X(argument) X(better) X(bias) X(block) \
-    X(block_index) X(boot) X(build_id) X(bytes) X(caller) X(caller_path) X(calls_between) \
-    X(chosen_by) X(class) X(container) X(context) X(count) X(created) X(depth) X(detail) X(device) \
-    X(device_node) X(end) X(entry) X(error) X(evidence) X(exception) X(expression) X(file) \
-    X(fate) X(first) X(fix) X(folder) X(forked) X(free) X(function) X(grid) X(handle) X(header) X(heard) \
-    X(held) X(host) X(id) X(incomplete) X(initialiser) X(kernel) X(kernel_module) X(killed) \
-    X(killed_ticks) X(kind) X(last_block) X(last_thread) X(launch_caller) X(launch_kernel) \
-    X(level) X(library) X(library_path) X(likely) X(line) X(link_name) X(linux) X(listed_in) \
-    X(loaded) X(machine) X(major) X(member) X(memory) X(minor) X(mode) X(modified) X(module) X(name) \
-    X(namespace) X(needed_by) X(needs) X(needs_new_abi) X(nodes) X(number) X(object) X(ordinal) \
+    X(access) X(address) X(alignment) X(ancestor) X(argument) X(better) X(bias) X(binding) \
+    X(block) X(block_index) X(boot) X(build_id) X(bytes) X(caller) X(caller_path) X(calls_between) \
+    X(chosen_by) X(class) X(container) X(context) X(count) X(created) X(data_type) X(declared) \
+    X(depth) X(detail) X(device) X(device_node) X(end) X(entry) X(error) X(evidence) X(exception) \
+    X(expression) X(fate) X(file) X(first) X(fix) X(folder) X(forked) X(format) X(free) \
+    X(function) X(grid) X(groups) X(handle) X(header) X(heard) X(held) X(host) X(id) X(incomplete) \
+    X(initialiser) X(kernel) X(kernel_module) X(killed) X(killed_ticks) X(kind) X(last_block) \
+    X(last_thread) X(launch_caller) X(launch_kernel) X(level) X(library) X(library_path) X(likely) \
+    X(line) X(link_name) X(linux) X(listed_in) X(loaded) X(machine) X(major) X(maximum) X(member) \
+    X(memory) X(minimum) X(minor) X(mode) X(modified) X(module) X(name) X(namespace) X(needed_by) \
+    X(needs) X(needs_new_abi) X(nodes) X(number) X(object) X(offset) X(operation) X(ordinal) \
     X(origin) X(origin_site) X(origin_ticks) X(other_abi) X(outcome) X(package) X(parent) X(path) \
-    X(pid) X(pool_unused) X(previous_context) X(primary) X(private) X(program) X(python) X(ranges) X(real_file) \
-    X(reason) X(recursion) X(region) X(release) X(resident_blocks) X(result) X(rule) X(rules) \
-    X(running) X(same_as) X(scope) X(searched) X(seconds) X(severity) X(sibling) X(size) \
-    X(skipped) X(soname) X(source) X(stack) X(stack_limit) X(start) X(started) X(status) X(stream) \
-    X(subject) X(symbol) X(target) X(text) X(thread_index) X(title) X(total) X(type) X(unexamined) \
-    X(unpreloadable) X(uuid) X(values) X(version) X(waiting_python) X(warp) X(was_loaded) \
-    X(watched) X(with) X(wrapper) X(writer)
+    X(pid) X(pool_unused) X(previous_context) X(primary) X(private) X(profile) X(program) \
+    X(python) X(ranges) X(real_file) X(reason) X(recursion) X(region) X(release) \
+    X(resident_blocks) X(result) X(role) X(rule) X(rules) X(running) X(same_as) X(scope) \
+    X(searched) X(seconds) X(severity) X(shape) X(sibling) X(size) X(skipped) X(soname) X(source) \
+    X(stack) X(stack_limit) X(start) X(started) X(status) X(stream) X(strides) X(subject) \
+    X(symbol) X(target) X(text) X(thread_index) X(title) X(total) X(type) X(unexamined) \
+    X(unpreloadable) X(used_python) X(uuid) X(values) X(version) X(waiting_python) X(warp) \
+    X(was_loaded) X(watched) X(with) X(wrapper) X(writer)
 
 /* Each of these is three fields: an origin, a time and a thread. */
 #define MOMENT_FIELDS(X) \

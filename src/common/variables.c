@@ -36,6 +36,11 @@ static long parse_pinpoint(const char *value)
     return strcmp(value, "stacks") == 0 ? PINPOINT_STACKS : parse_flag(value);
 }
 
+static long parse_nvtx(const char *value)
+{
+    return strcmp(value, "layers") == 0 ? NVTX_LAYERS : parse_flag(value);
+}
+
 static long parse_range(const char *value, long least, long most)
 {
     long number = value[strspn(value, "0123456789")] ? MALFORMED : strtol(value, NULL, 10);
@@ -100,8 +105,9 @@ static const struct variable {
     {VARIABLE_DELETE_CLEAN, parse_flag, FLAG_TEXT},
     {VARIABLE_STDERR, parse_flag, FLAG_TEXT},
     {VARIABLE_CORE, parse_flag, FLAG_TEXT},
-    {VARIABLE_NVTX, parse_flag, FLAG_TEXT},
+    {VARIABLE_NVTX, parse_nvtx, "must be 0, 1 or layers"},
     {VARIABLE_TENSORRT_LOG, parse_flag, FLAG_TEXT},
+    {VARIABLE_TENSORRT_CALLS, parse_flag, FLAG_TEXT},
     {VARIABLE_FOLLOW, parse_flag, FLAG_TEXT},
     {VARIABLE_UPDATE, parse_flag, FLAG_TEXT},
 };

@@ -1,5 +1,6 @@
 #include "cuda/releases.h"
 
+#include "common/tensorrt_abi.h"
 #include <string.h>
 
 #include "cuda/products.h"
@@ -290,4 +291,11 @@ bool versions_may_agree(const char *a, const char *b)
 bool versions_agree(const char *a, const char *b)
 {
     return g_str_equal(a, b) || (versions_may_agree(a, b) && strchr(a, '.') && strchr(b, '.'));
+}
+
+char *tensorrt_version_text(uint64_t version)
+{
+    uint64_t unit = version >= TENSORRT_10 ? 10000 : 1000;
+    return g_strdup_printf("%u.%u.%u", (unsigned)(version / unit), (unsigned)(version % unit / 100),
+                           (unsigned)(version % 100));
 }

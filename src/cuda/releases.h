@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define RELEASE(major, minor) ((unsigned)(major)*100 + (unsigned)(minor))
 #define RELEASE_MAJOR(release) ((release) / 100)
@@ -65,3 +66,6 @@ bool versions_may_agree(const char *a, const char *b);
 
 /* Whether they are equal, or may agree and both give more than a major version. */
 bool versions_agree(const char *a, const char *b);
+
+/* "8.6.1" for 8601, and "10.3.0" for 100300. The caller frees it. */
+char *tensorrt_version_text(uint64_t version);

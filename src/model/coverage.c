@@ -44,6 +44,10 @@ static const struct {
     {"nvtx-taken", "NVTX_INJECTION64_PATH names ", ", so NVTX ranges were not seen"},
     {"logger-unheard",
      "a TensorRT logger could not be listened to, so its errors were not recorded", NULL},
+    {"tensorrt-unfollowed",
+     "TensorRT's engines and tensors were not followed, which takes a library from 8.5 to 11 and "
+     "headers of its major version",
+     NULL},
     {"unmarked-work",
      "the driver refused some progress marks, or there were too many streams for them", NULL},
     {"too-many-resources",
@@ -97,6 +101,7 @@ static bool may_hide_failures(const char *reason)
                                            "unsupported-python",
                                            "nvtx-taken",
                                            "logger-unheard",
+                                           "tensorrt-unfollowed",
                                            "unmarked-work",
                                            "too-many-resources",
                                            "child-not-started",

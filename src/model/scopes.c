@@ -124,6 +124,13 @@ enum outcome process_outcome_after(const struct process *process, uint64_t ticks
                                                                 : process->outcome;
 }
 
+bool process_stopped_after(const struct process *process, uint64_t ticks)
+{
+    enum outcome outcome = process_outcome_after(process, ticks);
+    return outcome == OUTCOME_FAILED ||
+           (outcome_may_be_failure(outcome) && !process_worked_after(process, ticks));
+}
+
 const struct scope *scopes_common(const struct scope *a, const struct scope *b)
 {
     for (; a; a = a->parent) {

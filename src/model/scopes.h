@@ -48,3 +48,7 @@ bool scope_expects(const struct process *process, const struct scope *scope, con
 /* The NOTE records from the start of the outermost scope to that time. The caller frees the array.
  */
 GPtrArray *scope_notes(const struct process *process, const struct scope *scope, uint64_t until);
+
+/* Whether it failed in a way that what happened then may explain. A server that worked on, and was
+ * stopped one day, has vanished too, and did not. */
+bool process_stopped_after(const struct process *process, uint64_t ticks);

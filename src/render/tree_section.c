@@ -125,3 +125,17 @@ void section_add_tree(struct section *section, const struct resolver *resolver,
                                     "dependencies",
                                     add_dependencies(section, resolver, installed)));
 }
+
+void section_add_engine(struct section *section, const struct plan_facts *plan)
+{
+    g_autofree char *version = plan_version(plan);
+    if (g_str_equal(plan->file.kind, "plan"))
+        section_print(section, "%s: an engine of %s%s", plan->subject,
+                      version ? "TensorRT " : "an unknown TensorRT", version ?: "");
+    if (!json_object_get(section->json, "engines"))
+        json_object_set_new(section->json, "engines", json_array());
+    json_array_append_new(json_object_get(section->json, "engines"),
+                          json_pack("{so ss so sI}", "path", json_text(plan->subject), "kind",
+                                    plan->file.kind, "version", json_text(version), "size",
+                                    (json_int_t)plan->size));
+}

@@ -174,7 +174,7 @@ static void run_trial(const struct trial *trial)
         text("%s %s", chosen->options ? chosen->options : "", trial->wraps ? "--ring-mb 1" : "");
     const char *prelude =
         text("cd $TESTS/gpu/%s && %s%s", trial->build, trial->wraps ? "export WRAP=1 && " : "",
-             strstr(chosen->command, "./libraries") || strstr(chosen->command, "./pointers")
+             g_regex_match_simple("\\./(libraries|pointers|descriptors)", chosen->command, 0, 0)
                  ? "export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$(python3 ../can_run.py) && "
                  : "");
     const char *recorder = chosen->flags & BARE

@@ -241,7 +241,7 @@ Test(logs, errors_at_run_time_get_their_meaning_and_a_command)
         {"torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB",
          "error[out-of-memory]", "other processes"},
         {"[TensorRT] ERROR: engine.cpp (169) - Cuda Error in execute: 9", "error[launch-config]",
-         "--nvtx --tensorrt-log -- PROGRAM"},
+         "cudatrace run -- PROGRAM"},
         {"[E] [TRT] 1: [runner.cpp::execute::513] Error Code 1: Cuda Runtime (invalid resource "
          "handle)",
          "error[wrong-context]", "another CUDA context"},
@@ -249,7 +249,7 @@ Test(logs, errors_at_run_time_get_their_meaning_and_a_command)
          "does not match. Note: Current Version: 232, Serialized Engine Version: 205)\n"
          "[TRT] [E] 4: Error Code 4: Internal Error (Engine deserialization failed.)",
          "error[tensorrt-engine-version]", "Current Version: 232"},
-        {"[TRT] [E] 2: something new", "error[tensorrt-error]", "--tensorrt-log"},
+        {"[TRT] [E] 2: something new", "error[tensorrt-error]", "cudatrace run -- PROGRAM"},
         {"CUDA_VISIBLE_DEVICES=\nRuntimeError: No CUDA GPUs are available", "error[no-device]",
          "hides them all"},
         {"LD_LIBRARY_PATH=/k/lib64/stubs:/k/lib64\nCUDA failure 34: CUDA driver is a stub library",

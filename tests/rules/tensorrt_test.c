@@ -5,7 +5,7 @@ SUITE_STATEFUL(tensorrt);
 
 static const char *expect_logged(int status, const char *messages, const char *expected)
 {
-    return expect_run("--tensorrt-log", text("inference 100300 %d %s", status, messages), expected);
+    return expect_run("", text("inference 100300 %d %s", status, messages), expected);
 }
 
 Test(tensorrt, headers_against_the_library)
@@ -54,7 +54,7 @@ Test(tensorrt, logged_errors)
         const char *finding = expect_logged(1, messages, text("error[tensorrt-%s]", cases[i][0]));
         EXPECT_CONTAINS(finding, cases[i][2]);
         EXPECT_CONTAINS(finding, "from: main at inference.c:");
-        expect_logged(0, messages, text("warning[tensorrt-%s]", cases[i][0]));
+        expect_logged(0, messages, text("note[tensorrt-%s]", cases[i][0]));
     }
 }
 
@@ -70,32 +70,44 @@ Test(tensorrt, other_errors_matter_only_if_the_program_stops_there)
 
 Test(tensorrt, a_server_that_is_stopped_has_not_failed)
 {
-    g_setenv("CUDATRACE_TENSORRT_LOG", "1", TRUE);
     traced("inference 100400 -15 'Version tag does not match' work");
-    EXPECT_EQUAL(verdict(report_of("")), "warning[tensorrt-engine-version] note[tensorrt-version]");
+    EXPECT_EQUAL(verdict(report_of("")), "note[tensorrt-version] note[tensorrt-engine-version]");
     traced("inference 100300 -15 'Version tag does not match'");
     EXPECT_EQUAL(verdict(report_of("")), "error[tensorrt-engine-version]");
 }
 
-Test(tensorrt, the_log_is_opt_in_and_changes_nothing)
+Test(tensorrt, hearing_the_log_changes_nothing)
 {
-    EXPECT_CONTAINS(
-        expect_run("", "inference 100300 1 'Cannot find plugin: X'", "note[tensorrt-error]"),
-        "--tensorrt-log");
-    g_setenv("CUDATRACE_TENSORRT_LOG", "1", TRUE);
-    g_setenv("CUDATRACE_NVTX", "1", TRUE);
     static const char *const versions[] = {"100300", "110000"};
     for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
-        EXPECT_CONTAINS(unchanged(text("inference %s 0 words", versions[i])), "own logger: 1\n");
-        EXPECT_COUNT(dump(""), "--- tensorrt: ", == 1);
+        EXPECT_CONTAINS(unchanged(text("inference %s 0 words", versions[i])),
+                        "own logger, 1: words\n");
+        EXPECT_COUNT(dump(""), "--- tensorrt: words", == 1);
     }
+}
+
+Test(tensorrt, the_log_can_be_turned_off_and_on)
+{
+    static const char command[] = "inference 100300 1 'Cannot find plugin: X'";
+    EXPECT_CONTAINS(expect_run("--no-tensorrt-log", command, "note[tensorrt-error]"),
+                    "without turning its log off");
+    g_setenv("CUDATRACE_TENSORRT_LOG", "0", TRUE);
+    expect_run("", command, "note[tensorrt-error]");
+    expect_run("--tensorrt-log", command, "error[tensorrt-plugin]");
 }
 
 Test(tensorrt, the_layer_and_the_range_of_a_failure)
 {
-    const char *finding = expect_run("--nvtx", "inference 100300 1 layer", "error[out-of-memory]");
+    static const char command[] = "inference 100300 1 layer";
+    const char *finding = expect_run("--nvtx", command, "error[out-of-memory]");
     EXPECT_CONTAINS(finding, "; through libnvinfer.so.10\nlayer: conv2 + relu2\nrange: frame 7\n");
-    EXPECT_LACKS(expect_run("", "inference 100300 1 layer", "error[out-of-memory]"), "layer: ");
+    static const char *const options[] = {"", "--timeout 100"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        finding = expect_run(options[i], command, "error[out-of-memory]");
+        EXPECT_CONTAINS(finding, "\nlayer: conv2 + relu2\n");
+        EXPECT_LACKS(finding, "range: ");
+    }
+    EXPECT_LACKS(expect_run("--no-nvtx", command, "error[out-of-memory]"), "layer: ");
 }
 
 Test(tensorrt, another_tools_nvtx_is_left_alone)
@@ -105,11 +117,14 @@ Test(tensorrt, another_tools_nvtx_is_left_alone)
                             "error[out-of-memory]"),
                  "layer: ");
     EXPECT_EQUAL(gaps(report_of("")), "nvtx-taken");
+    EXPECT_LACKS(expect_run("", "NVTX_INJECTION64_PATH=/nsys/libTools.so inference 100300 1 layer",
+                            "error[out-of-memory]"),
+                 "layer: ");
     EXPECT_LACKS(preloaded("env").out, "NVTX_INJECTION");
 }
 
-/* What tests/gpu/tensorrt_cases.py left, with TensorRT 8.5.3 and the lean runtime of 11.4. */
-Test(tensorrt, traces_of_the_real_library)
+/* Of TensorRT 8.5.3 and the lean runtime of 11.4, with its log and none of its methods. */
+Test(tensorrt, traces_that_have_only_the_log)
 {
     static const char *const cases[][3] = {
         {"build", "", NULL},

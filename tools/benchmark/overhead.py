@@ -152,9 +152,13 @@ def main() -> None:
         "PyTorch GPT-2 decoding": python_worker("decoding.py"),
         "PyTorch ResNet-50 step": python_worker("resnet_step.py"),
     }
+    if (programs / "enqueue").exists():
+        works["TensorRT enqueue"] = [str(programs / "enqueue"), str(programs / "enqueue.engine")]
     for name, command in works.items():
         if options.only not in name:
             continue
+        if name == "TensorRT enqueue":
+            subprocess.run([*command, "build"], check=True)
         groups = measure(command, options)
         plain = groups.pop("untraced")
         untraced = medians(plain)

@@ -181,9 +181,7 @@ struct finding *log_status(struct log_case *it, const struct clue *clue)
     if (status_is_fatal(code))
         log_add_run_line(finding, clue, "", "name the kernel and its line");
     else
-        log_add_run_line(finding, clue,
-                         log_find(it->log, CLUE_TENSORRT, NULL) ? "--nvtx --tensorrt-log " : "",
-                         "see which cause it is");
+        log_add_run_line(finding, clue, "", "see which cause it is");
     return finding;
 }
 
@@ -193,8 +191,7 @@ struct finding *log_tensorrt(struct log_case *it, const struct clue *clue)
         return NULL;
     struct finding *finding = tensorrt_error_create();
     add_consequences(it, finding, clue);
-    log_add_run_line(finding, clue, "--nvtx --tensorrt-log ",
-                     "see the call, the layer and the libraries");
+    log_add_run_line(finding, clue, "", "see the call, the layer and the libraries");
     return finding;
 }
 

@@ -4,6 +4,7 @@
 #include "model/sites.h"
 #include "rules/causes/messages.h"
 #include "rules/causes/status.h"
+#include "rules/evidence/bad_operands.h"
 #include "rules/evidence/catching.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/verdict.h"
@@ -76,12 +77,14 @@ static void report(struct diagnosis *diagnosis, const struct site *site, enum se
     const struct occurrence *failure = site_telling(process, site);
     const struct function *function = site_function(site);
     int code = failure->call.record.result;
-    struct finding *worded = finding_for_reasons(diagnosis, failure, severity)
+    struct finding *worded = finding_for_operands(process, failure, severity)
+                                 ?: finding_for_reasons(diagnosis, failure, severity)
                                  ?: finding_for_arguments(&failure->call, severity);
     struct finding *finding =
         worded ?: failed_call_create(function->name, function->library, code, severity);
     evidence_call(diagnosis, finding, "call", failure);
     evidence_failure(diagnosis, finding, failure);
+    evidence_operands(finding, failure);
     if (field_bytes(failure->details, FIELD_reason))
         finding_add_evidence(finding, "reason", "%s",
                              field_text(failure->details, FIELD_reason, ""));

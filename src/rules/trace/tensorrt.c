@@ -1,34 +1,12 @@
-/* TensorRT's rules. All but the one about headers need its log, which is opt-in. */
+/* TensorRT's rules that rest on no call of a method: its versions, and its other errors. */
+#include "common/tensorrt_abi.h"
+#include "cuda/releases.h"
+#include "model/method_calls.h"
 #include "model/scopes.h"
 #include "rules/causes/messages.h"
 #include "rules/evidence/evidence.h"
+#include "rules/evidence/tensorrt_messages.h"
 #include "rules/trace/detectors.h"
-
-/* 8.6.1 is 8601, and 10.3.0 is 100300. */
-static uint64_t major_unit(uint64_t version)
-{
-    return version >= 100000 ? 10000 : 1000;
-}
-
-static unsigned major_of(uint64_t version)
-{
-    return (unsigned)(version / major_unit(version));
-}
-
-static char *describe_version(uint64_t version)
-{
-    return g_strdup_printf("%u.%u.%u", major_of(version),
-                           (unsigned)(version % major_unit(version) / 100),
-                           (unsigned)(version % 100));
-}
-
-/* A server that worked on, and was stopped one day, has vanished too. */
-static bool may_have_ended(const struct process *process, const struct field_list *record)
-{
-    enum outcome outcome = process_outcome_after(process, record->ticks);
-    return outcome == OUTCOME_FAILED ||
-           (outcome_may_be_failure(outcome) && !process_worked_after(process, record->ticks));
-}
 
 /* A library runs programs that were built with its own or an earlier minor version's headers. */
 static void examine_versions(struct diagnosis *diagnosis, const struct field_list *record)
@@ -36,15 +14,16 @@ static void examine_versions(struct diagnosis *diagnosis, const struct field_lis
     const struct process *process = diagnosis->process;
     uint64_t header = field_number(record, FIELD_header, 0);
     uint64_t library = field_number(record, FIELD_library, 0);
-    bool is_other_major = major_of(header) != major_of(library);
+    bool is_other_major = tensorrt_major((int)header) != tensorrt_major((int)library);
     if (!header || !library || (!is_other_major && header / 100 <= library / 100))
         return;
     enum severity severity = is_other_major ? SEVERITY_WARNING : SEVERITY_NOTE;
     bool was_refused = !field_number(record, FIELD_created, 1);
-    if ((was_refused || may_have_ended(process, record)) && !diagnosis_has_error(diagnosis))
+    if ((was_refused || process_stopped_after(process, record->ticks)) &&
+        !diagnosis_has_error(diagnosis))
         severity = SEVERITY_ERROR;
-    g_autofree char *built = describe_version(header);
-    g_autofree char *loaded = describe_version(library);
+    g_autofree char *built = tensorrt_version_text(header);
+    g_autofree char *loaded = tensorrt_version_text(library);
     struct finding *finding = finding_create(
         &rule_tensorrt_version, severity,
         "the program was built with the headers of TensorRT %s, but loaded TensorRT %s", built,
@@ -70,35 +49,35 @@ static void examine_versions(struct diagnosis *diagnosis, const struct field_lis
 static void report_message(struct diagnosis *diagnosis, struct finding *finding,
                            const struct field_list *line)
 {
-    g_autofree char *text = g_strdelimit(g_strdup(field_bytes(line, FIELD_text) ?: ""), "\n", ' ');
-    finding_add_evidence(finding, "tensorrt", "%s", g_strchomp(text));
     evidence_stack(diagnosis->process, finding, line);
-    evidence_ranges(finding, field_bytes(line, FIELD_ranges));
+    evidence_tensorrt_error(finding, line);
     diagnosis_report(diagnosis, finding, line->ticks);
 }
 
-/* Programs try a cached engine and build another, so only one that failed has an error. */
-static void examine_message(struct diagnosis *diagnosis, const struct field_list *line)
+/* A parser's errors, and all those of a version whose methods are not followed. Programs try a
+ * cached engine and then build another, so only what a process stopped at is an error. */
+static void examine_messages(struct diagnosis *diagnosis, const GPtrArray *lines)
 {
-    struct finding *finding = finding_for_message(
-        field_text(line, FIELD_text, ""), RANK_SPECIFIC,
-        may_have_ended(diagnosis->process, line) ? SEVERITY_ERROR : SEVERITY_WARNING);
-    if (finding)
-        report_message(diagnosis, finding, line);
-}
-
-static void report_unknown(struct diagnosis *diagnosis, const GPtrArray *lines)
-{
-    FOR_EACH(const struct field_list *, line, lines) {
-        if (!may_have_ended(diagnosis->process, line) ||
-            line->ticks < process_activity(diagnosis->process, line->thread)->last_work)
-            continue;
-        struct finding *finding =
-            finding_for_message(field_text(line, FIELD_text, ""), RANK_GENERAL, SEVERITY_ERROR)
-                ?: tensorrt_error_create();
+    const struct process *process = diagnosis->process;
+    g_autoptr(GPtrArray) last = g_ptr_array_new();
+    g_autoptr(GPtrArray) no_warnings = g_ptr_array_new();
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    FOR_EACH(struct field_list *, line, lines) {
+        bool is_last = process_stopped_after(process, line->ticks) &&
+                       line->ticks >= process_activity(process, line->thread)->last_work;
+        g_ptr_array_add(is_last ? last : earlier, line);
+    }
+    const struct field_list *line = NULL;
+    struct finding *finding = finding_for_errors(last->len ? last : earlier, no_warnings, &line);
+    if (last->len && !finding) {
+        finding = tensorrt_error_create();
         finding->confidence = CONFIDENCE_LIKELY;
+    }
+    if (finding && !last->len && finding->confidence != CONFIDENCE_CERTAIN) {
+        finding_destroy(finding);
+    } else if (finding) {
+        finding->severity = last->len ? SEVERITY_ERROR : SEVERITY_NOTE;
         report_message(diagnosis, finding, line);
-        return;
     }
 }
 
@@ -107,16 +86,13 @@ static void suggest_log(struct diagnosis *diagnosis, const struct field_list *re
     struct finding *finding = finding_create(
         &rule_tensorrt_error, SEVERITY_NOTE,
         "no CUDA failure explains the ending, and TensorRT's own errors were not recorded");
-    finding_add_fix(finding, "if TensorRT complained, rerun with cudatrace run --tensorrt-log");
+    finding_add_fix(finding, "if TensorRT complained, rerun without turning its log off");
     diagnosis_report(diagnosis, finding, record->ticks);
 }
 
 void detect_tensorrt(struct diagnosis *diagnosis)
 {
-    g_autoptr(GPtrArray) lines = process_log(diagnosis->process, "tensorrt");
     g_autoptr(GPtrArray) creations = process_records(diagnosis->process, CUDATRACE_RECORD_TENSORRT);
-    FOR_EACH(const struct field_list *, line, lines)
-        examine_message(diagnosis, line);
     g_autoptr(GHashTable) headers = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH(const struct field_list *, record, creations) {
         if (g_hash_table_add(headers, (void *)field_text(record, FIELD_header, "")))
@@ -124,7 +100,10 @@ void detect_tensorrt(struct diagnosis *diagnosis)
     }
     if (diagnosis_has_error(diagnosis))
         return;
-    report_unknown(diagnosis, lines);
+    struct method_calls calls;
+    method_calls_init(&calls, diagnosis->process);
+    examine_messages(diagnosis, calls.other_errors);
+    method_calls_deinit(&calls);
     if (creations->len && !field_number(creations->pdata[0], FIELD_heard, 1) &&
         diagnosis->process->outcome == OUTCOME_FAILED)
         suggest_log(diagnosis, creations->pdata[0]);

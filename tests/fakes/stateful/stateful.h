@@ -99,11 +99,3 @@ int ncclCommInitAll(void **communicators, int count, const int *devices);
 int ncclCommDestroy(void *communicator);
 int ncclAllReduce(const void *source, void *target, size_t count, int type, int operation,
                   void *communicator, struct handle *stream);
-
-/* TensorRT 10.3. Its runtime is the logger itself. */
-struct logger {
-    void (*const *methods)(struct logger *logger, int severity, const char *message);
-};
-struct logger *createInferRuntime_INTERNAL(struct logger *logger, int version);
-void stateful_log(struct logger *runtime, int severity, const char *message);
-int stateful_run_layer(const char *layer, size_t workspace);

@@ -28,7 +28,9 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
     if(major GREATER_EQUAL 13 AND runtime STREQUAL "static")
       nvcc_build(${folder}/endings ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/endings.cu
         HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl)
-      list(APPEND programs ${folder}/endings)
+      nvcc_build(${folder}/descriptors ${common} SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/descriptors.cu
+        HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h OPTIONS -ldl)
+      list(APPEND programs ${folder}/endings ${folder}/descriptors)
     endif()
     # Clusters came with CUDA 12.
     if(major GREATER_EQUAL 12)
@@ -44,6 +46,12 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
     endif()
   endforeach()
 endforeach()
+if(CUDATRACE_TENSORRT)
+  list(APPEND programs ${CMAKE_CURRENT_BINARY_DIR}/tensorrt/tensorrt_cases)
+  nvcc_build(${CMAKE_CURRENT_BINARY_DIR}/tensorrt/tensorrt_cases TOOLKIT ${CUDATRACE_TOOLKIT} RUNTIME shared
+    SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/tensorrt_cases.cu HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h
+    OPTIONS -ldl ${TENSORRT_OPTIONS})
+endif()
 add_custom_target(gpu_programs ALL DEPENDS ${programs})
 
 file(GLOB scripts CONFIGURE_DEPENDS *.py)

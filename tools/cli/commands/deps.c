@@ -2,8 +2,10 @@
 #include "cli/commands/commands.h"
 #include "cli/report/report_output.h"
 #include "render/tree_section.h"
+#include "rules/machine/engine_findings.h"
 #include "rules/machine/file_findings.h"
 #include "support/text.h"
+#include "system/engine_file.h"
 #include "system/root.h"
 #include "system/search_problems.h"
 #include "system/symbol_problems.h"
@@ -49,6 +51,7 @@ static bool examine(const struct target *target, const struct inventory *invento
                     const char *path, struct section *section, GPtrArray *findings)
 {
     struct resolver resolver;
+    struct plan_facts plan;
     enum elf_status status = ELF_USABLE;
     g_autofree char *folder = *target->root ? g_strdup("/") : g_get_current_dir();
     resolver_init(&resolver, target->root, g_environ_getenv(target->environment, "LD_LIBRARY_PATH"),
@@ -65,6 +68,11 @@ static bool examine(const struct target *target, const struct inventory *invento
         if (probe.ending == PROBE_NOT_RUN && !*target->root && has_own_device_code(&resolver))
             driver_probe_run(&probe, "libcuda.so.1", PROBE_SECONDS);
         diagnose_device_code(&resolver, &probe, findings);
+    } else if ((status == ELF_EMPTY || status == ELF_NOT_ELF) &&
+               engine_file_read(target->root, path, &plan)) {
+        section_add_engine(section, &plan);
+        diagnose_engine(&plan, inventory->libraries, findings);
+        status = ELF_USABLE;
     } else {
         complain("%s%s %s", target->root, path, elf_status_phrase(elf_status_name(status)));
     }
@@ -106,8 +114,9 @@ int command_deps(int count, char **arguments)
     const struct usage usage = {
         .operands = "FILE...",
         .summary =
-            "Says whether programs and libraries will load, and against which CUDA. It runs none "
-            "of them.\n"
+            "Says whether programs, libraries and TensorRT engines will load, and against which "
+            "CUDA.\n"
+            "It runs none of them.\n"
             "Exits 0 with no error finding, 1 with one, and 2 on bad usage or unreadable input.",
         .entries = {target_option_entries, entries, report_option_entries},
     };

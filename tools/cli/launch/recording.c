@@ -20,7 +20,10 @@ static gboolean prints_failures;
 static gboolean skips_cupti;
 static gboolean is_quiet;
 static gboolean follows_ranges;
+static gboolean skips_ranges;
 static gboolean hears_tensorrt;
+static gboolean skips_tensorrt_log;
+static gboolean skips_tensorrt_calls;
 static gboolean dumps_core;
 static const char *pinpoint;
 static char **injections;
@@ -65,9 +68,15 @@ const GOptionEntry recording_option_entries[] = {
      "End a program at a kernel's fault, and name the kernel's source line (" VARIABLE_CORE "=1)",
      NULL},
     {"nvtx", 0, 0, G_OPTION_ARG_NONE, &follows_ranges,
-     "Name the NVTX range or TensorRT layer of a failure (" VARIABLE_NVTX "=1)", NULL},
+     "Record all NVTX ranges, not only TensorRT's layers (" VARIABLE_NVTX "=1)", NULL},
+    {"no-nvtx", 0, 0, G_OPTION_ARG_NONE, &skips_ranges,
+     "Follow no NVTX range, not even TensorRT's layers (" VARIABLE_NVTX "=0)", NULL},
     {"tensorrt-log", 0, 0, G_OPTION_ARG_NONE, &hears_tensorrt,
-     "Record the errors that TensorRT logs (" VARIABLE_TENSORRT_LOG "=1)", NULL},
+     "Record TensorRT's errors, which is the default (" VARIABLE_TENSORRT_LOG "=1)", NULL},
+    {"no-tensorrt-log", 0, 0, G_OPTION_ARG_NONE, &skips_tensorrt_log,
+     "Leave TensorRT's loggers and error recorders alone (" VARIABLE_TENSORRT_LOG "=0)", NULL},
+    {"no-tensorrt-calls", 0, 0, G_OPTION_ARG_NONE, &skips_tensorrt_calls,
+     "Do not follow TensorRT's engines and tensors (" VARIABLE_TENSORRT_CALLS "=0)", NULL},
     {"inject", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &injections,
      "Make calls fail, as in cudaMalloc:error=2:when=3 (" VARIABLE_INJECT ")",
      "FUNCTION:error=CODE[:when=N]"},
@@ -139,7 +148,10 @@ static bool take_options(struct recording *recording)
         {VARIABLE_PINPOINT, "--pinpoint", pinpoint},
         {VARIABLE_CORE, "--core", dumps_core ? "1" : NULL},
         {VARIABLE_NVTX, "--nvtx", follows_ranges ? "1" : NULL},
+        {VARIABLE_NVTX, "--no-nvtx", skips_ranges ? "0" : NULL},
         {VARIABLE_TENSORRT_LOG, "--tensorrt-log", hears_tensorrt ? "1" : NULL},
+        {VARIABLE_TENSORRT_LOG, "--no-tensorrt-log", skips_tensorrt_log ? "0" : NULL},
+        {VARIABLE_TENSORRT_CALLS, "--no-tensorrt-calls", skips_tensorrt_calls ? "0" : NULL},
         {VARIABLE_QUIET, "--quiet", is_quiet ? "1" : NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
@@ -219,8 +231,9 @@ void recording_watch_for_hangs(struct recording *recording)
         return;
     g_ptr_array_add(recording->settings, g_strdup(VARIABLE_PINPOINT "=1"));
     /* Marks would bring ranges with them, and so a variable that the program can see. */
-    if (!number_of(recording, VARIABLE_NVTX))
-        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_NVTX "=0"));
+    const char *ranges = value_of(recording, VARIABLE_NVTX);
+    if (!ranges || !*ranges)
+        g_ptr_array_add(recording->settings, g_strdup(VARIABLE_NVTX "=layers"));
 }
 
 void recording_announce(const struct recording *recording)

@@ -1,0 +1,80 @@
+#include "watch/tensorrt_calls.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "process/origins.h"
+#include "process/triage.h"
+#include "store/publisher.h"
+#include "watch/tensorrt_log.h"
+#include "watch/tensorrt_records.h"
+
+static const char family_names[FAMILY_COUNT][8] = {"engine", "context", "shape", "address", "run"};
+
+/* For each family, the subject of its last failure, plus one; or 0 once that was made up for. */
+static uint64_t awaited[FAMILY_COUNT];
+
+void tensorrt_calls_reset(void)
+{
+    memset(awaited, 0, sizeof awaited);
+}
+
+void tensorrt_call_begin_record(struct record_builder *record, struct thread *thread,
+                                const struct method_call *call,
+                                const struct execution_context *context, const char *outcome)
+{
+    tensorrt_record_begin(record, thread, CUDATRACE_RECORD_TENSORRT_CALL);
+    fields_add(record, FIELD_function, "%s", call->name);
+    fields_add(record, FIELD_class, "%s", family_names[call->family]);
+    fields_add(record, FIELD_outcome, "%s", outcome);
+    fields_add(record, FIELD_start, "%" PRIu64, call->start);
+    fields_add(record, FIELD_library, "%d", call->version);
+    if (!context)
+        return;
+    fields_add(record, FIELD_id, "%" PRIu32, context->number);
+    fields_add(record, FIELD_count, "%" PRIu32, context->tensor_count);
+    fields_add(record, FIELD_context, "%u", context->cuda_context);
+    moment_add_fields(record, MOMENT_KEYS(made), context->made);
+    moment_add_fields(record, MOMENT_KEYS(gone), context->engine_gone);
+}
+
+void tensorrt_call_record(struct thread *thread, const struct method_call *call,
+                          const struct execution_context *context, const char *outcome)
+{
+    struct record_builder record;
+    tensorrt_call_begin_record(&record, thread, call, context, outcome);
+    tensorrt_record_end(&record);
+}
+
+void tensorrt_call_begin_failure(struct record_builder *record, struct thread *thread,
+                                 const struct method_call *call,
+                                 const struct execution_context *context)
+{
+    __atomic_store_n(&awaited[call->family], call->subject + 1, __ATOMIC_RELAXED);
+    triage_note_failure();
+    tensorrt_log_record_warnings();
+    tensorrt_call_begin_record(record, thread, call, context, "failed");
+}
+
+void tensorrt_call_note_success(struct thread *thread, const struct method_call *call,
+                                const struct execution_context *context)
+{
+    if (LIKELY(__atomic_load_n(&awaited[call->family], __ATOMIC_RELAXED) != call->subject + 1))
+        return;
+    __atomic_store_n(&awaited[call->family], 0, __ATOMIC_RELAXED);
+    tensorrt_call_record(thread, call, context, "recovered");
+}
+
+bool tensorrt_call_lacks_engine(struct thread *thread, const struct method_call *call,
+                                struct execution_context *context)
+{
+    if (LIKELY(!context->engine_gone.ticks))
+        return false;
+    if (!context->is_orphan_recorded) {
+        context->is_orphan_recorded = true;
+        triage_note_failure();
+        tensorrt_call_record(thread, call, context, "orphaned");
+        publisher_publish();
+    }
+    return true;
+}

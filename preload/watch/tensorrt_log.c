@@ -1,0 +1,104 @@
+#include "watch/tensorrt_log.h"
+
+#include "base/settings.h"
+#include "common/tensorrt_abi.h"
+#include "process/triage.h"
+#include "process/virtual_methods.h"
+#include "watch/nvtx.h"
+#include "watch/tensorrt_records.h"
+
+#define MAX_MESSAGE_BYTES 2048
+#define KEPT_WARNINGS 8
+#define WARNING_SIZE 512
+
+/* Each is a finished record. */
+static _Alignas(uint64_t) char warnings[KEPT_WARNINGS][WARNING_SIZE];
+static uint64_t warning_count;
+
+void tensorrt_log_reset(void)
+{
+    warning_count = 0;
+}
+
+void tensorrt_log_record_warnings(void)
+{
+    LOCKED;
+    uint64_t oldest = warning_count > KEPT_WARNINGS ? warning_count - KEPT_WARNINGS : 0;
+    for (uint64_t i = oldest; i < warning_count; i++)
+        writer_emit(ALLOTMENT_TENSORRT, warnings[i % KEPT_WARNINGS]);
+    warning_count = 0;
+}
+
+static void keep_warning(const struct thread *thread, const char *message)
+{
+    struct record_builder record;
+    LOCKED;
+    fields_init(&record, warnings[warning_count++ % KEPT_WARNINGS], WARNING_SIZE,
+                CUDATRACE_RECORD_LOG, thread->shared->thread, arch_ticks());
+    fields_add(&record, FIELD_source, "tensorrt");
+    fields_add(&record, FIELD_level, "warning");
+    fields_add(&record, FIELD_text, "%s", message);
+    fields_finish(&record);
+}
+
+static void record_error(struct thread *thread, const char *message)
+{
+    struct record_builder record;
+    tensorrt_log_record_warnings();
+    tensorrt_record_begin(&record, thread, CUDATRACE_RECORD_LOG);
+    triage_note_failure();
+    fields_add(&record, FIELD_source, "tensorrt");
+    fields_add(&record, FIELD_level, "error");
+    fields_add(&record, FIELD_depth, "%u", thread->shared->depth);
+    nvtx_describe(thread, &record);
+    fields_add_at_most(&record, FIELD_text, MAX_MESSAGE_BYTES, "%s", message);
+    tensorrt_record_end(&record);
+}
+
+static void hear(int severity, const char *message)
+{
+    KEEP_ERRNO;
+    struct thread *thread = message ? tensorrt_enter(STACK_POSITION) : NULL;
+    if (!thread)
+        return;
+    if (severity == TENSORRT_SEVERITY_WARNING)
+        keep_warning(thread, message);
+    else
+        record_error(thread, message);
+    guard_leave();
+}
+
+static void on_log(void *logger, int severity, const char *message)
+{
+    __auto_type real = REAL_METHOD(logger, on_log);
+    if (severity <= TENSORRT_SEVERITY_WARNING)
+        hear(severity, message);
+    real(logger, severity, message);
+}
+
+static bool on_report(void *recorder, int code, const char *message)
+{
+    __auto_type real = REAL_METHOD(recorder, on_report);
+    hear(TENSORRT_SEVERITY_ERROR, message);
+    return real(recorder, code, message);
+}
+
+static void listen_to(const void *object, enum tensorrt_method method, const void *hook,
+                      int version)
+{
+    if (!object || !settings.hears_tensorrt ||
+        virtual_methods_replace(object, tensorrt_slot(method, version), hook, version))
+        return;
+    LOCKED;
+    writer_note_gap_once("logger-unheard");
+}
+
+void tensorrt_log_listen_to_logger(const void *logger, int version)
+{
+    listen_to(logger, LOGGER_LOG, on_log, version);
+}
+
+void tensorrt_log_listen_to_recorder(const void *recorder, int version)
+{
+    listen_to(recorder, RECORDER_REPORT_ERROR, on_report, version);
+}

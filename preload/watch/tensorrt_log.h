@@ -1,0 +1,11 @@
+/* What TensorRT says to the program's loggers and error recorders. Called without the lock. */
+#pragma once
+
+/* `version` is that of the program's headers. */
+void tensorrt_log_listen_to_logger(const void *logger, int version);
+void tensorrt_log_listen_to_recorder(const void *recorder, int version);
+
+/* Warnings wait in memory, since a healthy build has thousands. This records the latest. */
+void tensorrt_log_record_warnings(void);
+
+void tensorrt_log_reset(void);

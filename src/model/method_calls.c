@@ -1,0 +1,117 @@
+#include "model/method_calls.h"
+
+bool method_call_has_class(const struct method_call *call, const char *class)
+{
+    return g_str_equal(field_text(call->record, FIELD_class, ""), class);
+}
+
+bool method_call_has_outcome(const struct method_call *call, const char *outcome)
+{
+    return g_str_equal(field_text(call->record, FIELD_outcome, ""), outcome);
+}
+
+static void method_call_destroy(struct method_call *call)
+{
+    g_ptr_array_unref(call->tensors);
+    g_ptr_array_unref(call->errors);
+    g_ptr_array_unref(call->warnings);
+    g_free(call);
+}
+
+static struct method_call *method_call_create(const struct field_list *record)
+{
+    struct method_call *call = g_new(struct method_call, 1);
+    *call = (struct method_call){record,
+                                 field_text(record, FIELD_function, "a call"),
+                                 field_number(record, FIELD_start, 0),
+                                 field_number(record, FIELD_id, 0),
+                                 g_ptr_array_new(),
+                                 g_ptr_array_new(),
+                                 g_ptr_array_new(),
+                                 NULL};
+    return call;
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    uint64_t a = (*(const struct field_list *const *)left)->ticks;
+    uint64_t b = (*(const struct field_list *const *)right)->ticks;
+    return (a > b) - (a < b);
+}
+
+static void add_tensors(const struct process *process, const GPtrArray *calls)
+{
+    g_autoptr(GHashTable) by_start = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GPtrArray) tensors = process_records(process, CUDATRACE_RECORD_TENSOR);
+    FOR_EACH(struct method_call *, call, calls)
+        g_hash_table_insert(by_start, &call->start, call);
+    g_ptr_array_sort(tensors, compare_records);
+    FOR_EACH(struct field_list *, tensor, tensors) {
+        uint64_t start = field_number(tensor, FIELD_start, 0);
+        struct method_call *call = g_hash_table_lookup(by_start, &start);
+        if (call)
+            g_ptr_array_add(call->tensors, tensor);
+    }
+}
+
+/* The first call on its thread to end after it, or NULL. `next` is the first on any thread. */
+static struct method_call *call_after(const GPtrArray *calls, guint next,
+                                      const struct field_list *line)
+{
+    for (; next < calls->len; next++) {
+        struct method_call *call = calls->pdata[next];
+        if (call->record->thread == line->thread)
+            return call;
+    }
+    return NULL;
+}
+
+static void add_messages(const struct process *process, const struct method_calls *calls)
+{
+    g_autoptr(GPtrArray) lines = process_log(process, "tensorrt");
+    g_ptr_array_sort(lines, compare_records);
+    guint next = 0;
+    FOR_EACH(struct field_list *, line, lines) {
+        while (next < calls->calls->len &&
+               ((const struct method_call *)calls->calls->pdata[next])->record->ticks < line->ticks)
+            next++;
+        struct method_call *call = call_after(calls->calls, next, line);
+        bool is_inside = call && call->start <= line->ticks;
+        bool led_to_build =
+            call && method_call_builds(call) && method_call_has_outcome(call, "failed");
+        if (!g_str_equal(field_text(line, FIELD_level, ""), "warning"))
+            g_ptr_array_add(is_inside || led_to_build ? call->errors : calls->other_errors, line);
+        else if (is_inside)
+            g_ptr_array_add(call->warnings, line);
+    }
+}
+
+static void link_recoveries(const GPtrArray *calls)
+{
+    g_autoptr(GHashTable) by_class = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = calls->len; i-- > 0;) {
+        struct method_call *call = calls->pdata[i];
+        const char *class = field_text(call->record, FIELD_class, "");
+        call->recovery = g_hash_table_lookup(by_class, class);
+        if (method_call_has_outcome(call, "recovered"))
+            g_hash_table_insert(by_class, (void *)class, call);
+    }
+}
+
+void method_calls_init(struct method_calls *calls, const struct process *process)
+{
+    g_autoptr(GPtrArray) records = process_records(process, CUDATRACE_RECORD_TENSORRT_CALL);
+    *calls = (struct method_calls){LIST_OWNING(method_call_destroy), g_ptr_array_new()};
+    g_ptr_array_sort(records, compare_records);
+    FOR_EACH(const struct field_list *, record, records)
+        g_ptr_array_add(calls->calls, method_call_create(record));
+    add_tensors(process, calls->calls);
+    add_messages(process, calls);
+    link_recoveries(calls->calls);
+}
+
+void method_calls_deinit(struct method_calls *calls)
+{
+    g_ptr_array_unref(calls->calls);
+    g_ptr_array_unref(calls->other_errors);
+}

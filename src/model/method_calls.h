@@ -1,0 +1,33 @@
+/* The recorded calls of TensorRT's methods, each with its tensors and with what was logged in it.
+ */
+#pragma once
+
+#include "model/process.h"
+
+struct method_call {
+    const struct field_list *record; /* whose time is the call's end */
+    const char *function;
+    uint64_t start;
+    uint64_t context;   /* the number of its execution context, or 0 */
+    GPtrArray *tensors; /* these three hold records, oldest first */
+    GPtrArray *errors;  /* of a failed build, also those while its network was made */
+    GPtrArray *warnings;
+    const struct method_call *recovery; /* the next success that made up for its like, or NULL */
+};
+
+struct method_calls {
+    GPtrArray *calls;        /* oldest first */
+    GPtrArray *other_errors; /* that no recorded call was under way for */
+};
+
+void method_calls_init(struct method_calls *calls, const struct process *process);
+void method_calls_deinit(struct method_calls *calls);
+
+/* docs/trace-format.md lists the classes and the outcomes. */
+bool method_call_has_class(const struct method_call *call, const char *class);
+bool method_call_has_outcome(const struct method_call *call, const char *outcome);
+
+static inline bool method_call_builds(const struct method_call *call)
+{
+    return g_str_has_prefix(call->function, "build");
+}

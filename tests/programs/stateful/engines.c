@@ -1,0 +1,291 @@
+/* engines CASE [OPERAND]: uses the stand-in TensorRT's engine, rightly and wrongly. */
+#include <pthread.h>
+#include <signal.h>
+
+#include "fakes/stateful/tensorrt.h"
+#include "programs/stateful/program.h"
+
+static void print_message(struct listener *listener, int severity, const char *message)
+{
+    printf("%s %d: %s\n", listener->methods[0] ? "logged" : "recorded", severity, message);
+}
+
+static void (*const logger_methods[])(struct listener *, int,
+                                      const char *) = {print_message, [4] = print_message};
+static void (*const recorder_methods[])(struct listener *, int,
+                                        const char *) = {[7] = print_message, [9] = print_message};
+static struct listener logger = {logger_methods};
+static struct listener recorder = {recorder_methods};
+
+static struct tensorrt_object *engine;
+static struct tensorrt_object *public_context;
+static void *context;
+
+static bool load(const void *plan, size_t size)
+{
+    void *runtime = createInferRuntime_INTERNAL(&logger, getInferLibVersion())->implementation;
+    if (getenv("RECORDER"))
+        METHOD(runtime, RUNTIME_SET_RECORDER, void, void *)(runtime, &recorder);
+    engine = METHOD(runtime, RUNTIME_LOAD, void *, const void *, size_t)(runtime, plan, size);
+    return engine != NULL;
+}
+
+static void *new_context(void)
+{
+    void *self = engine->implementation;
+    public_context = METHOD(self, ENGINE_CREATE_CONTEXT, void *)(self);
+    return public_context->implementation;
+}
+
+static void start(void)
+{
+    load("good", 4);
+    context = new_context();
+}
+
+static uint64_t allocate(size_t size)
+{
+    uint64_t address = 0;
+    cuMemAlloc_v2(&address, size);
+    return address;
+}
+
+static bool set_address(const char *name, uint64_t address)
+{
+    return METHOD(context, CONTEXT_SET_ADDRESS, bool, const char *, uint64_t)(context, name,
+                                                                              address);
+}
+
+static bool set_shape(int rank, int batch, int channels)
+{
+    struct tensorrt_shape wide = {rank, {batch, channels, 64, channels == 3 ? 64 : 3}};
+    struct tensorrt_narrow_shape narrow = {rank, {batch, channels, 64, channels == 3 ? 64 : 3}};
+    bool is_old = getInferLibVersion() < TENSORRT_10;
+    if (is_old && getenv("BY_INDEX"))
+        return METHOD(context, CONTEXT_SET_BINDING_SHAPE, bool, int,
+                      struct tensorrt_narrow_shape)(context, 0, narrow);
+    return METHOD(context, CONTEXT_SET_SHAPE, bool, const char *,
+                  const void *)(context, "image", is_old ? (void *)&narrow : (void *)&wide);
+}
+
+/* An address of 0 stands for a buffer that is just large enough. */
+static void bind(uint64_t image, uint64_t scores)
+{
+    set_address("image", image ?: allocate(4 * IMAGE_BYTES));
+    set_address("scores", scores ?: allocate(4 * SCORE_BYTES));
+    set_shape(4, 4, 3);
+}
+
+static bool enqueue(void)
+{
+    return METHOD(context, CONTEXT_ENQUEUE_V3, bool, void *)(context, NULL);
+}
+
+/* The program's exit status. */
+static int run(void)
+{
+    pass_time();
+    return !enqueue() || cuCtxSynchronize() != 0;
+}
+
+static int run_with(uint64_t image, uint64_t scores)
+{
+    start();
+    bind(image, scores);
+    return run();
+}
+
+static int right(void)
+{
+    int status = run_with(0, 0);
+    METHOD(public_context, PUBLIC_DELETE, void)(public_context);
+    METHOD(engine, PUBLIC_DELETE, void)(engine);
+    return status;
+}
+
+/* The operand is the file. With FALLBACK set, it goes on with another engine. */
+static int load_file(void)
+{
+    static char plan[1 << 20];
+    FILE *file = fopen(operand, "rb");
+    size_t size = fread(plan, 1, sizeof plan, file);
+    fclose(file);
+    return !load(plan, size) && !(getenv("FALLBACK") && right() == 0);
+}
+
+/* The operand has the builder's messages, with bars between them. */
+static int build(void)
+{
+    const char *messages[32] = {0};
+    char *rest = (char *)operand;
+    for (size_t i = 0; rest && i + 1 < LENGTH(messages); i++)
+        messages[i] = strsep(&rest, "|");
+    void *builder = createInferBuilder_INTERNAL(&logger, getInferLibVersion())->implementation;
+    return !METHOD(builder, BUILDER_BUILD_PLAN, void *, const char **)(builder, messages);
+}
+
+static int unbound(void)
+{
+    start();
+    set_address("image", allocate(4 * IMAGE_BYTES));
+    if (operand)
+        set_address(operand, allocate(4 * SCORE_BYTES));
+    set_shape(4, 4, 3);
+    return run();
+}
+
+static int no_shape(void)
+{
+    start();
+    set_address("image", allocate(4 * IMAGE_BYTES));
+    set_address("scores", allocate(4 * SCORE_BYTES));
+    return run();
+}
+
+/* The operand is the rank, the batch and the channels. It looks at no result. */
+static int bad_shape(void)
+{
+    char *rest = (char *)operand;
+    int numbers[3];
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        numbers[i] = (int)strtol(rest, &rest, 10);
+    start();
+    set_address("image", allocate(4 * IMAGE_BYTES));
+    set_address("scores", allocate(4 * SCORE_BYTES));
+    set_shape(numbers[0], numbers[1], numbers[2]);
+    run();
+    return 0;
+}
+
+/* A server turns a request down. The operand says what it does next. */
+static int rejects_request(void)
+{
+    run_with(0, 0);
+    set_shape(4, 9, 3);
+    if (is_given("serves"))
+        return !set_shape(4, 2, 3) || run();
+    if (is_given("runs"))
+        return run();
+    return is_given("stopped") ? raise(SIGTERM) : is_given("fails");
+}
+
+/* The operand is how many bytes the output lacks. */
+static int small_output(void)
+{
+    return run_with(0, allocate(4 * SCORE_BYTES - strtoul(operand, NULL, 10)));
+}
+
+static int outgrows_buffer(void)
+{
+    start();
+    uint64_t bindings[] = {allocate(2 * IMAGE_BYTES), allocate(4 * SCORE_BYTES)};
+    for (int request = 0; request < 5000; request++) {
+        set_shape(4, request == 4990 && operand ? 3 : 1 + request % 2, 3);
+        METHOD(context, CONTEXT_EXECUTE_V2, bool, uint64_t *)(context, bindings);
+    }
+    return 0;
+}
+
+/* The operand is the offset into a buffer with 512 bytes to spare. */
+static int inside_buffer(void)
+{
+    return run_with(allocate(4 * IMAGE_BYTES + 512) + strtoul(operand, NULL, 10), 0);
+}
+
+static int host_pointer(void)
+{
+    static _Alignas(TENSORRT_ALIGNMENT) char pixels[4 * IMAGE_BYTES];
+    return run_with((uintptr_t)pixels, 0);
+}
+
+/* With an operand, it is freed only after the last run. */
+static int freed(void)
+{
+    uint64_t image = allocate(4 * IMAGE_BYTES);
+    run_with(image, 0);
+    cuMemFree_v2(image);
+    return operand ? 0 : run();
+}
+
+/* The operand is the device of the other context. */
+static int other_context(void)
+{
+    struct context *other = NULL;
+    cuCtxCreate_v2(&other, 0, (int)strtol(operand, NULL, 10));
+    uint64_t image = allocate(4 * IMAGE_BYTES);
+    use_device(0);
+    return run_with(image, 0);
+}
+
+static int fault_after_run(void)
+{
+    int status = inside_buffer();
+    LAUNCH("fault", 1, NULL);
+    return status || cuCtxSynchronize() != 0;
+}
+
+static void *serve(void *unused)
+{
+    stateful_set_plugin(NULL);
+    use_device(0);
+    if (is_given("apart")) {
+        context = new_context();
+        bind(0, 0);
+    }
+    enqueue();
+    return unused;
+}
+
+static void serve_on_other_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, serve, NULL);
+    pthread_join(thread, NULL);
+}
+
+/* The other thread runs during this one's run; or "in_turn" after it; or "apart" on its own
+ * context. */
+static int two_threads(void)
+{
+    stateful_set_plugin(is_given("in_turn") ? NULL : serve_on_other_thread);
+    int status = run_with(0, 0);
+    if (is_given("in_turn"))
+        serve_on_other_thread();
+    return status;
+}
+
+static void launch_own_kernel(void)
+{
+    LAUNCH("fault", 1, NULL);
+}
+
+static int plugin_faults(void)
+{
+    stateful_set_plugin(launch_own_kernel);
+    return run_with(0, 0);
+}
+
+/* With an operand, the context is only deleted too late. */
+static int engine_destroyed(void)
+{
+    run_with(0, 0);
+    METHOD(engine, PUBLIC_DELETE, void)(engine);
+    if (!operand)
+        return run();
+    METHOD(public_context, PUBLIC_DELETE, void)(public_context);
+    return 0;
+}
+
+int main(int count, char **arguments)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(right),           SCENARIO(load_file),        SCENARIO(build),
+        SCENARIO(unbound),         SCENARIO(no_shape),         SCENARIO(bad_shape),
+        SCENARIO(rejects_request), SCENARIO(small_output),     SCENARIO(outgrows_buffer),
+        SCENARIO(inside_buffer),   SCENARIO(host_pointer),     SCENARIO(freed),
+        SCENARIO(other_context),   SCENARIO(fault_after_run),  SCENARIO(two_threads),
+        SCENARIO(plugin_faults),   SCENARIO(engine_destroyed),
+    };
+    use_device(0);
+    return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;
+}

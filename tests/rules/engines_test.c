@@ -1,0 +1,232 @@
+/* TensorRT's run-time calls, on the stand-in, with default settings. */
+#include "harness/harness.h"
+
+SUITE_STATEFUL(engines);
+
+/* One of each layout. */
+static const char *const versions[] = {"8503", "100300", "110100"};
+
+/* On each layout: the program behaves as it does untraced, which it would not if the preload asked
+ * TensorRT something that logs. Returns the text of the first finding. */
+static const char *expect_case(const char *variables, const char *words, const char *expected)
+{
+    const char *finding = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        shell("rm -rf cudatrace-traces");
+        unchanged(text("env TENSORRT=%s %s engines %s", versions[i], variables, words));
+        json_t *report = report_of("");
+        EXPECT_EQUAL(text("%s %s: %s", versions[i], words, verdict(report)),
+                     text("%s %s: %s", versions[i], words, expected));
+        finding = *expected ? finding_text(report, 0) : "";
+    }
+    return finding;
+}
+
+#define BUFFER "error[tensorrt-buffer]"
+#define FAULTS "FAULTING=pool"
+
+Test(engines, a_right_run_has_no_finding)
+{
+    expect_case("", "right", "");
+    EXPECT_EQUAL(gaps(report_of("")), "");
+    EXPECT_COUNT(dump(""), "cuLaunchKernel", == 2);
+}
+
+Test(engines, a_tensor_with_no_buffer)
+{
+    const char *finding = expect_case("", "unbound", "error[tensorrt-address-not-set]");
+    EXPECT_CONTAINS(
+        finding,
+        "the engine was run with no buffer for the output \"scores\"\nfrom: enqueue at engines.c:");
+    EXPECT_CONTAINS(finding, "setTensorAddress(\"scores\", address)");
+    expect_case("ALLOCATOR=1", "unbound", "");
+    expect_case("", "unbound scores", "");
+}
+
+Test(engines, a_name_that_the_engine_lacks)
+{
+    const char *finding = expect_case("", "unbound logits", "error[tensorrt-tensor-name]");
+    EXPECT_CONTAINS(finding, "no input or output named \"logits\"\n");
+    EXPECT_CONTAINS(finding, "tensors: the input \"image\", the output \"scores\"\n");
+    EXPECT_CONTAINS(finding, "later: the program went on, and enqueueV3 in enqueue at engines.c:");
+}
+
+Test(engines, a_shape_that_was_never_set)
+{
+    EXPECT_CONTAINS(expect_case("", "no_shape", "error[tensorrt-shape-not-set]"),
+                    "before the input \"image\" had been given a shape\n");
+}
+
+Test(engines, a_shape_that_the_engine_does_not_take)
+{
+    static const char *const cases[][4] = {
+        {"4 5 3", "shape", "[5,3,64,64], outside its profile of [1,3,64,64] to [4,3,64,64]\n",
+         "parts of at most 4\n"},
+        {"4 0 3", "shape", "dimension 0 is 0, and profile 0 takes at least 1\n", "--minShapes"},
+        {"4 -1 3", "shape", "[-1,3,64,64], outside", "real size"},
+        {"4 4 64", "static-shape", "[4,64,64,3], but the engine takes [-1,3,64,64]\n", "transpose"},
+        {"3 4 3", "static-shape", "it has 3 dimensions and must have 4\n", "usually the batch"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *finding = expect_case("", text("bad_shape '%s'", cases[i][0]),
+                                          text("error[tensorrt-%s]", cases[i][1]));
+        EXPECT_CONTAINS(finding, cases[i][2]);
+        EXPECT_CONTAINS(finding, cases[i][3]);
+    }
+    EXPECT_CONTAINS(expect_run("", "env TENSORRT=8601 BY_INDEX=1 engines bad_shape '4 5 3'",
+                               "error[tensorrt-shape]"),
+                    "the input \"image\" was given");
+    expect_case("", "bad_shape '4 4 3'", "");
+}
+
+Test(engines, a_refusal_matters_by_what_comes_next)
+{
+    expect_case("", "rejects_request serves", "note[tensorrt-shape]");
+    expect_case("", "rejects_request exits", "note[tensorrt-shape]");
+    expect_run("", "engines rejects_request stopped", "note[tensorrt-shape]");
+    EXPECT_CONTAINS(expect_case("", "rejects_request runs", "warning[tensorrt-shape]"),
+                    "kept what it had been given before");
+    expect_case("", "rejects_request fails", "error[tensorrt-shape]");
+}
+
+Test(engines, a_buffer_that_is_too_small)
+{
+    const char *finding = expect_case("WRAP=1 CUDATRACE_RING_MB=1", "small_output 1", BUFFER);
+    EXPECT_CONTAINS(
+        finding,
+        "the output \"scores\" needs 16000 bytes as float32 [4,1000], but its buffer has 15999\n");
+    EXPECT_CONTAINS(finding, "made: by cuMemAlloc_v2 in allocate at engines.c:");
+    EXPECT_CONTAINS(finding, "nothing faulted");
+    EXPECT_CONTAINS(expect_case(FAULTS, "small_output 1", BUFFER),
+                    "noticed: cuCtxSynchronize in run at");
+    EXPECT_CONTAINS(expect_case("", "inside_buffer 768", BUFFER), "it starts 768 bytes into");
+    expect_case("", "inside_buffer 512", "");
+    expect_case("", "small_output 0", "");
+    expect_case("ALLOCATOR=1", "small_output 1", "");
+}
+
+Test(engines, one_request_in_thousands_outgrows_its_buffer)
+{
+    EXPECT_CONTAINS(expect_case("", "outgrows_buffer once", BUFFER), "as float32 [3,3,64,64]");
+    expect_case("", "outgrows_buffer", "");
+}
+
+Test(engines, a_trace_with_a_small_buffer_is_not_deleted_as_clean)
+{
+    g_setenv("CUDATRACE_DELETE_CLEAN", "1", TRUE);
+    traced("engines small_output 1");
+    preloaded("engines small_output 0");
+    EXPECT_COUNT(shell("ls cudatrace-traces").out, ".trace", == 1);
+}
+
+Test(engines, a_buffer_that_was_freed)
+{
+    EXPECT_CONTAINS(expect_case("", "freed", BUFFER),
+                    "gone: by cuMemFree_v2 in freed at engines.c:");
+    expect_case("", "freed later", "");
+}
+
+Test(engines, odd_memory_is_wrong_only_if_the_run_faults)
+{
+    static const char *const cases[][3] = {
+        {"host_pointer", "", "\"image\" is in host memory"},
+        {"inside_buffer 2", "FAULT_STATUS=716",
+         "aligned to only 2 bytes, and TensorRT needs 256\n"},
+        {"other_context 0", "",
+         "the buffer is in the context made by cuCtxCreate_v2 in other_context"},
+        {"other_context 1", "", "is on device 1, and the engine on device 0\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        EXPECT_CONTAINS(expect_case(text(FAULTS " %s", cases[i][1]), cases[i][0], BUFFER),
+                        cases[i][2]);
+        expect_case("", cases[i][0], "");
+    }
+}
+
+Test(engines, a_fault_that_no_buffer_explains)
+{
+    static const char *const cases[][2] = {
+        {FAULTS, "right"},
+        {FAULTS, "inside_buffer 2"},
+        {FAULTS " FAULT_STATUS=716", "inside_buffer 16"},
+        {FAULTS " SHAPE_TENSOR=1", "host_pointer"},
+        {FAULTS " PAGEABLE=1", "host_pointer"},
+        {"FAULT_STATUS=716", "fault_after_run 2"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        EXPECT_CONTAINS(expect_case(cases[i][0], cases[i][1], "error[device-fault]"),
+                        " at engines.c:");
+}
+
+Test(engines, a_plugins_launch_keeps_its_own_line)
+{
+    EXPECT_CONTAINS(expect_case("", "plugin_faults", "error[device-fault]"),
+                    "launch_own_kernel at engines.c:");
+}
+
+Test(engines, two_threads_in_one_context)
+{
+    const char *finding = expect_case("", "two_threads", "error[tensorrt-context-shared]");
+    EXPECT_CONTAINS(finding, ", serve at engines.c:");
+    EXPECT_CONTAINS(finding, "was still inside its run, from enqueue at engines.c:");
+    expect_case(FAULTS, "two_threads", "error[tensorrt-context-shared]");
+    expect_case("", "two_threads in_turn", "");
+    expect_case("", "two_threads apart", "");
+}
+
+Test(engines, a_context_that_outlives_its_engine)
+{
+    static const char rule[] = "error[tensorrt-destroy-order]";
+    EXPECT_CONTAINS(expect_case("", "engine_destroyed", rule),
+                    "gone: by ~ICudaEngine in engine_destroyed at engines.c:");
+    EXPECT_CONTAINS(expect_case("CRASH=1", "engine_destroyed", rule), "was used after its engine");
+    EXPECT_CONTAINS(expect_case("CRASH=1", "engine_destroyed at_exit", rule),
+                    "was deleted after its engine");
+    expect_case("", "engine_destroyed at_exit", "");
+}
+
+Test(engines, errors_that_go_to_a_recorder)
+{
+    EXPECT_CONTAINS(expect_case("RECORDER=1", "unbound", "error[tensorrt-address-not-set]"),
+                    "tensorrt: 3: Parameter check failed");
+    EXPECT_CONTAINS(shell("RECORDER=1 engines unbound").out, "recorded 3: ");
+}
+
+#define NO_KERNEL "10: Could not find any implementation for node conv7."
+
+Test(engines, a_failed_build_has_its_warnings)
+{
+    const char *finding = expect_case("",
+                                      "build 'early|Skipping tactic 3 due to insufficient memory "
+                                      "on requested size of 9 detected|" NO_KERNEL "'",
+                                      "error[tensorrt-workspace]");
+    EXPECT_CONTAINS(finding, "too little memory for each kernel that can run node conv7\n");
+    EXPECT_CONTAINS(finding, "warned: early\nwarned: Skipping tactic 3");
+    expect_case("", "build 'Skipping tactic 3 due to an exception|" NO_KERNEL "'",
+                "error[tensorrt-no-implementation]");
+    EXPECT_CONTAINS(
+        expect_case("", "build 'a|b|c|d|e|f|g|h|i|j|new words'", "error[tensorrt-error]"),
+        "tensorrt: new words\nwarned: i\nwarned: j\n");
+    expect_case("", "build 'Skipping tactic 3 due to insufficient memory|'", "");
+    EXPECT_LACKS(dump(""), "Skipping");
+}
+
+Test(engines, each_part_can_be_turned_off)
+{
+    EXPECT_LACKS(
+        expect_run("--no-tensorrt-log", "engines unbound", "error[tensorrt-address-not-set]"),
+        "Parameter check");
+    expect_run("--no-tensorrt-calls", "engines small_output 1", "");
+    EXPECT_CONTAINS(
+        expect_run("--no-tensorrt-calls", "engines bad_shape '4 5 3'", "note[tensorrt-shape]"),
+        "satisfyProfile");
+}
+
+Test(engines, a_layout_that_is_not_known_is_left_alone)
+{
+    static const char *const unknown[] = {"8401", "120000"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++) {
+        expect_run("", text("env TENSORRT=%s engines small_output 1", unknown[i]), "");
+        EXPECT_EQUAL(gaps(report_of("")), "tensorrt-unfollowed");
+    }
+}

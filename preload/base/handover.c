@@ -9,6 +9,7 @@
 #include "base/macros.h"
 #include "base/real_functions.h"
 #include "base/sandbox.h"
+#include "common/joined_text.h"
 #include "common/path.h"
 #include "common/variables.h"
 
@@ -182,20 +183,39 @@ size_t handover_text_size(char *const *given)
            ROOM_FOR_NAMES;
 }
 
-static void add_text(struct handover *handover, int length)
+static struct joined_text begin_entry(const struct handover *handover, const char *prefix,
+                                      const char *name)
+{
+    struct joined_text text =
+        joined_text_start(handover->text, (size_t)(handover->text_end - handover->text), prefix);
+    joined_text_add(&text, name);
+    joined_text_add(&text, "=");
+    return text;
+}
+
+static void end_entry(struct handover *handover, const struct joined_text *text)
 {
     handover->entries[handover->count++] = handover->text;
-    handover->text += length + 1;
+    handover->text = text->end + 1;
+}
+
+static void add_hidden_number(struct handover *handover, const char *name, long number)
+{
+    struct joined_text text = begin_entry(handover, HIDDEN, name);
+    joined_text_add_number(&text, number);
+    end_entry(handover, &text);
 }
 
 static void append_to_list(struct handover *handover, char *const *given, const char *name,
                            const char *entry, size_t length)
 {
     const char *list = handover_find(given, name);
-    add_text(handover, sprintf(handover->text, "%s=%s%s%.*s", name, list ?: "",
-                               list && *list ? ":" : "", (int)length, entry));
-    add_text(handover,
-             sprintf(handover->text, HIDDEN "%s=%ld", name, list ? (long)strlen(list) : UNSET));
+    struct joined_text text = begin_entry(handover, "", name);
+    joined_text_add(&text, list ?: "");
+    joined_text_add(&text, list && *list ? ":" : "");
+    joined_text_add_part(&text, entry, length);
+    end_entry(handover, &text);
+    add_hidden_number(handover, name, list ? (long)strlen(list) : UNSET);
 }
 
 void handover_add_tracing(struct handover *handover, char *const *given)
@@ -220,7 +240,7 @@ void handover_add_tracing(struct handover *handover, char *const *given)
 
 void handover_add_sandbox(struct handover *handover, unsigned forbidden)
 {
-    add_text(handover, sprintf(handover->text, HIDDEN HANDED_SANDBOX "=%u", forbidden));
+    add_hidden_number(handover, HANDED_SANDBOX, forbidden);
 }
 
 void handover_merge(const struct handover *handover, char *const *given, char **merged)

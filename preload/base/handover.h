@@ -28,6 +28,7 @@ struct handover {
     char *entries[MAX_HANDED_OVER];
     size_t count;
     char *text; /* the caller's, of handover_text_size bytes */
+    const char *text_end;
 };
 
 /* None of these allocates, since the caller may be a child of vfork. */

@@ -1,4 +1,5 @@
-/* Any of this may run in a child of vfork, so it takes no lock and allocates on the stack. */
+/* Any of this may run in a child of vfork, so it takes no lock and allocates on the stack. It may
+ * also run on a signal handler's small stack, so it calls no printf. */
 #include "exports/children.h"
 
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include "base/real_functions.h"
 #include "base/sandbox.h"
 #include "base/shell_command.h"
+#include "common/joined_text.h"
 #include "common/programs.h"
 #include "common/variables.h"
 #include "exports/lifecycle.h"
@@ -112,11 +114,13 @@ static int call_with(struct start *start, const struct handover *handover)
 static enum obstacle find_obstacle(const struct start *start, char path[PROGRAM_PATH_SIZE])
 {
     KEEP_ERRNO;
-    if (start->folder == AT_FDCWD || *start->path == '/')
-        snprintf(path, PROGRAM_PATH_SIZE, "%s", start->path);
-    else
-        snprintf(path, PROGRAM_PATH_SIZE, "/proc/self/fd/%d%s%s", start->folder,
-                 *start->path ? "/" : "", start->path);
+    struct joined_text text = joined_text_start(path, PROGRAM_PATH_SIZE, "");
+    if (start->folder != AT_FDCWD && *start->path != '/') {
+        joined_text_add(&text, "/proc/self/fd/");
+        joined_text_add_number(&text, start->folder);
+        joined_text_add(&text, *start->path ? "/" : "");
+    }
+    joined_text_add(&text, start->path);
     const char *follows = handover_find(start->environment, VARIABLE_FOLLOW);
     if (!variable_number(VARIABLE_FOLLOW, follows, true) &&
         !(handover_has_preload(start->environment) &&
@@ -159,7 +163,7 @@ __attribute__((noinline)) static int call_with_handover(struct start *start)
 {
     char path[PROGRAM_PATH_SIZE];
     char text[handover_text_size(start->environment)];
-    struct handover handover = {.text = text};
+    struct handover handover = {.text = text, .text_end = text + sizeof text};
     enum obstacle obstacle = launcher_is_listening() ? find_obstacle(start, path) : NO_OBSTACLE;
     if (launcher_is_listening() && !obstacle)
         handover_add_tracing(&handover, start->environment);

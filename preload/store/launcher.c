@@ -9,6 +9,7 @@
 #include "base/macros.h"
 #include "base/sandbox.h"
 #include "base/settings.h"
+#include "common/joined_text.h"
 #include "cudatrace_format.h"
 #include "store/file_io.h"
 
@@ -76,7 +77,7 @@ static struct registry_slot *send_message(struct message message, const char *te
     if (!slot)
         return NULL;
     slot->message = message;
-    snprintf(slot->text, sizeof slot->text, "%s", text);
+    joined_text_start(slot->text, sizeof slot->text, text);
     advance(slot, SLOT_CLAIMED, SLOT_SENT);
     __atomic_add_fetch(&registry->bell, 1, __ATOMIC_RELEASE);
     if (sandbox_allows(NEED_RECORDING))

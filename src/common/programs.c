@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <link.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include "common/joined_text.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
 #define MAX_NESTED_SCRIPTS 5
@@ -29,8 +30,11 @@ bool program_find(const char *name, const char *search_path, char path[PROGRAM_P
 {
     struct stat status;
     for (const char *folder = search_path ?: DEFAULT_PATH;; folder++) {
-        int length = (int)strcspn(folder, ":");
-        snprintf(path, PROGRAM_PATH_SIZE, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        size_t length = strcspn(folder, ":");
+        struct joined_text text = joined_text_start(path, PROGRAM_PATH_SIZE, "");
+        joined_text_add_part(&text, folder, length);
+        joined_text_add(&text, length ? "/" : "");
+        joined_text_add(&text, name);
         if (is_program(path, &status))
             return true;
         folder += length;
@@ -72,7 +76,8 @@ static enum obstacle obstacle_in_elf(int file, const ElfW(Ehdr) * header)
 static void make_absolute(int file, char path[PROGRAM_PATH_SIZE])
 {
     char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    struct joined_text text = joined_text_start(link, sizeof link, "/proc/self/fd/");
+    joined_text_add_number(&text, file);
     ssize_t length = readlink(link, path, PROGRAM_PATH_SIZE - 1);
     if (length > 0)
         path[length] = '\0';
@@ -104,7 +109,8 @@ enum obstacle program_obstacle(char path[PROGRAM_PATH_SIZE], bool may_read_attri
         if (!is_script)
             return obstacle != OBSTACLE_PRIVILEGED && is_loader(path) ? NO_OBSTACLE : obstacle;
         const char *interpreter = start.text + 2 + strspn(start.text + 2, " \t");
-        snprintf(path, PROGRAM_PATH_SIZE, "%.*s", (int)strcspn(interpreter, " \t\n"), interpreter);
+        struct joined_text text = joined_text_start(path, PROGRAM_PATH_SIZE, "");
+        joined_text_add_part(&text, interpreter, strcspn(interpreter, " \t\n"));
     }
     return NO_OBSTACLE;
 }

@@ -180,17 +180,25 @@ Test(descendants, one_that_no_hook_saw_start_is_noticed)
 
 Test(descendants, from_a_crash_handlers_small_stack)
 {
+    /* The kernel's frame takes 1 to 4 KiB, by the processor, so the handler itself uses up all
+     * but 4.5 KiB, which is what 8 KiB leave with AVX-512. */
     write_file(
         "app.c",
         "#include <signal.h>\n#include <sys/mman.h>\n"
-        "void restart() { execl(\"/bin/echo\", \"echo\", \"again\", 0L); }\n"
-        "int main() { char *space = mmap(0, 20 << 12, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); "
-        "mprotect(space, 18 << 12, 0); sigaltstack(&(stack_t){space + (18 << 12), 0, 8192}, 0); "
+        "char *bottom, **words;"
+        "void restart() { char *used = __builtin_alloca((char *)&used - bottom - 4608); "
+        "execvpe(words[1], words + 1, words + 3); }\n"
+        "int main(int count, char **given) { words = given; "
+        "char *space = mmap(0, 24 << 12, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); "
+        "mprotect(space, 18 << 12, 0); bottom = space + (18 << 12); "
+        "sigaltstack(&(stack_t){bottom, 0, 6 << 12}, 0); "
         "sigaction(SIGUSR1, &(struct sigaction){.sa_handler = restart, .sa_flags = SA_ONSTACK}, "
-        "0); "
-        "return raise(SIGUSR1); }");
-    require_command("gcc -w -std=gnu99 app.c -o app -Wl,-z,now && ./app");
-    EXPECT_EQUAL(shell("cudatrace run ./app").out, "again\n");
+        "0); return raise(SIGUSR1); }");
+    require_command("gcc -w -std=gnu99 app.c -o app -Wl,-z,now && ./app echo again && "
+                    "printf '#!/bin/echo\\n' >script && chmod +x script");
+    EXPECT_EQUAL(shell("cudatrace run ./app echo again").out, "again\n");
+    EXPECT_EQUAL(gaps(report_of("")), "");
+    EXPECT_EQUAL(shell("cudatrace run ./app ./script again").out, "./script again\n");
     EXPECT_EQUAL(gaps(report_of("")), "");
 }
 

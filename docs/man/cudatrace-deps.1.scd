@@ -2,7 +2,7 @@ cudatrace-deps(1) "cudatrace @PROJECT_VERSION@"
 
 # NAME
 
-cudatrace-deps - say whether a program or library will load
+cudatrace-deps - say whether a program, a library or a TensorRT engine will load
 
 # SYNOPSIS
 
@@ -11,7 +11,8 @@ cudatrace-deps - say whether a program or library will load
 # DESCRIPTION
 
 Shows what the loader would choose for each library and why, and what GPUs the device code was
-built for. It runs none of the files.
+built for. For a TensorRT engine, it shows which version built it and whether it is whole. It runs
+none of the files.
 
 # OPTIONS
 
@@ -32,7 +33,7 @@ built for. It runs none of the files.
 # EXAMPLE
 
 ```
-cudatrace deps ./app libplugin.so
+cudatrace deps ./app libplugin.so model.engine
 ```
 
 # SEE ALSO

@@ -27,10 +27,19 @@
 	End a program at a kernel's fault, and name the kernel's source line. CUDATRACE\_CORE=1.
 
 *--nvtx*
-	Record NVTX ranges, such as TensorRT's layers. CUDATRACE\_NVTX=1.
+	Record all NVTX ranges, not only TensorRT's layers. CUDATRACE\_NVTX=1.
+
+*--no-nvtx*
+	Follow no NVTX range, not even TensorRT's layers. CUDATRACE\_NVTX=0.
 
 *--tensorrt-log*
-	Record the errors that TensorRT logs. CUDATRACE\_TENSORRT\_LOG=1.
+	Record TensorRT's errors, which is the default. CUDATRACE\_TENSORRT\_LOG=1.
+
+*--no-tensorrt-log*
+	Leave TensorRT's loggers and error recorders alone. CUDATRACE\_TENSORRT\_LOG=0.
+
+*--no-tensorrt-calls*
+	Do not follow TensorRT's engines and tensors. CUDATRACE\_TENSORRT\_CALLS=0.
 
 *--inject* _FUNCTION_*:error=*_CODE_[*:when=*_N_]
 	Make calls fail. CUDATRACE\_INJECT.

@@ -56,7 +56,6 @@ static const struct naming wheels[] = {
     {"libnv(infer|infer_plugin|onnxparser)\\.so\\.1\\d", WHEEL("tensorrt")},
     {"libnvinfer_lean\\.so\\.1\\d", WHEEL("tensorrt-lean")},
     {"libnvinfer_dispatch\\.so\\.1\\d", WHEEL("tensorrt-dispatch")},
-    {"libtensorrt_(onnxparser_)?rtx\\.so\\.1", WHEEL("tensorrt-rtx")},
     {"libcutensor", WHEEL("cutensor")},
     {"libcusparseLt|libcufile", NULL, RELEASE(12, 0)},
     {"libcusparseLt", WHEEL("nvidia-cusparselt")},

@@ -9,7 +9,7 @@ struct product {
     const char *key;
     const char *name;
     const char *pattern; /* for a library's stem */
-    /* For a part of the toolkit, without a version; or NULL. cuda/packages.c has the rest. */
+    /* Without a version; or NULL. cuda/packages.c has those that depend on a version. */
     const char *wheel;
     const char *deb;
     bool is_in_toolkit;

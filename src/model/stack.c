@@ -86,7 +86,9 @@ static bool is_cuda_plumbing(const struct process *process, const struct frame *
         is_named_like(frame,
                       "^(libcudart_static_|__cuda|cudart::|(void )?__(wrapper__)?device_stub_)"))
         return true;
-    if (frame->file && g_str_has_suffix(frame->file, "/cuda_runtime.h"))
+    /* TensorRT's public methods are inline, so they lie in the program's object too. */
+    if (is_named_like(frame, "^nvinfer1::I(Builder|CudaEngine|ExecutionContext|Runtime)::") ||
+        (frame->file && text_matches(frame->file, "/(cuda_runtime|Nv(Infer|Onnx)\\w*)\\.h$", 0)))
         return true;
     /* cudaMalloc is the runtime's, but a program may well have a cudaCheck of its own. */
     if (!is_named_like(frame, "^(cudaError )?cuda[A-Z]"))

@@ -1,6 +1,7 @@
 #include "rules/causes/library_packages.h"
 
 #include "cuda/packages.h"
+#include "cuda/products.h"
 #include "support/lists.h"
 #include "support/text.h"
 
@@ -107,7 +108,13 @@ static void add_wheels(struct finding *finding, const GPtrArray *sonames,
 static void add_unpackaged(struct finding *finding, const char *soname)
 {
     const char *capability = driver_capability_of(soname);
-    if (capability)
+    const struct product *product = product_of(soname);
+    if (product && product->wheel && !product->is_in_toolkit)
+        finding_add_fix(
+            finding,
+            "install %s with pip, and put its lib folder on LD_LIBRARY_PATH: pip install %s",
+            product->name, product->wheel);
+    else if (capability)
         finding_add_fix(finding,
                         "install the NVIDIA driver, which has %s; a container gets it from the "
                         "host if NVIDIA_DRIVER_CAPABILITIES includes %s",

@@ -40,11 +40,10 @@ char *log_typed_command(const struct clue *clue)
     return g_string_free(command, FALSE);
 }
 
-void log_add_run_line(struct finding *finding, const struct clue *clue, const char *options,
-                      const char *purpose)
+void log_add_run_line(struct finding *finding, const struct clue *clue, const char *purpose)
 {
     g_autofree char *command = log_typed_command(clue);
-    finding_add_fix(finding, "to %s: cudatrace run %s-- %s", purpose, options, command);
+    finding_add_fix(finding, "to %s: cudatrace run -- %s", purpose, command);
 }
 
 bool clues_are_of_one_command(const struct clue *a, const struct clue *b)

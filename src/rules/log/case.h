@@ -22,8 +22,7 @@ void log_add_release(const struct log_case *it, struct finding *finding, const s
 /* What the user had typed before a clue, fit to paste; or else ANY_PROGRAM. The caller frees it. */
 char *log_typed_command(const struct clue *clue);
 
-/* The fix "to PURPOSE: cudatrace run OPTIONS-- COMMAND". */
-void log_add_run_line(struct finding *finding, const struct clue *clue, const char *options,
-                      const char *purpose);
+/* The fix "to PURPOSE: cudatrace run -- COMMAND". */
+void log_add_run_line(struct finding *finding, const struct clue *clue, const char *purpose);
 
 bool clues_are_of_one_command(const struct clue *a, const struct clue *b);

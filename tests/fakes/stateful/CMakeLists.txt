@@ -18,6 +18,7 @@ endfunction()
 
 stateful_library(stateful_cublas libcublas.so.12 cublas.c)
 stateful_library(stateful_later_cublas libcublas.so.99 cublas.c)
+stateful_library(stateful_cudnn libcudnn.so.9 cudnn.c)
 stateful_library(stateful_nccl libnccl.so.2 nccl.c)
 stateful_library(stateful_other_nccl libnccl-0123abcd.so.2 nccl.c)
 stateful_library(stateful_allocator libc10_cuda.so allocator.cpp)

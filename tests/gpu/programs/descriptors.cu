@@ -1,5 +1,5 @@
 // descriptors CASE: convolutions that cuDNN 9 refuses, through its legacy API and its graph API.
-// The numbers are those of cudnn_graph.h.
+// The numbers are those of cudnn_graph.h. It uses no runtime, so it runs on the stand-ins too.
 #include <cstdint>
 #include <vector>
 
@@ -34,9 +34,9 @@ static void *handle;
 
 static char *allocate()
 {
-    char *memory = nullptr;
-    cudaMalloc(&memory, 64 << 20);
-    return memory;
+    CUdeviceptr memory = 0;
+    DRIVER(cuMemAlloc)(&memory, 16 << 20);
+    return (char *)memory;
 }
 
 static int convolve(int input_channels, int filter_channels, int groups, int output_channels)
@@ -57,6 +57,11 @@ static int convolve(int input_channels, int filter_channels, int groups, int out
     CALL("cudnnSetConvolutionGroupCount", convolution, groups);
     return CALL("cudnnConvolutionForward", handle, &one, input, allocate(), filter, allocate(),
                 convolution, 0, (void *)nullptr, size_t{0}, &zero, output, allocate()) != 0;
+}
+
+static int legacy_right()
+{
+    return convolve(8, 4, 2, 16);
 }
 
 static int legacy_channels()
@@ -165,7 +170,7 @@ static int run_graph(int type, int64_t filter_channels, int offset)
     pack.set<void *>(1003, POINTER, {allocate()});
     FINALIZE(pack);
     return CALL("cudnnBackendExecute", handle, plan.handle, pack.handle) != 0 ||
-           cudaDeviceSynchronize() != cudaSuccess;
+           DRIVER(cuCtxSynchronize)() != CUDA_SUCCESS;
 }
 
 static int graph_right()
@@ -191,8 +196,12 @@ static int graph_fp4()
 
 int main(int, char **words)
 {
-    return run_case({CASE(legacy_channels), CASE(legacy_output_channels), CASE(legacy_too_large),
-                     CASE(graph_right), CASE(graph_channels), CASE(graph_misaligned),
-                     CASE(graph_fp4)},
+    CUcontext context = nullptr;
+    DRIVER(cuInit)(0);
+    DRIVER(cuDevicePrimaryCtxRetain)(&context, 0);
+    DRIVER(cuCtxSetCurrent)(context);
+    return run_case({CASE(legacy_right), CASE(legacy_channels), CASE(legacy_output_channels),
+                     CASE(legacy_too_large), CASE(graph_right), CASE(graph_channels),
+                     CASE(graph_misaligned), CASE(graph_fp4)},
                     words);
 }

@@ -37,9 +37,14 @@ bool virtual_methods_replace(const void *object, int slot, const void *replaceme
     struct replaced_method *method = place_of(class, replacement);
     if (!method->class && method_count == METHOD_CAPACITY * 3 / 4)
         return false;
+    /* Another tool has hooked it since, and calls the replacement. The two would call each other.
+     */
+    if (method->class && method->owner == owner->fingerprint && real != method->real)
+        return true;
     method_count += !method->class;
     method->replacement = replacement;
     method->real = real;
+    method->owner = owner->fingerprint;
     method->version = version;
     __atomic_store_n(&method->class, class, __ATOMIC_RELEASE);
     return elf_image_store(&owner->image, &class[slot], (uintptr_t)replacement);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct replaced_method {
     const void *class;
     const void *replacement;
     void *real;
-    int version; /* as it was given */
+    uint64_t owner; /* the fingerprint of the object that has the class */
+    int version;    /* as it was given */
 };
 
 /* Whether the object's class now has `replacement` in that slot. `object` may be rubbish. Takes the

@@ -284,10 +284,18 @@ static bool holds_now(const struct resource *entry, uintptr_t address)
 
 const struct resource *resources_recall_memory(uintptr_t address)
 {
+    if (!table)
+        return NULL;
     const struct resource *entry = find(RESOURCE_MEMORY, address);
-    if (table && !holds_now(entry, address))
+    if (!holds_now(entry, address))
         entry = &table->entries[*found_for(address)];
     return holds_now(entry, address) ? entry : NULL;
+}
+
+bool resources_has_freed(uintptr_t address)
+{
+    const struct resource *entry = find(RESOURCE_MEMORY, address);
+    return entry && entry->gone.ticks && is_known_place(entry);
 }
 
 const struct resource *resources_search_memory(uintptr_t address)

@@ -21,6 +21,9 @@ const struct resource *resources_recall_memory(uintptr_t address);
 /* The allocation that holds the address, or else the last that held it; or NULL. */
 const struct resource *resources_search_memory(uintptr_t address);
 
+/* Whether an allocation that started there has been freed. Another may lie over it by now. */
+bool resources_has_freed(uintptr_t address);
+
 void resources_add_memory_fields(struct record_builder *record, const struct resource *memory);
 
 /* Describes in the trace, once each, the allocations that hold or held the address. Returns

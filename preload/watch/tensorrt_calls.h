@@ -5,16 +5,6 @@
 
 #include "watch/tensorrt_tensors.h"
 
-/* The calls whose success makes up for each other's failure. */
-enum method_family {
-    FAMILY_ENGINE, /* loading or building one */
-    FAMILY_CONTEXT,
-    FAMILY_SHAPE,
-    FAMILY_ADDRESS,
-    FAMILY_RUN,
-    FAMILY_COUNT,
-};
-
 struct method_call {
     const char *name; /* a literal */
     enum method_family family;
@@ -34,11 +24,10 @@ void tensorrt_call_record(struct thread *thread, const struct method_call *call,
 
 /* Starts a record with the outcome "failed". */
 void tensorrt_call_begin_failure(struct record_builder *record, struct thread *thread,
-                                 const struct method_call *call,
-                                 const struct execution_context *context);
+                                 const struct method_call *call, struct execution_context *context);
 
 void tensorrt_call_note_success(struct thread *thread, const struct method_call *call,
-                                const struct execution_context *context);
+                                struct execution_context *context);
 
 /* Whether the context's engine is gone, so that nothing may be asked. Such a call often crashes,
  * so the first is recorded before it is made. */

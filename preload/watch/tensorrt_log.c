@@ -1,7 +1,9 @@
 #include "watch/tensorrt_log.h"
 
 #include "base/settings.h"
+#include "base/stack.h"
 #include "common/tensorrt_abi.h"
+#include "process/object_table.h"
 #include "process/triage.h"
 #include "process/virtual_methods.h"
 #include "watch/nvtx.h"
@@ -29,7 +31,7 @@ void tensorrt_log_record_warnings(void)
     warning_count = 0;
 }
 
-static void keep_warning(const struct thread *thread, const char *message)
+static void keep_warning(struct thread *thread, const char *message)
 {
     struct record_builder record;
     LOCKED;
@@ -55,16 +57,28 @@ static void record_error(struct thread *thread, const char *message)
     tensorrt_record_end(&record);
 }
 
+/* Many programs write their own messages to the same logger, and those may hold their data. */
+static bool is_from_library(void)
+{
+    struct stack stack;
+    stack_capture(&stack);
+    LOCKED;
+    for (unsigned i = 0; i < stack.count; i++) {
+        const struct object *object = objects_find(stack.frames[i]);
+        if (object && object->name.library != CUDA_LIBRARY_NONE)
+            return true;
+    }
+    return false;
+}
+
 static void hear(int severity, const char *message)
 {
     KEEP_ERRNO;
     struct thread *thread = message ? tensorrt_enter(STACK_POSITION) : NULL;
     if (!thread)
         return;
-    if (severity == TENSORRT_SEVERITY_WARNING)
-        keep_warning(thread, message);
-    else
-        record_error(thread, message);
+    if (is_from_library())
+        (severity == TENSORRT_SEVERITY_WARNING ? keep_warning : record_error)(thread, message);
     guard_leave();
 }
 

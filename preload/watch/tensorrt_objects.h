@@ -5,6 +5,16 @@
 #include "common/tensorrt_abi.h"
 #include "process/threads.h"
 
+/* The calls whose success makes up for each other's failure. */
+enum method_family {
+    FAMILY_ENGINE, /* loading or building one */
+    FAMILY_CONTEXT,
+    FAMILY_SHAPE,
+    FAMILY_ADDRESS,
+    FAMILY_RUN,
+    FAMILY_COUNT,
+};
+
 struct execution_context {
     void *implementation;
     void *engine; /* its implementation */
@@ -12,7 +22,6 @@ struct execution_context {
     uint32_t number;       /* from 1, and never reused */
     uint32_t tensor_count; /* 0 if its tensors cannot be asked for by name */
     uint32_t binding_count;
-    uint16_t cuda_context; /* that it was made in */
     struct code_range library;
     struct moment made;
     struct moment engine_gone;
@@ -20,11 +29,14 @@ struct execution_context {
     /* These change with its calls. */
     const struct thread *runner; /* that is inside a run of it now */
     struct moment last_run;
-    uint32_t last_python;
     uint64_t changes;         /* a hash of the shapes and addresses that were set since then */
     uint64_t checked_changes; /* the last such hash after which its tensors were checked */
     uint64_t checked_state;   /* a hash of all else that the check depends on */
+    uint64_t awaited[FAMILY_COUNT]; /* see tensorrt_calls.c */
+    uint32_t last_python;           /* the Python stack of the last run */
     unsigned recorded_oddities;
+    uint16_t cuda_context;      /* that it was made in */
+    bool was_refused_since_run; /* a setter has failed since the last run that succeeded */
     bool is_orphan_recorded;
     bool is_shared; /* two threads have been inside it at once */
 };

@@ -85,7 +85,7 @@ static void note_change(const struct execution *execution, const struct setting 
 static void record_refusal(struct thread *thread, struct execution *execution,
                            const struct setting *setting)
 {
-    const struct execution_context *context = execution->context;
+    struct execution_context *context = execution->context;
     struct record_builder record;
     tensorrt_call_begin_failure(&record, thread, &execution->call, context);
     if (setting->name)
@@ -211,9 +211,10 @@ static void check_tensors(struct thread *thread, const struct execution *executi
     context->changes = 0;
     if (changes == context->checked_changes && state == context->checked_state)
         return;
+    unsigned oddities = tensorrt_tensors_check(&execution->query);
     context->checked_changes = changes;
-    context->checked_state = state;
-    unsigned oddities = tensorrt_tensors_check(&execution->query) & ~context->recorded_oddities;
+    context->checked_state = oddities & ODD_UNCHECKED ? 0 : state;
+    oddities &= ~(context->recorded_oddities | ODD_UNCHECKED);
     if (!oddities)
         return;
     context->recorded_oddities |= oddities;

@@ -141,8 +141,11 @@ static void find_memory(const struct execution_context *context, struct tensor *
         tensor->oddities |= ODD_MISALIGNED;
     LOCKED;
     const struct resource *memory = resources_recall_memory(tensor->address);
-    if (!memory && !must_search && !ration_take(&searches))
+    if (!memory && !must_search && !resources_has_freed(tensor->address) &&
+        !ration_take(&searches)) {
+        tensor->oddities |= ODD_UNCHECKED;
         return;
+    }
     if (!memory && !(memory = resources_search_memory(tensor->address))) {
         tensor->oddities |= ODD_UNKNOWN_MEMORY;
         return;

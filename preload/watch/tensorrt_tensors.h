@@ -12,6 +12,7 @@ enum oddity {
     ODD_UNKNOWN_MEMORY = 4,
     ODD_MISALIGNED = 8,
     ODD_FOREIGN = 16,
+    ODD_UNCHECKED = 32, /* the search for its memory must wait for a later run */
 };
 
 struct tensor_query {

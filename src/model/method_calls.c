@@ -21,14 +21,13 @@ static void method_call_destroy(struct method_call *call)
 static struct method_call *method_call_create(const struct field_list *record)
 {
     struct method_call *call = g_new(struct method_call, 1);
-    *call = (struct method_call){record,
-                                 field_text(record, FIELD_function, "a call"),
-                                 field_number(record, FIELD_start, 0),
-                                 field_number(record, FIELD_id, 0),
-                                 g_ptr_array_new(),
-                                 g_ptr_array_new(),
-                                 g_ptr_array_new(),
-                                 NULL};
+    *call = (struct method_call){.record = record,
+                                 .function = field_text(record, FIELD_function, "a call"),
+                                 .start = field_number(record, FIELD_start, 0),
+                                 .context = field_number(record, FIELD_id, 0),
+                                 .tensors = g_ptr_array_new(),
+                                 .errors = g_ptr_array_new(),
+                                 .warnings = g_ptr_array_new()};
     return call;
 }
 
@@ -88,13 +87,22 @@ static void add_messages(const struct process *process, const struct method_call
 
 static void link_recoveries(const GPtrArray *calls)
 {
-    g_autoptr(GHashTable) by_class = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) next = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = calls->len; i-- > 0;) {
         struct method_call *call = calls->pdata[i];
         const char *class = field_text(call->record, FIELD_class, "");
-        call->recovery = g_hash_table_lookup(by_class, class);
-        if (method_call_has_outcome(call, "recovered"))
-            g_hash_table_insert(by_class, (void *)class, call);
+        const char *context = field_text(call->record, FIELD_id, "");
+        g_autofree char *own = g_strconcat(class, " context ", context, NULL);
+        g_autofree char *run = g_strconcat("run context ", context, NULL);
+        g_autofree char *sibling =
+            g_strconcat(class, " engine ", field_text(call->record, FIELD_handle, ""), NULL);
+        call->recovery = g_hash_table_lookup(next, own);
+        call->sibling_recovery = g_hash_table_lookup(next, sibling);
+        call->next_run = g_hash_table_lookup(next, run);
+        if (method_call_has_outcome(call, "recovered")) {
+            g_hash_table_insert(next, g_steal_pointer(&own), call);
+            g_hash_table_insert(next, g_steal_pointer(&sibling), call);
+        }
     }
 }
 

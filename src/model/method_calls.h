@@ -12,7 +12,10 @@ struct method_call {
     GPtrArray *tensors; /* these three hold records, oldest first */
     GPtrArray *errors;  /* of a failed build, also those while its network was made */
     GPtrArray *warnings;
-    const struct method_call *recovery; /* the next success that made up for its like, or NULL */
+    /* Each of these is the next success that was recorded after it, or NULL. */
+    const struct method_call *recovery;         /* of its class, on the same context */
+    const struct method_call *sibling_recovery; /* of its class, on any context of its engine */
+    const struct method_call *next_run;         /* a run of the same context */
 };
 
 struct method_calls {

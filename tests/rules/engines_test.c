@@ -89,6 +89,38 @@ Test(engines, a_refusal_matters_by_what_comes_next)
     expect_case("", "rejects_request fails", "error[tensorrt-shape]");
 }
 
+Test(engines, a_name_that_was_only_tried)
+{
+    expect_case("", "tries_names", "note[tensorrt-tensor-name]");
+    expect_case("", "tries_names unbinds",
+                "error[tensorrt-address-not-set] note[tensorrt-tensor-name]");
+}
+
+Test(engines, another_contexts_success_counts_only_if_the_process_goes_on)
+{
+    expect_case("", "one_of_two_fails 1", "error[tensorrt-shape-not-set]");
+    expect_case("", "one_of_two_fails 0", "note[tensorrt-shape-not-set]");
+}
+
+Test(engines, an_error_at_exit_is_not_why_it_exited)
+{
+    expect_case("", "complains", "error[tensorrt-destroy-order]");
+    expect_case("", "complains at_exit", "");
+    EXPECT_CONTAINS(dump(""), "driver shutting down");
+}
+
+Test(engines, the_programs_own_messages_are_not_recorded)
+{
+    expect_case("", "logs_own_message", "");
+    EXPECT_CONTAINS(dump(""), "createInferRuntime");
+    EXPECT_LACKS(dump(""), "hunter2");
+}
+
+Test(engines, another_tool_may_hook_a_method_too)
+{
+    expect_case("", "hooked_by_another_tool", BUFFER);
+}
+
 Test(engines, a_buffer_that_is_too_small)
 {
     const char *finding = expect_case("WRAP=1 CUDATRACE_RING_MB=1", "small_output 1", BUFFER);
@@ -124,6 +156,7 @@ Test(engines, a_buffer_that_was_freed)
     EXPECT_CONTAINS(expect_case("", "freed", BUFFER),
                     "gone: by cuMemFree_v2 in freed at engines.c:");
     expect_case("", "freed later", "");
+    EXPECT_CONTAINS(expect_case("", "freed_after_many_searches", BUFFER), "had been freed");
 }
 
 Test(engines, odd_memory_is_wrong_only_if_the_run_faults)
@@ -183,6 +216,7 @@ Test(engines, a_context_that_outlives_its_engine)
     EXPECT_CONTAINS(expect_case("CRASH=1", "engine_destroyed at_exit", rule),
                     "was deleted after its engine");
     expect_case("", "engine_destroyed at_exit", "");
+    expect_case("", "engine_destroyed goes_on", "");
 }
 
 Test(engines, errors_that_go_to_a_recorder)

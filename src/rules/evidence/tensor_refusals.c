@@ -20,12 +20,17 @@ static const struct field_list *subject_of(const struct method_call *call)
     return NULL;
 }
 
+bool refusal_is_of_unknown_name(const struct method_call *call)
+{
+    return field_text(call->record, FIELD_name, NULL) && call->tensors->len && !subject_of(call);
+}
+
 static struct finding *for_unknown_name(const struct process *process,
                                         const struct method_call *call)
 {
-    const char *name = field_text(call->record, FIELD_name, NULL);
-    if (!name || !call->tensors->len)
+    if (!refusal_is_of_unknown_name(call))
         return NULL;
+    const char *name = field_text(call->record, FIELD_name, "");
     g_autofree char *title =
         g_strdup_printf("the engine has no input or output named \"%s\"", name);
     struct finding *finding =

@@ -3,10 +3,12 @@
 #include "cuda/releases.h"
 #include "model/method_calls.h"
 #include "model/scopes.h"
+#include "model/stack.h"
 #include "rules/causes/messages.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/tensorrt_messages.h"
 #include "rules/trace/detectors.h"
+#include "support/text.h"
 
 /* A library runs programs that were built with its own or an earlier minor version's headers. */
 static void examine_versions(struct diagnosis *diagnosis, const struct field_list *record)
@@ -54,6 +56,21 @@ static void report_message(struct diagnosis *diagnosis, struct finding *finding,
     diagnosis_report(diagnosis, finding, line->ticks);
 }
 
+/* A global engine's destructor often complains, when the exit status has been chosen already. */
+static bool was_logged_at_exit(const struct process *process, const struct field_list *line)
+{
+    if (process->header.ending != CUDATRACE_ENDING_EXIT)
+        return false;
+    g_autoptr(GPtrArray) frames = stack_frames(process, line);
+    FOR_EACH(const struct frame *, frame, frames) {
+        if (frame->function &&
+            text_matches(frame->function, "^((__GI_)?exit|__run_exit_handlers|_?Py_Finalize\\w*)$",
+                         0))
+            return true;
+    }
+    return false;
+}
+
 /* A parser's errors, and all those of a version whose methods are not followed. Programs try a
  * cached engine and then build another, so only what a process stopped at is an error. */
 static void examine_messages(struct diagnosis *diagnosis, const GPtrArray *lines)
@@ -64,7 +81,8 @@ static void examine_messages(struct diagnosis *diagnosis, const GPtrArray *lines
     g_autoptr(GPtrArray) earlier = g_ptr_array_new();
     FOR_EACH(struct field_list *, line, lines) {
         bool is_last = process_stopped_after(process, line->ticks) &&
-                       line->ticks >= process_activity(process, line->thread)->last_work;
+                       line->ticks >= process_activity(process, line->thread)->last_work &&
+                       !was_logged_at_exit(process, line);
         g_ptr_array_add(is_last ? last : earlier, line);
     }
     const struct field_list *line = NULL;

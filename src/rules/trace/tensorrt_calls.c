@@ -78,22 +78,45 @@ static struct finding *create(const struct process *process, const struct method
     return finding;
 }
 
+static bool is_setter(const struct method_call *call)
+{
+    return method_call_has_class(call, "shape") || method_call_has_class(call, "address");
+}
+
+/* Whether the engine then ran with what it had been given before. */
+static bool was_ignored(const struct method_call *call)
+{
+    return is_setter(call) && call->next_run &&
+           (!call->recovery || call->next_run->start < call->recovery->start);
+}
+
+/* It made one of two engines, and stumbled over the other. */
+static bool has_stumbled(const struct process *process, const struct method_call *call)
+{
+    uint64_t ticks = call->recovery->record->ticks;
+    return !method_call_builds(call->recovery) && method_call_has_class(call, "engine") &&
+           process_stopped_after(process, ticks) && !process_worked_after(process, ticks);
+}
+
 /* TensorRT throws nothing, so only what came next tells whether the program had looked. */
 static enum severity severity_of(const struct process *process, const struct method_call *call)
 {
     uint64_t ticks = call->record->ticks;
-    if (call->recovery) {
-        /* It made one of two engines, and stumbled over the other. */
-        bool has_stumbled = !method_call_builds(call->recovery) &&
-                            method_call_has_class(call, "engine") &&
-                            process_stopped_after(process, call->recovery->record->ticks) &&
-                            !process_worked_after(process, call->recovery->record->ticks);
-        return has_stumbled ? SEVERITY_ERROR : SEVERITY_NOTE;
-    }
-    if (process_stopped_after(process, ticks) || method_call_has_class(call, "run"))
+    if (was_ignored(call) && refusal_is_of_unknown_name(call))
+        return SEVERITY_NOTE;
+    if (was_ignored(call))
+        return !call->recovery && process_stopped_after(process, ticks) ? SEVERITY_ERROR
+                                                                        : SEVERITY_WARNING;
+    if (call->recovery)
+        return has_stumbled(process, call) ? SEVERITY_ERROR : SEVERITY_NOTE;
+    if (process_stopped_after(process, ticks))
         return SEVERITY_ERROR;
-    bool is_setter = method_call_has_class(call, "shape") || method_call_has_class(call, "address");
-    return is_setter && !process_worked_after(process, ticks) ? SEVERITY_NOTE : SEVERITY_WARNING;
+    if (call->sibling_recovery)
+        return SEVERITY_NOTE;
+    if (method_call_has_class(call, "run"))
+        return SEVERITY_ERROR;
+    return is_setter(call) && !process_worked_after(process, ticks) ? SEVERITY_NOTE
+                                                                    : SEVERITY_WARNING;
 }
 
 /* Whether an earlier rule has the cause: a dead or broken context, or a failed CUDA call inside. */
@@ -157,7 +180,7 @@ static struct finding *report(const struct judge *judge, const struct method_cal
     /* What the program got over must not word what it did not. */
     g_autofree char *identity = finding->identity;
     finding->identity = g_strdup_printf("%d %s", severity, identity ?: finding->title);
-    if (severity == SEVERITY_WARNING && call->context)
+    if (severity != SEVERITY_NOTE && was_ignored(call))
         finding_add_evidence(
             finding, "outcome",
             "the program went on, so the engine kept what it had been given before");

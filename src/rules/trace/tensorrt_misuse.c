@@ -83,8 +83,9 @@ static struct finding *for_sharing(const struct process *process, const struct m
 /* Programs often delete the two in the wrong order as they exit, and get away with it. */
 static bool is_harmless_deletion(const struct process *process, const struct method_call *call)
 {
-    bool has_died =
-        process_may_have_failed(process) && process->header.ending != CUDATRACE_ENDING_EXIT;
+    bool has_died = process_may_have_failed(process) &&
+                    process->header.ending != CUDATRACE_ENDING_EXIT &&
+                    !process_worked_after(process, call->start);
     return method_call_has_class(call, "context") &&
            !(has_died &&
              process_seconds(process, call->start, process->last_seen) < SECONDS_FOR_DESTRUCTOR);

@@ -273,18 +273,113 @@ static int engine_destroyed(void)
     if (!operand)
         return run();
     METHOD(public_context, PUBLIC_DELETE, void)(public_context);
-    return 0;
+    return is_given("goes_on") && run_with(0, 0) == 0 ? raise(SIGABRT) : 0;
+}
+
+/* It tries two names for its output. With an operand, it later takes the buffer away. */
+static int tries_names(void)
+{
+    start();
+    set_address("logits", allocate(4 * SCORE_BYTES));
+    bind(0, 0);
+    int status = run();
+    return operand ? !set_address("scores", 0) || run() : status;
+}
+
+/* One context's run fails, and another's then succeeds. The operand is the exit status. */
+static int one_of_two_fails(void)
+{
+    run_with(0, 0);
+    void *working = context;
+    context = new_context();
+    enqueue();
+    context = working;
+    return run() || is_given("1");
+}
+
+static void complain(void)
+{
+    stateful_log(TENSORRT_SEVERITY_ERROR, "1: Cuda Runtime (driver shutting down)");
+}
+
+/* It fails, after TensorRT has complained or, with an operand, before. */
+static int complains(void)
+{
+    run_with(0, 0);
+    if (operand)
+        atexit(complain);
+    else
+        complain();
+    return 1;
+}
+
+static int logs_own_message(void)
+{
+    run_with(0, 0);
+    struct listener *volatile own = &logger;
+    own->methods[getInferLibVersion() >= TENSORRT_11 ? 4 : 0](own, TENSORRT_SEVERITY_ERROR,
+                                                              "hunter2");
+    return 1;
+}
+
+static bool (*enqueue_before_hook)(void *, void *);
+
+static bool other_tools_hook(void *self, void *stream)
+{
+    puts("hooked");
+    return enqueue_before_hook(self, stream);
+}
+
+static int hooked_by_another_tool(void)
+{
+    start();
+    void **slot = *(void ***)context + tensorrt_slot(CONTEXT_ENQUEUE_V3, getInferLibVersion());
+    enqueue_before_hook = *slot;
+    *slot = other_tools_hook;
+    return run_with(0, allocate(1));
+}
+
+/* Buffers that no allocation holds use up the searches for a while. */
+static int freed_after_many_searches(void)
+{
+    static _Alignas(TENSORRT_ALIGNMENT) char pixels[5 * IMAGE_BYTES];
+    uint64_t scores = allocate(4 * SCORE_BYTES);
+    run_with(0, 0);
+    for (uintptr_t i = 0; i < 3000; i++) {
+        set_address("image", (uintptr_t)pixels + i % 2 * TENSORRT_ALIGNMENT);
+        enqueue();
+    }
+    bind(0, scores);
+    cuMemFree_v2(scores);
+    return run();
 }
 
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(right),           SCENARIO(load_file),        SCENARIO(build),
-        SCENARIO(unbound),         SCENARIO(no_shape),         SCENARIO(bad_shape),
-        SCENARIO(rejects_request), SCENARIO(small_output),     SCENARIO(outgrows_buffer),
-        SCENARIO(inside_buffer),   SCENARIO(host_pointer),     SCENARIO(freed),
-        SCENARIO(other_context),   SCENARIO(fault_after_run),  SCENARIO(two_threads),
-        SCENARIO(plugin_faults),   SCENARIO(engine_destroyed),
+        SCENARIO(right),
+        SCENARIO(load_file),
+        SCENARIO(build),
+        SCENARIO(unbound),
+        SCENARIO(no_shape),
+        SCENARIO(bad_shape),
+        SCENARIO(rejects_request),
+        SCENARIO(small_output),
+        SCENARIO(outgrows_buffer),
+        SCENARIO(inside_buffer),
+        SCENARIO(host_pointer),
+        SCENARIO(freed),
+        SCENARIO(other_context),
+        SCENARIO(fault_after_run),
+        SCENARIO(two_threads),
+        SCENARIO(plugin_faults),
+        SCENARIO(engine_destroyed),
+        SCENARIO(tries_names),
+        SCENARIO(one_of_two_fails),
+        SCENARIO(complains),
+        SCENARIO(logs_own_message),
+        SCENARIO(hooked_by_another_tool),
+        SCENARIO(freed_after_many_searches),
     };
     use_device(0);
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;

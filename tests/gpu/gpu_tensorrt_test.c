@@ -113,11 +113,13 @@ static const char *command_of(const struct way *way, const char *name)
                          : text("$TESTS/gpu/tensorrt/tensorrt_cases %s .", name);
 }
 
-/* Both runs must print and exit alike. */
-static void record(const char *folder, const char *command, bool is_steady)
+/* Both runs must print and exit alike. RECORD_TO keeps a pack, which has the program's symbols. */
+static void record(const char *name, const char *command, bool is_steady)
 {
     struct result result =
-        shell("CUDATRACE_RING_MB=1 CUDATRACE_DIR=%s LD_PRELOAD=$PRELOAD %s", folder, command);
+        shell("CUDATRACE_RING_MB=1 CUDATRACE_DIR=%s LD_PRELOAD=$PRELOAD %s", name, command);
+    if (g_getenv("RECORD_TO") && !g_str_equal(name, "prepare"))
+        shell("cudatrace pack -o - %s | gunzip >$RECORD_TO/%s", name, name);
     if (!is_steady)
         return;
     struct result plain = shell("%s", command);
@@ -142,11 +144,13 @@ static void check(const char *trace, const struct tensorrt_case *expected)
         EXPECT_CONTAINS(finding_text(report, 0), expected->needles[i]);
 }
 
-static void try_way(const char *folder, size_t way, bool is_live)
+#define RECORDED "$TESTS/recorded/engines/"
+
+static void try_way(size_t way, bool is_live)
 {
     for (const struct tensorrt_case *chosen = cases; chosen < cases + G_N_ELEMENTS(cases);
          chosen++) {
-        const char *trace = text("%s/%s-%s", folder, chosen->name, ways[way].name);
+        const char *trace = text("%s%s-%s", is_live ? "" : RECORDED, chosen->name, ways[way].name);
         if (!(chosen->ways & 1U << way))
             continue;
         if (is_live)
@@ -164,12 +168,10 @@ static void check_story(const char *trace)
     EXPECT_CONTAINS(finding_text(report, 0), "\nlayer: brighten\n");
 }
 
-/* Returns where the traces go. */
-static const char *start_live(void)
+static void require_tensorrt(void)
 {
     require_gpu();
     require_file("gpu/tensorrt/tensorrt_cases", "no TensorRT was given");
-    return g_getenv("RECORD_TO") ?: here();
 }
 
 ParameterizedTestParameters(gpu_tensorrt, programs)
@@ -180,20 +182,19 @@ ParameterizedTestParameters(gpu_tensorrt, programs)
 
 ParameterizedTest(size_t *way, gpu_tensorrt, programs, .timeout = 580)
 {
-    const char *folder = start_live();
+    require_tensorrt();
     if (!g_getenv("TENSORRT_PYTHON") || !g_getenv(ways[*way].variable ?: "TENSORRT_PYTHON"))
         cr_skip_test("no Python with that TensorRT was given");
-    const char *trace = text("%s/prepare-%s", here(), ways[*way].name);
-    record(trace, command_of(&ways[1], "prepare"), false);
-    check(trace, &cases[0]);
-    try_way(folder, *way, true);
+    record("prepare", command_of(&ways[1], "prepare"), false);
+    check("prepare", &cases[0]);
+    try_way(*way, true);
 }
 
 Test(gpu_tensorrt, story)
 {
-    const char *trace = text("%s/story", start_live());
-    record(trace, "$TESTS/../examples/story/tensorrt-app", true);
-    check_story(trace);
+    require_tensorrt();
+    record("story", "$TESTS/../examples/story/tensorrt-app", true);
+    check_story("story");
 }
 
 ParameterizedTestParameters(recorded_tensorrt, programs)
@@ -204,10 +205,10 @@ ParameterizedTestParameters(recorded_tensorrt, programs)
 
 ParameterizedTest(size_t *way, recorded_tensorrt, programs)
 {
-    try_way("$TESTS/recorded/engines", *way, false);
+    try_way(*way, false);
 }
 
 Test(recorded_tensorrt, story)
 {
-    check_story("$TESTS/recorded/engines/story");
+    check_story(RECORDED "story");
 }

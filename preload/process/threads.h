@@ -49,6 +49,7 @@ struct engine_run {
     uint32_t origin;
     uint32_t python;
     bool has_launched;
+    unsigned last_range; /* the depth of the NVTX range that was pushed last, from 1; or 0 */
 };
 
 /* The part that starts afresh when a new thread takes over the state of one that ended. */

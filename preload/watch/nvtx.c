@@ -112,6 +112,7 @@ static int push(const char *domain, int type, const void *text)
     }
     if (thread && thread->ranges && thread->history.range_count++ < RANGE_CAPACITY) {
         struct range *range = &thread->ranges[thread->history.range_count - 1];
+        thread->history.engine_run.last_range = thread->history.range_count;
         range->domain = domain;
         range->start = is_offered ? arch_ticks() : 0;
         copy_name(range->name, type, text);
@@ -286,4 +287,12 @@ void nvtx_describe(const struct thread *thread, struct record_builder *details)
     char text[RANGES_TEXT_SIZE];
     if (thread->history.range_count && nvtx_write_ranges(thread, text))
         fields_add(details, FIELD_ranges, "%s", text);
+}
+
+void nvtx_describe_ended(const struct thread *thread, unsigned depth, struct record_builder *record)
+{
+    const struct range *range = depth ? &thread->ranges[depth - 1] : NULL;
+    if (range)
+        fields_add(record, FIELD_ranges, "%.*s\t%s\n", (int)domain_length(range),
+                   range->domain ?: "", range->name);
 }

@@ -20,3 +20,7 @@ void nvtx_end_ranges_since(struct thread *thread, uint64_t start);
 size_t nvtx_write_ranges(const struct thread *thread, char text[RANGES_TEXT_SIZE]);
 
 void nvtx_describe(const struct thread *thread, struct record_builder *details);
+
+/* The range that was last pushed at that depth, from 1. It may have been popped. Nothing for 0. */
+void nvtx_describe_ended(const struct thread *thread, unsigned depth,
+                         struct record_builder *record);

@@ -16,6 +16,12 @@
 /* Each is a finished record. */
 static _Alignas(uint64_t) char warnings[KEPT_WARNINGS][WARNING_SIZE];
 static uint64_t warning_count;
+static __thread bool is_muted;
+
+void tensorrt_log_mute(bool is_on)
+{
+    is_muted = is_on;
+}
 
 void tensorrt_log_reset(void)
 {
@@ -85,6 +91,8 @@ static void hear(int severity, const char *message)
 static void on_log(void *logger, int severity, const char *message)
 {
     __auto_type real = REAL_METHOD(logger, on_log);
+    if (is_muted)
+        return;
     if (severity <= TENSORRT_SEVERITY_WARNING)
         hear(severity, message);
     real(logger, severity, message);
@@ -93,6 +101,8 @@ static void on_log(void *logger, int severity, const char *message)
 static bool on_report(void *recorder, int code, const char *message)
 {
     __auto_type real = REAL_METHOD(recorder, on_report);
+    if (is_muted)
+        return false;
     hear(TENSORRT_SEVERITY_ERROR, message);
     return real(recorder, code, message);
 }

@@ -1,6 +1,8 @@
 /* What TensorRT says to the program's loggers and error recorders. Called without the lock. */
 #pragma once
 
+#include <stdbool.h>
+
 /* `version` is that of the program's headers. */
 void tensorrt_log_listen_to_logger(const void *logger, int version);
 void tensorrt_log_listen_to_recorder(const void *recorder, int version);
@@ -9,3 +11,7 @@ void tensorrt_log_listen_to_recorder(const void *recorder, int version);
 void tensorrt_log_record_warnings(void);
 
 void tensorrt_log_reset(void);
+
+/* While it is on, what TensorRT logs on this thread is the preload's doing, and the program does
+ * not get it. */
+void tensorrt_log_mute(bool is_on);

@@ -37,6 +37,7 @@ struct execution_context {
     unsigned recorded_oddities;
     uint16_t cuda_context;      /* that it was made in */
     bool was_refused_since_run; /* a setter has failed since the last run that succeeded */
+    bool has_shapes_by_index;   /* its last shape was set by setBindingDimensions */
     bool is_orphan_recorded;
     bool is_shared; /* two threads have been inside it at once */
 };

@@ -8,6 +8,7 @@
 #include "process/python_interpreter.h"
 #include "process/triage.h"
 #include "process/virtual_methods.h"
+#include "watch/nvtx.h"
 #include "watch/tensorrt_calls.h"
 #include "watch/tensorrt_records.h"
 
@@ -76,6 +77,7 @@ static void note_change(const struct execution *execution, const struct setting 
     uint64_t hash = hash_mix(execution->context->changes + 1, execution->call.subject);
     if (setting->shape) {
         struct tensorrt_shape shape = read_shape(execution, setting->shape);
+        execution->context->has_shapes_by_index = !setting->name;
         for (int i = 0; i < shape.rank && i < TENSORRT_MAX_RANK; i++)
             hash = hash_mix(hash, (uint64_t)shape.extents[i]);
     }
@@ -198,7 +200,7 @@ static void begin_run(struct execution *execution, const void *self, const char 
         record_sharing(thread, execution);
     }
     execution->outer = thread->history.engine_run;
-    thread->history.engine_run = (struct engine_run){context->library, origin, python, false};
+    thread->history.engine_run = (struct engine_run){context->library, origin, python, false, 0};
     guard_leave();
 }
 
@@ -235,6 +237,7 @@ static bool end_run(struct execution *execution, bool has_succeeded)
         return has_succeeded;
     bool may_ask = !context->is_shared && !context->engine_gone.ticks;
     execution->query.knows_outputs = has_succeeded || thread->history.engine_run.has_launched;
+    unsigned last_range = thread->history.engine_run.last_range;
     thread->history.engine_run = execution->outer;
     if (has_succeeded) {
         tensorrt_call_note_success(thread, &execution->call, context);
@@ -245,6 +248,7 @@ static bool end_run(struct execution *execution, bool has_succeeded)
         tensorrt_call_begin_failure(&record, thread, &execution->call, context);
         if (execution->query.knows_outputs)
             fields_add(&record, FIELD_running, "1");
+        nvtx_describe_ended(thread, last_range, &record);
         tensorrt_record_end(&record);
         if (may_ask)
             tensorrt_tensors_record(&execution->query, execution->call.start);

@@ -9,6 +9,7 @@
 #include "process/virtual_methods.h"
 #include "watch/regions.h"
 #include "watch/resources.h"
+#include "watch/tensorrt_log.h"
 
 #define MAX_PLAIN_TENSORS 32 /* of those with nothing odd, in one call's records */
 #define MAX_NAME_BYTES 256
@@ -67,6 +68,32 @@ static int ask_profile(const struct execution_context *context)
     return ASK(context, implementation, CONTEXT_PROFILE, int)(context->implementation);
 }
 
+/* Before 10, an engine has one set of bindings for each profile. */
+static uint32_t binding_of(const struct execution_context *context, uint32_t index)
+{
+    int profile = context->binding_count > context->tensor_count ? ask_profile(context) : 0;
+    return profile > 0 ? index + (uint32_t)profile * context->tensor_count : index;
+}
+
+static struct tensorrt_shape ask_binding_shape(const struct execution_context *context,
+                                               const void *object, enum tensorrt_method method,
+                                               uint32_t index)
+{
+    struct tensorrt_narrow_shape (*ask)(const void *, int) =
+        virtual_method(object, tensorrt_slot(method, context->version));
+    struct tensorrt_narrow_shape shape = ask(object, (int)binding_of(context, index));
+    return tensorrt_shape_widen(&shape);
+}
+
+/* Asked by name, 8.5 logs warnings if the engine has several profiles. */
+static struct tensorrt_shape ask_declared_shape(const struct execution_context *context,
+                                                const char *name, uint32_t index)
+{
+    return context->version < TENSORRT_10
+               ? ask_binding_shape(context, context->engine, ENGINE_BINDING_SHAPE, index)
+               : ask_shape(context, context->engine, ENGINE_TENSOR_SHAPE, name, 0, 0);
+}
+
 void tensorrt_tensors_count(struct execution_context *context)
 {
     const void *engine = context->engine;
@@ -79,14 +106,9 @@ void tensorrt_tensors_count(struct execution_context *context)
                : context->tensor_count;
 }
 
-/* Before 10, an engine has one set of bindings for each profile. */
 static void *const *bindings_in_use(const struct tensor_query *query)
 {
-    const struct execution_context *context = query->context;
-    int profile = context->binding_count > context->tensor_count ? ask_profile(context) : 0;
-    return query->bindings && profile >= 0
-               ? query->bindings + (size_t)profile * context->tensor_count
-               : NULL;
+    return query->bindings ? query->bindings + binding_of(query->context, 0) : NULL;
 }
 
 uint64_t tensorrt_tensors_state(const struct tensor_query *query)
@@ -105,6 +127,16 @@ static bool is_dynamic(const struct tensorrt_shape *shape)
             return true;
     }
     return false;
+}
+
+/* In 8.5, a shape that was set by the binding's index can only be read back that way. */
+static struct tensorrt_shape ask_current_shape(const struct execution_context *context,
+                                               const char *name, uint32_t index)
+{
+    const void *self = context->implementation;
+    return context->has_shapes_by_index
+               ? ask_binding_shape(context, self, CONTEXT_BINDING_SHAPE, index)
+               : ask_shape(context, self, CONTEXT_TENSOR_SHAPE, name, 0, 0);
 }
 
 /* A format that pads takes more. */
@@ -135,8 +167,12 @@ static void find_memory(const struct execution_context *context, struct tensor *
                         bool must_search)
 {
     static struct ration searches;
-    if (!tensor->address || tensor->is_on_host || tensor->has_allocator || is_empty(&tensor->shape))
+    if (tensor->is_on_host || tensor->has_allocator || is_empty(&tensor->shape))
         return;
+    if (!tensor->address) {
+        tensor->oddities |= ODD_NULL;
+        return;
+    }
     if (tensor->address % TENSORRT_ALIGNMENT != 0)
         tensor->oddities |= ODD_MISALIGNED;
     LOCKED;
@@ -180,8 +216,8 @@ static struct tensor ask_tensor(const struct tensor_query *query, uint32_t index
         !tensor.is_input &&
         ASK(context, implementation, CONTEXT_OUTPUT_ALLOCATOR, void *, const char *)(self, name);
     bool has_shapes = query->knows_outputs || (tensor.is_input && ask_profile(context) >= 0);
-    tensor.shape = has_shapes ? ask_shape(context, self, CONTEXT_TENSOR_SHAPE, name, 0, 0)
-                              : ask_shape(context, engine, ENGINE_TENSOR_SHAPE, name, 0, 0);
+    tensor.shape = has_shapes ? ask_current_shape(context, name, index)
+                              : ask_declared_shape(context, name, index);
     tensor.bytes = least_bytes(&tensor);
 
     void *const *bindings = query->has_bindings ? bindings_in_use(query) : NULL;
@@ -197,8 +233,10 @@ static struct tensor ask_tensor(const struct tensor_query *query, uint32_t index
 unsigned tensorrt_tensors_check(const struct tensor_query *query)
 {
     unsigned oddities = 0;
+    tensorrt_log_mute(true);
     for (uint32_t index = 0; index < query->context->tensor_count; index++)
         oddities |= ask_tensor(query, index, false).oddities;
+    tensorrt_log_mute(false);
     return oddities;
 }
 
@@ -217,8 +255,8 @@ static void record_tensor(const struct execution_context *context, const struct 
                           uint32_t index, uint64_t start)
 {
     const void *engine = context->engine;
-    struct tensorrt_shape declared =
-        ask_shape(context, engine, ENGINE_TENSOR_SHAPE, tensor->name, 0, 0);
+    struct tensorrt_shape declared = ask_declared_shape(context, tensor->name, index);
+    uint32_t binding = binding_of(context, index);
     struct tensorrt_shape minimum = {.rank = -1};
     struct tensorrt_shape maximum = {.rank = -1};
     int profile = ask_profile(context);
@@ -243,9 +281,7 @@ static void record_tensor(const struct execution_context *context, const struct 
     tensorrt_shape_add_field(record, FIELD_minimum, &minimum);
     tensorrt_shape_add_field(record, FIELD_maximum, &maximum);
     fields_add(record, FIELD_profile, "%d", profile);
-    if (context->binding_count > context->tensor_count && profile > 0)
-        index += (uint32_t)profile * context->tensor_count;
-    fields_add(record, FIELD_binding, "%" PRIu32, index);
+    fields_add(record, FIELD_binding, "%" PRIu32, binding);
     fields_add(record, FIELD_bytes, "%" PRIu64, tensor->bytes);
     fields_add(record, FIELD_address, "%#" PRIxPTR, tensor->address);
     if (tensor->is_on_host || tensor->has_allocator)
@@ -260,6 +296,7 @@ static void record_tensor(const struct execution_context *context, const struct 
 void tensorrt_tensors_record(const struct tensor_query *query, uint64_t start)
 {
     uint32_t odd_count = 0;
+    tensorrt_log_mute(true);
     for (uint32_t index = 0; index < query->context->tensor_count; index++) {
         struct tensor tensor = ask_tensor(query, index, true);
         bool is_odd = tensor.oddities || !tensor.address ||
@@ -268,4 +305,5 @@ void tensorrt_tensors_record(const struct tensor_query *query, uint64_t start)
         if (index < MAX_PLAIN_TENSORS || (is_odd && odd_count++ < MAX_PLAIN_TENSORS))
             record_tensor(query->context, &tensor, index, start);
     }
+    tensorrt_log_mute(false);
 }

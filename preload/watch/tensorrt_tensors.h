@@ -12,7 +12,8 @@ enum oddity {
     ODD_UNKNOWN_MEMORY = 4,
     ODD_MISALIGNED = 8,
     ODD_FOREIGN = 16,
-    ODD_UNCHECKED = 32, /* the search for its memory must wait for a later run */
+    ODD_NULL = 32,
+    ODD_UNCHECKED = 64, /* the search for its memory must wait for a later run */
 };
 
 struct tensor_query {

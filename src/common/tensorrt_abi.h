@@ -2,7 +2,7 @@
  * then a pointer to an implementation, whose virtual methods the headers' inline ones call. So
  * their slots are part of the ABI, and stay put within a major version.
  *
- * tests/unit/tensorrt_abi_check.cpp holds this file against NVIDIA's headers. */
+ * tests/unit/tensorrt_abi_check.cu holds this file against NVIDIA's headers. */
 #pragma once
 
 #include <stdint.h>
@@ -29,6 +29,7 @@
     X(ENGINE_CREATE_CONFIGURED_CONTEXT, NO_SLOT, 55, 47, 101100) \
     X(ENGINE_HAS_IMPLICIT_BATCH, 30, NO_SLOT, NO_SLOT, 0) \
     X(ENGINE_COUNT_BINDINGS, 2, NO_SLOT, NO_SLOT, 0) \
+    X(ENGINE_BINDING_SHAPE, 6, NO_SLOT, NO_SLOT, 0) \
     X(ENGINE_COUNT_TENSORS, 45, 30, 26, 0) \
     X(ENGINE_TENSOR_NAME, 46, 31, 27, 0) \
     X(ENGINE_TENSOR_SHAPE, 34, 19, 15, 0) \
@@ -48,6 +49,7 @@
     X(CONTEXT_SET_INPUT_ADDRESS, 34, 26, 25, 0) \
     X(CONTEXT_SET_OUTPUT_ADDRESS, NO_SLOT, 27, 26, 0) \
     X(CONTEXT_PROFILE, 14, 11, 11, 0) \
+    X(CONTEXT_BINDING_SHAPE, 16, NO_SLOT, NO_SLOT, 0) \
     X(CONTEXT_TENSOR_SHAPE, 30, 22, 21, 0) \
     X(CONTEXT_TENSOR_ADDRESS, 33, 25, 24, 0) \
     X(CONTEXT_OUTPUT_ALLOCATOR, 40, 33, 32, 0)

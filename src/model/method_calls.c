@@ -1,5 +1,7 @@
 #include "model/method_calls.h"
 
+#include "cuda/status.h"
+
 bool method_call_has_class(const struct method_call *call, const char *class)
 {
     return g_str_equal(field_text(call->record, FIELD_class, ""), class);
@@ -106,13 +108,29 @@ static void link_recoveries(const GPtrArray *calls)
     }
 }
 
+/* In TensorRT 8, buildSerializedNetwork calls buildEngineWithConfig, and fails when that does. */
+static void drop_inner_build(GPtrArray *calls, const struct method_call *outer)
+{
+    for (guint i = calls->len; method_call_builds(outer) && i-- > 0;) {
+        const struct method_call *inner = calls->pdata[i];
+        if (inner->record->ticks < outer->start)
+            break;
+        if (inner->record->thread == outer->record->thread && method_call_builds(inner) &&
+            method_call_has_outcome(inner, "failed"))
+            g_ptr_array_remove_index(calls, i);
+    }
+}
+
 void method_calls_init(struct method_calls *calls, const struct process *process)
 {
     g_autoptr(GPtrArray) records = process_records(process, CUDATRACE_RECORD_TENSORRT_CALL);
     *calls = (struct method_calls){LIST_OWNING(method_call_destroy), g_ptr_array_new()};
     g_ptr_array_sort(records, compare_records);
-    FOR_EACH(const struct field_list *, record, records)
-        g_ptr_array_add(calls->calls, method_call_create(record));
+    FOR_EACH(const struct field_list *, record, records) {
+        struct method_call *call = method_call_create(record);
+        drop_inner_build(calls->calls, call);
+        g_ptr_array_add(calls->calls, call);
+    }
     add_tensors(process, calls->calls);
     add_messages(process, calls);
     link_recoveries(calls->calls);
@@ -122,4 +140,25 @@ void method_calls_deinit(struct method_calls *calls)
 {
     g_ptr_array_unref(calls->calls);
     g_ptr_array_unref(calls->other_errors);
+}
+
+static bool has_logged(const struct method_call *call, const struct status *status)
+{
+    FOR_EACH(const struct field_list *, error, call->errors) {
+        for (char *const *words = status->messages; words && *words; words++) {
+            if (strstr(field_text(error, FIELD_text, ""), *words + (**words == '~')))
+                return true;
+        }
+    }
+    return false;
+}
+
+int method_call_logged_fault(const struct method_call *call)
+{
+    FOR_EACH(const struct status *, status, statuses()) {
+        if (status->library == CUDA_LIBRARY_RUNTIME && status_is_fatal(status->code) &&
+            has_logged(call, status))
+            return status->code;
+    }
+    return 0;
 }

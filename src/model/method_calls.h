@@ -30,6 +30,10 @@ void method_calls_deinit(struct method_calls *calls);
 bool method_call_has_class(const struct method_call *call, const char *class);
 bool method_call_has_outcome(const struct method_call *call, const char *outcome);
 
+/* The status of a kernel's fault that its errors name, or 0. TensorRT's own runtime can learn of a
+ * fault through the driver's private functions, so that no recorded call shows it. */
+int method_call_logged_fault(const struct method_call *call);
+
 static inline bool method_call_builds(const struct method_call *call)
 {
     return g_str_has_prefix(call->function, "build");

@@ -176,7 +176,7 @@ static void append_frame(GString *text, const struct frame *frame, bool names_ob
 {
     const char *object = frame->object ? path_file_name(frame->object->path) : NULL;
     if (frame->function) {
-        g_autofree char *name = name_without_parameters(frame->function);
+        g_autofree char *name = name_of_frame(frame->function);
         g_string_append(text, name);
     } else if (object) {
         g_string_append_printf(text, "%s+%#" PRIx64, object, frame->address - frame->object->bias);

@@ -51,6 +51,16 @@ char *name_without_parameters(const char *name)
     return g_string_free(folded, FALSE);
 }
 
+char *name_of_frame(const char *name)
+{
+    g_autofree char *plain = name_without_parameters(name);
+    if (!strstr(plain, "::{lambda"))
+        return g_steal_pointer(&plain);
+    g_autoptr(GRegex) noise =
+        g_regex_new("\\((?!anonymous)[^()]*\\)( const)?|::operator\\(\\)", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(noise, plain, -1, 0, "", 0, NULL);
+}
+
 char *name_for_headline(const char *name)
 {
     if (strlen(name) > COMFORTABLE_LENGTH)

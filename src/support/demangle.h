@@ -10,6 +10,9 @@ char *demangle(const char *name);
  * would make it long. */
 char *name_without_parameters(const char *name);
 
+/* The same, with a lambda as "serve::{lambda#1}". */
+char *name_of_frame(const char *name);
+
 /* The demangled name if it is short enough for a headline, and else a shorter form. */
 char *name_for_headline(const char *name);
 

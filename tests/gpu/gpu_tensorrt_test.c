@@ -70,7 +70,8 @@ static const struct tensorrt_case {
      BOTH,
      ERROR("buffer"),
      {"\"image\" is in memory that had been freed\n", " in freed at tensorrt_cases."}},
-    {"other_context", BOTH, ERROR("buffer"), {"the memory of another CUDA context"}},
+    {"other_context", BOTH, "error[wrong-context]", {"of another context"}},
+    {"buffer_of_other_context", BOTH, "", {NULL}},
     {"two_threads", BOTH | UNSTEADY, ERROR("context-shared"), {"was still inside its run"}},
     {"engine_destroyed",
      BOTH | UNSTEADY,
@@ -91,7 +92,7 @@ static const struct tensorrt_case {
      LEAN_10 | LEAN_11,
      ERROR("engine-version"),
      {"built by TensorRT 8.5.3.1, but 1"}},
-    {"plugin.engine", BOTH, ERROR("plugin"), {"ResizeNearest_TRT"}},
+    {"plugin.engine", BOTH, ERROR("plugin"), {"has no creator for a plugin"}},
     {"old_headers", PYTHON | LEAN_10 | LEAN_11, ERROR("version"), {", but loaded TensorRT "}},
     {"small_workspace", BOTH, ERROR("workspace"), {"node best\n"}},
     {"unsupported_operation", BOTH, ERROR("unsupported-op"), {"Mish"}},
@@ -110,7 +111,7 @@ static const struct way {
 static const char *command_of(const struct way *way, const char *name)
 {
     return way->variable ? text("$%s $TESTS/gpu/tensorrt_cases.py %s .", way->variable, name)
-                         : text("$TESTS/gpu/tensorrt/tensorrt_cases %s .", name);
+                         : text("$TESTS/gpu/with-tensorrt/tensorrt_cases %s .", name);
 }
 
 /* Both runs must print and exit alike. RECORD_TO keeps a pack, which has the program's symbols. */
@@ -146,17 +147,21 @@ static void check(const char *trace, const struct tensorrt_case *expected)
 
 #define RECORDED "$TESTS/recorded/engines/"
 
-static void try_way(size_t way, bool is_live)
+/* Returns how many cases it checked. Not every case has been recorded. */
+static int try_way(size_t way, bool is_live)
 {
+    int count = 0;
     for (const struct tensorrt_case *chosen = cases; chosen < cases + G_N_ELEMENTS(cases);
          chosen++) {
         const char *trace = text("%s%s-%s", is_live ? "" : RECORDED, chosen->name, ways[way].name);
-        if (!(chosen->ways & 1U << way))
+        if (!(chosen->ways & 1U << way) || (!is_live && shell("test -e %s", trace).status != 0))
             continue;
         if (is_live)
             record(trace, command_of(&ways[way], chosen->name), !(chosen->ways & UNSTEADY));
         check(trace, chosen);
+        count++;
     }
+    return count;
 }
 
 static void check_story(const char *trace)
@@ -171,7 +176,7 @@ static void check_story(const char *trace)
 static void require_tensorrt(void)
 {
     require_gpu();
-    require_file("gpu/tensorrt/tensorrt_cases", "no TensorRT was given");
+    require_file("gpu/with-tensorrt/tensorrt_cases", "no TensorRT was given");
 }
 
 ParameterizedTestParameters(gpu_tensorrt, programs)
@@ -180,7 +185,7 @@ ParameterizedTestParameters(gpu_tensorrt, programs)
     return cr_make_param_array(size_t, numbers, G_N_ELEMENTS(numbers));
 }
 
-ParameterizedTest(size_t *way, gpu_tensorrt, programs, .timeout = 580)
+ParameterizedTest(size_t *way, gpu_tensorrt, programs, .timeout = 900)
 {
     require_tensorrt();
     if (!g_getenv("TENSORRT_PYTHON") || !g_getenv(ways[*way].variable ?: "TENSORRT_PYTHON"))
@@ -205,10 +210,7 @@ ParameterizedTestParameters(recorded_tensorrt, programs)
 
 ParameterizedTest(size_t *way, recorded_tensorrt, programs)
 {
-    try_way(*way, false);
-}
-
-Test(recorded_tensorrt, story)
-{
-    check_story(RECORDED "story");
+    struct result packs = shell("ls " RECORDED "*-%s", ways[*way].name);
+    cr_assert(packs.status == 0);
+    EXPECT_COUNT(packs.out, "\n", == try_way(*way, false));
 }

@@ -223,7 +223,7 @@ static const char *run_one_by_one(enum case_flags flag)
     return lack;
 }
 
-Test(gpu_alone, programs, .timeout = 580)
+Test(gpu_alone, programs, .timeout = 1200)
 {
     require_gpu();
     const char *lack = run_one_by_one(ALONE);

@@ -140,6 +140,7 @@ Test(engines, a_buffer_that_is_too_small)
 Test(engines, one_request_in_thousands_outgrows_its_buffer)
 {
     EXPECT_CONTAINS(expect_case("", "outgrows_buffer once", BUFFER), "as float32 [3,3,64,64]");
+    EXPECT_CONTAINS(expect_case("BY_INDEX=1", "outgrows_buffer once", BUFFER), "[3,3,64,64]");
     expect_case("", "outgrows_buffer", "");
 }
 
@@ -165,8 +166,6 @@ Test(engines, odd_memory_is_wrong_only_if_the_run_faults)
         {"host_pointer", "", "\"image\" is in host memory"},
         {"inside_buffer 2", "FAULT_STATUS=716",
          "aligned to only 2 bytes, and TensorRT needs 256\n"},
-        {"other_context 0", "",
-         "the buffer is in the context made by cuCtxCreate_v2 in other_context"},
         {"other_context 1", "", "is on device 1, and the engine on device 0\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -180,6 +179,7 @@ Test(engines, a_fault_that_no_buffer_explains)
 {
     static const char *const cases[][2] = {
         {FAULTS, "right"},
+        {FAULTS, "other_context 0"},
         {FAULTS, "inside_buffer 2"},
         {FAULTS " FAULT_STATUS=716", "inside_buffer 16"},
         {FAULTS " SHAPE_TENSOR=1", "host_pointer"},
@@ -189,6 +189,43 @@ Test(engines, a_fault_that_no_buffer_explains)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         EXPECT_CONTAINS(expect_case(cases[i][0], cases[i][1], "error[device-fault]"),
                         " at engines.c:");
+}
+
+#define LOGS_FAULT "LAYER_FAILS='1: Cuda Runtime (an illegal memory access was encountered)'"
+
+Test(engines, a_fault_that_only_tensorrt_saw)
+{
+    EXPECT_CONTAINS(expect_case(LOGS_FAULT, "host_pointer", BUFFER), "is in host memory");
+    EXPECT_LACKS(expect_case(LOGS_FAULT, "small_output 1", BUFFER), "nothing faulted");
+    const char *finding = expect_case(LOGS_FAULT, "inside_buffer 0", "error[device-fault]");
+    EXPECT_CONTAINS(finding, "a kernel faulted in or before TensorRT's enqueueV3: ");
+    EXPECT_LACKS(finding, "layer: ");
+    expect_case("LAYER_FAILS='2: new words'", "host_pointer", "error[tensorrt-error]");
+}
+
+Test(engines, a_failed_run_names_the_layer_that_it_had_left)
+{
+    EXPECT_CONTAINS(
+        expect_case("LAYER_FAILS='2: new words'", "inside_buffer 0", "error[tensorrt-error]"),
+        "layer: shrink\n");
+    EXPECT_LACKS(expect_case("", "tries_names unbinds",
+                             "error[tensorrt-address-not-set] note[tensorrt-tensor-name]"),
+                 "layer: ");
+}
+
+Test(engines, a_null_buffer_that_tensorrt_takes)
+{
+    EXPECT_CONTAINS(
+        expect_case("TAKES_NULL=1 " FAULTS, "unbound", "error[tensorrt-address-not-set]"),
+        "no buffer for the output \"scores\"\n");
+    expect_case("TAKES_NULL=1", "unbound", "");
+}
+
+Test(engines, what_the_preloads_questions_log_does_not_reach_the_program)
+{
+    expect_case("TALKATIVE=1", "small_output 1", BUFFER);
+    expect_case("TALKATIVE=1 RECORDER=1", "small_output 1", BUFFER);
+    expect_case("CUDATRACE_TENSORRT_LOG=0", "small_output 1", BUFFER);
 }
 
 Test(engines, a_plugins_launch_keeps_its_own_line)

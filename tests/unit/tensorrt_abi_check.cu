@@ -142,6 +142,8 @@ static void check_this_version()
     CHECK(ENGINE_CREATE_CONTEXT, VCudaEngine::createExecutionContext);
     CHECK(ENGINE_HAS_IMPLICIT_BATCH, VCudaEngine::hasImplicitBatchDimension);
     CHECK(ENGINE_COUNT_BINDINGS, VCudaEngine::getNbBindings);
+    CHECK(ENGINE_BINDING_SHAPE, VCudaEngine::getBindingDimensions, int);
+    CHECK(CONTEXT_BINDING_SHAPE, VExecutionContext::getBindingDimensions, int);
     CHECK(CONTEXT_EXECUTE, VExecutionContext::execute, int, Bindings);
     CHECK(CONTEXT_ENQUEUE, VExecutionContext::enqueue, int, Bindings, cudaStream_t, cudaEvent_t *);
     CHECK(CONTEXT_ENQUEUE_V2, VExecutionContext::enqueueV2, Bindings, cudaStream_t, cudaEvent_t *);

@@ -75,7 +75,7 @@ void evidence_ranges(struct finding *finding, const char *ranges)
     for (char **line = lines; *line; line++) {
         const char *name = strchr(*line, '\t');
         if (name && g_str_has_prefix(*line, "TensorRT\t"))
-            layer = name + 1;
+            layer = g_str_has_prefix(name + 1, "ExecutionContext::") ? NULL : name + 1;
         else if (name)
             text_append_item(path, " > ", "%s", name + 1);
     }

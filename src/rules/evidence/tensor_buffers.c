@@ -89,43 +89,27 @@ static struct finding *for_host(const struct process *process, const struct meth
     return finding;
 }
 
+/* A GPU reaches the memory of all of a process's contexts on it, so only the device counts. */
 static struct finding *for_foreign(const struct process *process, const struct method_call *call,
                                    const struct field_list *tensor)
 {
     uint64_t own = field_number(call->record, FIELD_context, 0);
-    uint64_t other = field_number(tensor, FIELD_context, 0);
     const char *own_device =
         field_text(process_record(process, CUDATRACE_RECORD_CONTEXT, own), FIELD_device, NULL);
     const char *device = field_text(tensor, FIELD_device, NULL);
-    if (!own_device || !device || other == own ||
+    /* Memory that is mapped may be open to several devices. */
+    if (!own_device || !device || g_str_equal(device, own_device) ||
+        !g_str_equal(field_text(tensor, FIELD_type, ""), "memory") ||
         process_call_count(process, "cuCtxEnablePeerAccess") ||
         process_call_count(process, "cuMemPoolSetAccess"))
         return NULL;
-    bool is_same_device = g_str_equal(device, own_device);
-    /* Memory that is mapped, or from a pool, belongs to no context, and may be open to several
-     * devices. */
-    if (!other && (is_same_device || !g_str_equal(field_text(tensor, FIELD_type, ""), "memory")))
-        return NULL;
-    g_autofree char *engines = context_describe(process, own);
     g_autofree char *predicate =
-        is_same_device
-            ? g_strdup("is in the memory of another CUDA context than the engine's")
-            : g_strdup_printf("is on device %s, and the engine on device %s", device, own_device);
-    struct finding *finding =
-        create(process, call, tensor, is_same_device ? "other-context" : "other-device", predicate);
+        g_strdup_printf("is on device %s, and the engine on device %s", device, own_device);
+    struct finding *finding = create(process, call, tensor, "other-device", predicate);
     add_history(process, call, tensor, finding);
-    if (is_same_device) {
-        g_autofree char *buffers = context_describe(process, other);
-        finding_add_evidence(finding, "contexts", "the buffer is in %s, and the engine in %s",
-                             buffers, engines);
-        finding_add_fix(finding,
-                        "use one CUDA context for both, best the primary one; with PyCUDA, "
-                        "import pycuda.autoprimaryctx in place of pycuda.autoinit");
-    } else {
-        finding_add_fix(finding,
-                        "copy the data to device %s, or load the engine while device %s is current",
-                        own_device, device);
-    }
+    finding_add_fix(finding,
+                    "copy the data to device %s, or load the engine while device %s is current",
+                    own_device, device);
     return finding;
 }
 

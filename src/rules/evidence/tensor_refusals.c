@@ -204,11 +204,10 @@ static bool is_unbound(const struct field_list *tensor)
            !g_str_equal(field_text(tensor, FIELD_memory, ""), "allocator");
 }
 
-static struct finding *for_unbound(const struct process *process, const struct method_call *call,
-                                   const struct field_list *tensor)
+struct finding *finding_for_unbound(const struct process *process, const struct method_call *call,
+                                    const struct field_list *tensor)
 {
-    /* An input that no layer reads needs none, so a run that failed later does not count. */
-    if (!is_unbound(tensor) || field_bytes(call->record, FIELD_running))
+    if (!is_unbound(tensor))
         return NULL;
     const char *name = field_text(tensor, FIELD_name, "?");
     g_autofree char *noun = tensor_noun(tensor);
@@ -234,11 +233,14 @@ static struct finding *for_unbound(const struct process *process, const struct m
 struct finding *finding_for_refusal(const struct process *process, const struct method_call *call)
 {
     struct finding *finding = NULL;
+    /* TensorRT had accepted its tensors. An input that no layer reads needs no buffer. */
+    if (field_bytes(call->record, FIELD_running))
+        return NULL;
     if (method_call_has_class(call, "run")) {
         FOR_EACH(const struct field_list *, tensor, call->tensors)
             finding = finding ?: for_unset_shape(process, call, tensor);
         FOR_EACH(const struct field_list *, tensor, call->tensors)
-            finding = finding ?: for_unbound(process, call, tensor);
+            finding = finding ?: finding_for_unbound(process, call, tensor);
         return finding;
     }
     const struct field_list *tensor = subject_of(call);

@@ -1,5 +1,6 @@
 /* A method of TensorRT returned false or NULL. */
 #include "cuda/releases.h"
+#include "cuda/status.h"
 #include "model/places.h"
 #include "model/scopes.h"
 #include "model/sites.h"
@@ -54,6 +55,21 @@ static struct finding *for_unknown(const struct method_call *call)
     return finding;
 }
 
+static struct finding *for_fault(const struct method_call *call, int code)
+{
+    struct finding *finding =
+        finding_create(&rule_device_fault, SEVERITY_ERROR,
+                       "a kernel faulted in or before TensorRT's %s: %s (error %d)", call->function,
+                       status_find(CUDA_LIBRARY_RUNTIME, code)->meaning, code);
+    finding_add_number(finding, "code", code);
+    finding_add_fix(finding,
+                    "check the kernels of the engine's plugins, and those that the program "
+                    "launched before this call");
+    finding_add_fix(finding, "with CUDATRACE_CORE=1 or run --core, which costs nothing until a "
+                             "fault, the report gives the kernel and its source line");
+    return finding;
+}
+
 static struct finding *create(const struct process *process, const struct method_call *call)
 {
     const struct field_list *error = call->errors->len ? call->errors->pdata[0] : NULL;
@@ -63,7 +79,8 @@ static struct finding *create(const struct process *process, const struct method
         return finding;
     }
     struct finding *worded = finding_for_errors(call->errors, call->warnings, &error);
-    finding = for_plan(call, worded);
+    int fault = method_call_logged_fault(call);
+    finding = fault ? for_fault(call, fault) : for_plan(call, worded);
     if (finding && worded)
         finding_destroy(worded);
     finding = finding ?: worded ?: for_unknown(call);
@@ -74,6 +91,9 @@ static struct finding *create(const struct process *process, const struct method
     while (causes-- > 0)
         g_ptr_array_add(finding->evidence, g_ptr_array_steal_index(finding->evidence, 0));
     evidence_tensorrt_error(finding, error);
+    /* TensorRT leaves the layer before it logs. A fault may be any earlier layer's. */
+    if (!fault && !*finding_evidence(finding, "layer"))
+        evidence_ranges(finding, field_bytes(call->record, FIELD_ranges));
     evidence_tensorrt_warnings(finding, call->warnings);
     return finding;
 }
@@ -119,6 +139,12 @@ static enum severity severity_of(const struct process *process, const struct met
                                                                     : SEVERITY_WARNING;
 }
 
+static bool is_about_fault(const struct finding *finding)
+{
+    return finding->rule == &rule_device_fault || finding->rule == &rule_tensorrt_buffer ||
+           finding->rule == &rule_tensorrt_address_not_set;
+}
+
 /* Whether an earlier rule has the cause: a dead or broken context, or a failed CUDA call inside. */
 static struct finding *find_cause(const struct diagnosis *diagnosis, const struct method_call *call)
 {
@@ -130,12 +156,16 @@ static struct finding *find_cause(const struct diagnosis *diagnosis, const struc
                      site_first(site)->call.record.end <= call->record->ticks &&
                      site->last >= call->start;
     }
+    bool has_met_fault = method_call_logged_fault(call);
     struct finding *cause = NULL;
     double end = process_unix_time(process, call->record->ticks);
     FOR_EACH(struct finding *, finding, diagnosis->findings) {
         bool breaks_context = call->context && finding->rule == &rule_tensorrt_context_shared;
-        if ((has_cause || breaks_context) && finding->severity == SEVERITY_ERROR &&
-            finding->first_time <= end && g_ptr_array_find(finding->processes, process, NULL) &&
+        /* The first call that returned the fault may have come after this one. */
+        bool explains_fault = has_met_fault && is_about_fault(finding);
+        if ((explains_fault || ((has_cause || breaks_context) && finding->first_time <= end)) &&
+            finding->severity == SEVERITY_ERROR &&
+            g_ptr_array_find(finding->processes, process, NULL) &&
             (!cause || finding->first_time > cause->first_time))
             cause = finding;
     }

@@ -1,9 +1,11 @@
 /* Mistakes that TensorRT does not refuse: it runs on, and faults, crashes or gives wrong results.
  */
+#include "common/abi.h"
 #include "model/ending.h"
 #include "model/places.h"
 #include "rules/evidence/fault_aftermath.h"
 #include "rules/evidence/tensor_buffers.h"
+#include "rules/evidence/tensor_refusals.h"
 #include "rules/evidence/tensor_text.h"
 #include "rules/trace/detectors.h"
 
@@ -37,26 +39,38 @@ static bool has_engine_as_suspect(const struct fault *fault)
     return false;
 }
 
+static struct finding *for_tensor(const struct process *process, const struct method_call *call,
+                                  const struct field_list *tensor, int status)
+{
+    struct finding *finding = finding_for_buffer(process, call, tensor, status);
+    if (!finding && status == STATUS_ILLEGAL_ADDRESS)
+        finding = finding_for_unbound(process, call, tensor);
+    return finding || !status ? finding : finding_for_buffer(process, call, tensor, 0);
+}
+
 /* `fault` is NULL if there is none left to explain. */
 static void examine_buffers(struct diagnosis *diagnosis, const struct method_call *call,
                             const struct fault *fault)
 {
     const struct process *process = diagnosis->process;
-    int status = fault && may_have_faulted(fault, call) ? fault->status : 0;
+    int status = process->pending_at_fault ? 0 : method_call_logged_fault(call);
+    if (fault && may_have_faulted(fault, call))
+        status = fault->status;
     FOR_EACH(const struct field_list *, tensor, call->tensors) {
-        struct finding *finding = finding_for_buffer(process, call, tensor, status);
-        if (!finding && status)
-            finding = finding_for_buffer(process, call, tensor, 0);
+        struct finding *finding = for_tensor(process, call, tensor, status);
         if (!finding)
             continue;
-        if (status && !diagnosis_is_explained(diagnosis, process->pending_at_fault))
+        bool covers_others = finding->rule == &rule_tensorrt_address_not_set;
+        if (fault && status && !diagnosis_is_explained(diagnosis, process->pending_at_fault))
             fault_add_aftermath(diagnosis, fault, finding);
-        else if (!process->pending_at_fault)
+        else if (!process->pending_at_fault && !status)
             finding_add_evidence(finding, "outcome", "nothing faulted, but the engine %s",
                                  tensor_is_input(tensor)
                                      ? "read memory that is not the tensor's"
                                      : "wrote over memory that is not the tensor's");
         diagnosis_report(diagnosis, finding, call->start);
+        if (covers_others)
+            break;
     }
 }
 

@@ -22,6 +22,7 @@ struct implementation {
     const void *class;
     struct implementation *engine;
     bool is_destroyed;
+    bool is_set_by_index;
     bool has_run; /* since its shape was set */
     int64_t batch;
     uintptr_t addresses[2];
@@ -158,6 +159,8 @@ static const char *tensor_name(void *self, int index)
 
 static int tensor_mode(struct implementation *self, const char *name)
 {
+    if (getenv("TALKATIVE"))
+        refuse("a getter that logs");
     return index_of(self, name) + TENSORRT_MODE_INPUT;
 }
 
@@ -202,7 +205,18 @@ static struct tensorrt_narrow_shape narrow(struct tensorrt_shape shape)
 static struct tensorrt_narrow_shape narrow_tensor_shape(struct implementation *self,
                                                         const char *name)
 {
-    return narrow(tensor_shape(self, name));
+    /* 8.5 does both. */
+    if (!self->engine)
+        stateful_log(TENSORRT_SEVERITY_WARNING, "bindingIndex 0 is not in profile 1");
+    struct tensorrt_shape shape = tensor_shape(self, name);
+    if (self->is_set_by_index)
+        shape.extents[0] = -1;
+    return narrow(shape);
+}
+
+static struct tensorrt_narrow_shape binding_shape(struct implementation *self, int binding)
+{
+    return narrow(tensor_shape(self, tensor_name(self, binding)));
 }
 
 static struct tensorrt_narrow_shape narrow_profile_shape(struct implementation *self,
@@ -235,6 +249,7 @@ static bool set_narrow_shape(struct implementation *self, const char *name,
 static bool set_binding_shape(struct implementation *self, int binding,
                               struct tensorrt_narrow_shape shape)
 {
+    self->is_set_by_index = true;
     return set_narrow_shape(self, tensor_name(self, binding), &shape);
 }
 
@@ -264,12 +279,18 @@ static bool run(struct implementation *self, const uintptr_t *addresses, struct 
         __builtin_trap();
     if (self->batch < 0)
         return refuse("3: Parameter check failed, condition: allInputDimensionsSpecified()");
-    if (!addresses[0] || (!addresses[1] && !getenv("ALLOCATOR")))
+    bool lacks_buffer = !addresses[0] || (!addresses[1] && !getenv("ALLOCATOR"));
+    if (lacks_buffer && !getenv("TAKES_NULL"))
         return refuse("3: Parameter check failed, condition: bindings[x] != nullptr");
     self->has_run = true;
     if (plugin)
         plugin();
-    return launch("shrink", "pool", stream) && launch("normalize", "softmax", stream);
+    if (!launch("shrink", "pool", stream))
+        return false;
+    /* As the real one does, it has left the layer when it logs. */
+    if (getenv("LAYER_FAILS"))
+        return refuse(getenv("LAYER_FAILS"));
+    return launch("normalize", "softmax", stream);
 }
 
 static bool enqueue(struct implementation *self, struct handle *stream)
@@ -302,6 +323,8 @@ static void fill_classes(void)
         {ENGINE, ENGINE_TENSOR_NAME, tensor_name},
         {ENGINE, ENGINE_TENSOR_SHAPE,
          is_old() ? (void *)narrow_tensor_shape : (void *)tensor_shape},
+        {ENGINE, ENGINE_BINDING_SHAPE, binding_shape},
+        {CONTEXT, CONTEXT_BINDING_SHAPE, binding_shape},
         {ENGINE, ENGINE_TENSOR_TYPE, zero},
         {ENGINE, ENGINE_TENSOR_LOCATION, tensor_location},
         {ENGINE, ENGINE_TENSOR_MODE, tensor_mode},

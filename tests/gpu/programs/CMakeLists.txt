@@ -47,8 +47,8 @@ foreach(toolkit ${CUDATRACE_TOOLKIT} ${CUDATRACE_EXTRA_TOOLKITS})
   endforeach()
 endforeach()
 if(CUDATRACE_TENSORRT)
-  list(APPEND programs ${CMAKE_CURRENT_BINARY_DIR}/tensorrt/tensorrt_cases)
-  nvcc_build(${CMAKE_CURRENT_BINARY_DIR}/tensorrt/tensorrt_cases TOOLKIT ${CUDATRACE_TOOLKIT} RUNTIME shared
+  list(APPEND programs ${CMAKE_CURRENT_BINARY_DIR}/with-tensorrt/tensorrt_cases)
+  nvcc_build(${CMAKE_CURRENT_BINARY_DIR}/with-tensorrt/tensorrt_cases TOOLKIT ${CUDATRACE_TOOLKIT} RUNTIME shared
     SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/tensorrt_cases.cu HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/cases.h
     OPTIONS -ldl ${TENSORRT_OPTIONS})
 endif()

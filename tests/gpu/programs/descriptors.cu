@@ -154,6 +154,15 @@ static void fill_plan(Descriptor &plan, int type, int64_t filter_channels)
     if (CALL("cudnnBackendGetAttribute", heuristics.handle, 202, +DESCRIPTOR, int64_t{1}, &count,
              &configuration.handle) != 0)
         exit(1);
+    // With no suggestion, it tries the first engine, as programs without heuristics do.
+    if (count == 0) {
+        Descriptor engine(2);
+        engine.link(1300, graph.handle);
+        engine.set<int64_t>(1301, INT64, {0});
+        FINALIZE(engine);
+        configuration.link(300, engine.handle);
+        FINALIZE(configuration);
+    }
     plan.set<void *>(400, HANDLE, {handle});
     plan.link(401, configuration.handle);
     FINALIZE(plan);

@@ -362,7 +362,16 @@ static int freed()
     return !run(context);
 }
 
+// It stays current.
 static int other_context()
+{
+    IExecutionContext *context = new_context();
+    CUcontext other = nullptr;
+    DRIVER(cuCtxCreate)(&other, nullptr, 0, 0);
+    return !bind(context) || !run(context);
+}
+
+static int buffer_of_other_context()
 {
     IExecutionContext *context = new_context();
     CUcontext other = nullptr;
@@ -446,6 +455,7 @@ int main(int, char **words)
                      CASE(misaligned),
                      CASE(freed),
                      CASE(other_context),
+                     CASE(buffer_of_other_context),
                      CASE(two_threads),
                      CASE(engine_destroyed),
                      CASE(small_workspace),

@@ -280,6 +280,13 @@ def freed():
 
 
 def other_context():
+    """It stays current, as after a late import of pycuda.autoinit."""
+    context = new_context()
+    driver.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0)
+    return bind(context) and run(context)
+
+
+def buffer_of_other_context():
     context = new_context()
     driver.cuCtxCreate_v2(ctypes.byref(ctypes.c_void_p()), 0, 0)
     image = allocate(4 * IMAGE_BYTES)
@@ -347,10 +354,9 @@ def old_headers():
     """Calls the library as a program does that was built with the major version before."""
     name = re.search(r"/\S+/libnvinfer(_lean)?\.so\S*", Path("/proc/self/maps").read_text())[0]
     library = ctypes.CDLL(name)
-    version = library.getInferLibVersion()
     log = ctypes.CFUNCTYPE(None)(lambda: None)
     methods = (ctypes.c_void_p * 5)(*[ctypes.cast(log, ctypes.c_void_p)] * 5)
-    older = version - (10000 if version >= 100000 else 1000)
+    older = {8: 7203, 10: 8601, 11: 100300}[int(trt.__version__.split(".")[0])]
     library.createInferRuntime_INTERNAL(ctypes.byref(ctypes.pointer(methods)), older)
 
 

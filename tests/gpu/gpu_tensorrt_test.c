@@ -96,7 +96,7 @@ static const struct tensorrt_case {
     {"old_headers", PYTHON | LEAN_10 | LEAN_11, ERROR("version"), {", but loaded TensorRT "}},
     {"small_workspace", BOTH, ERROR("workspace"), {"node best\n"}},
     {"unsupported_operation", BOTH, ERROR("unsupported-op"), {"Mish"}},
-    {"unsupported_type", BOTH, ERROR("layer-types"), {"shrink"}},
+    {"unsupported_type", BOTH, ERROR("layer-types"), {"layer offset have"}},
     {"no_profile", BOTH, ERROR("no-profile"), {NULL}},
 };
 

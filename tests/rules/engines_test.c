@@ -282,6 +282,14 @@ Test(engines, a_failed_build_has_its_warnings)
     EXPECT_LACKS(dump(""), "Skipping");
 }
 
+Test(engines, a_plugin_that_the_parser_lacks_is_an_unsupported_operation)
+{
+    const char *finding = expect_case("", "lacks_plugin", "error[tensorrt-unsupported-op]");
+    EXPECT_CONTAINS(finding, "Mish");
+    EXPECT_CONTAINS(finding, "node: number 7 [Mish -> \"gate\"]\n");
+    expect_case("", "lacks_plugin directly", "error[tensorrt-plugin]");
+}
+
 Test(engines, each_part_can_be_turned_off)
 {
     EXPECT_LACKS(

@@ -99,6 +99,15 @@ Test(plans, deps_says_the_same)
     EXPECT_EQUAL(verdict(findings_of(DEPS "/earlier.engine")), "warning[tensorrt-engine-version]");
 }
 
+Test(plans, deps_says_when_it_cannot_compare_versions)
+{
+    make_machine();
+    make_files("mv root/usr/lib/libnvinfer.so.10.3.0 root/usr/lib/libnvinfer.so.10");
+    EXPECT_CONTAINS(shell(DEPS "/later.engine").out, "only the major version");
+    make_files("rm root/usr/lib/libnvinfer.so.10");
+    EXPECT_EQUAL(verdict(findings_of(DEPS "/own.engine")), "note[tensorrt-engine-version]");
+}
+
 Test(plans, deps_takes_another_file_for_an_engine_only_by_its_contents)
 {
     make_machine();

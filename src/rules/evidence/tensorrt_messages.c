@@ -1,5 +1,6 @@
 #include "rules/evidence/tensorrt_messages.h"
 
+#include "model/stack.h"
 #include "rules/causes/messages.h"
 #include "rules/evidence/evidence.h"
 #include "support/text.h"
@@ -33,17 +34,48 @@ static struct finding *refine(struct finding *finding, const GPtrArray *warnings
     return refined;
 }
 
-struct finding *finding_for_errors(const GPtrArray *errors, const GPtrArray *warnings,
-                                   const struct field_list **telling)
+static bool is_from_parser(const struct process *process, const struct field_list *line)
+{
+    FOR_EACH(const struct object *, object, process->objects) {
+        if (strstr(object->path, "/libnvonnxparser") && stack_includes(line, object))
+            return true;
+    }
+    return false;
+}
+
+/* The ONNX parser asks for a plugin only if it has no importer for an operation. It says so in a
+ * line that is no error, and so is not in the trace. */
+static char *message_of(const struct process *process, const struct field_list *line)
+{
+    const char *text = field_bytes(line, FIELD_text) ?: "";
+    bool is_fallback = strstr(text, "find plugin") && is_from_parser(process, line);
+    return g_strconcat(text, is_fallback ? "\nAttempting to import as plugin" : NULL, NULL);
+}
+
+static struct finding *add_parsed_node(struct finding *finding, const GPtrArray *errors)
+{
+    FOR_EACH(const struct field_list *, line, errors) {
+        g_autofree char *node =
+            text_match(text_of(line), "While parsing node (number \\d+ \\[.*\\])");
+        if (node) {
+            finding_add_evidence(finding, "node", "%s", node);
+            break;
+        }
+    }
+    return finding;
+}
+
+struct finding *finding_for_errors(const struct process *process, const GPtrArray *errors,
+                                   const GPtrArray *warnings, const struct field_list **telling)
 {
     static const enum signature_rank ranks[] = {RANK_SPECIFIC, RANK_GENERAL};
     for (size_t rank = 0; rank < G_N_ELEMENTS(ranks); rank++) {
         for (guint i = 0; i < errors->len && i < MAX_ERRORS_READ; i++) {
             *telling = errors->pdata[i];
-            struct finding *finding = finding_for_message(field_bytes(*telling, FIELD_text) ?: "",
-                                                          ranks[rank], SEVERITY_ERROR);
+            g_autofree char *message = message_of(process, *telling);
+            struct finding *finding = finding_for_message(message, ranks[rank], SEVERITY_ERROR);
             if (finding)
-                return refine(finding, warnings);
+                return add_parsed_node(refine(finding, warnings), errors);
         }
     }
     *telling = errors->len ? errors->pdata[0] : NULL;

@@ -86,7 +86,8 @@ static void examine_messages(struct diagnosis *diagnosis, const GPtrArray *lines
         g_ptr_array_add(is_last ? last : earlier, line);
     }
     const struct field_list *line = NULL;
-    struct finding *finding = finding_for_errors(last->len ? last : earlier, no_warnings, &line);
+    struct finding *finding =
+        finding_for_errors(process, last->len ? last : earlier, no_warnings, &line);
     if (last->len && !finding) {
         finding = tensorrt_error_create();
         finding->confidence = CONFIDENCE_LIKELY;

@@ -78,7 +78,7 @@ static struct finding *create(const struct process *process, const struct method
         evidence_tensorrt_error(finding, error);
         return finding;
     }
-    struct finding *worded = finding_for_errors(call->errors, call->warnings, &error);
+    struct finding *worded = finding_for_errors(process, call->errors, call->warnings, &error);
     int fault = method_call_logged_fault(call);
     finding = fault ? for_fault(call, fault) : for_plan(call, worded);
     if (finding && worded)

@@ -28,6 +28,9 @@ struct tensorrt_object *createInferBuilder_INTERNAL(struct listener *logger, int
  * fails, unless that is "", and the others as warnings. */
 
 void stateful_log(int severity, const char *message);
+
+/* Logs it as an error, from inside the ONNX parser. */
+void stateful_parse(const char *complaint);
 int stateful_run_layer(const char *layer, size_t workspace);
 
 /* The function will be called inside each run, as a plugin's is. */

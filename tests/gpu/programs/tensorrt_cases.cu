@@ -72,9 +72,9 @@ struct Draft {
         config->setTacticSources(0);
     }
 
-    ITensor *add_image(Dims shape, DataType type = DataType::kFLOAT)
+    ITensor *add_image(Dims shape)
     {
-        return network->addInput("image", type, shape);
+        return network->addInput("image", DataType::kFLOAT, shape);
     }
 
     void finish(ILayer *last)
@@ -417,7 +417,12 @@ static int unsupported_operation()
 static int unsupported_type()
 {
     Draft draft;
-    draft.add_classifier(draft.add_image(Dims4{4, 3, 16, 16}, DataType::kINT32));
+    Dims4 shape{4, 3, 16, 16};
+    ITensor *counts = draft.network->addInput("counts", DataType::kINT32, shape);
+    ILayer *offset =
+        draft.network->addElementWise(*draft.add_image(shape), *counts, ElementWiseOperation::kSUM);
+    offset->setName("offset");
+    draft.finish(offset);
     return !draft.builder->buildSerializedNetwork(*draft.network, *draft.config);
 }
 

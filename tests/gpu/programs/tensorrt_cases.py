@@ -38,7 +38,7 @@ logger = Logger()
 folder = Path(sys.argv[2])
 
 
-def start_network(shape=(-1, 3, SIDE, SIDE), kind=None):
+def start_network(shape=(-1, 3, SIDE, SIDE)):
     builder = trt.Builder(logger)
     network = builder.create_network(1)
     config = builder.create_builder_config()
@@ -47,7 +47,7 @@ def start_network(shape=(-1, 3, SIDE, SIDE), kind=None):
         builder,
         network,
         config,
-        shape and network.add_input("image", kind or trt.float32, shape),
+        shape and network.add_input("image", trt.float32, shape),
     )
 
 
@@ -334,13 +334,16 @@ def small_workspace():
 def unsupported_operation():
     builder, network, config, _ = start_network(None)
     parser = trt.OnnxParser(network, logger)
-    parser.parse((folder / "mish.onnx").read_bytes())
+    parser.parse_from_file(str(folder / "mish.onnx"))
     return builder.build_serialized_network(network, config)
 
 
 def unsupported_type():
-    builder, network, config, image = start_network((4, 3, 16, 16), trt.int32)
-    add_classifier(network, image)
+    builder, network, config, image = start_network((4, 3, 16, 16))
+    counts = network.add_input("counts", trt.int32, (4, 3, 16, 16))
+    offset = network.add_elementwise(image, counts, trt.ElementWiseOperation.SUM)
+    offset.name = "offset"
+    network.mark_output(offset.get_output(0))
     return builder.build_serialized_network(network, config)
 
 

@@ -13,6 +13,7 @@ foreach(name causes work suspects rank inference engines steps settling)
   set_target_properties(stateful_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(stateful_${name} PRIVATE stateful_cublas stateful_tensorrt Threads::Threads)
 endforeach()
+target_link_libraries(stateful_engines PRIVATE stateful_parser)
 add_executable(throwing_on_gpu throwing.cpp)
 target_link_libraries(throwing_on_gpu PRIVATE stateful_driver Threads::Threads)
 # Its own open stands in for the kernel's log.

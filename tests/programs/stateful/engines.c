@@ -313,6 +313,20 @@ static int complains(void)
     return 1;
 }
 
+/* The parser asks for it; or with an operand, the program does. */
+static int lacks_plugin(void)
+{
+    static const char complaint[] = "3: getPluginCreator could not find plugin: Mish version: 1";
+    start();
+    if (operand) {
+        stateful_log(TENSORRT_SEVERITY_ERROR, complaint);
+    } else {
+        stateful_parse(complaint);
+        stateful_parse("ModelImporter.cpp:726: While parsing node number 7 [Mish -> \"gate\"]:");
+    }
+    return 1;
+}
+
 static int logs_own_message(void)
 {
     run_with(0, 0);
@@ -377,6 +391,7 @@ int main(int count, char **arguments)
         SCENARIO(tries_names),
         SCENARIO(one_of_two_fails),
         SCENARIO(complains),
+        SCENARIO(lacks_plugin),
         SCENARIO(logs_own_message),
         SCENARIO(hooked_by_another_tool),
         SCENARIO(freed_after_many_searches),

@@ -219,14 +219,6 @@ static void observe_get(UNUSED struct thread *thread, const struct call *call)
     }
 }
 
-static void add_numbers(struct record_builder *record, enum field key, const int64_t *numbers,
-                        int count)
-{
-    fields_add(record, key, "%s", "");
-    for (int i = 0; i < count; i++)
-        fields_extend(record, "%s%" PRId64, i ? " " : "", numbers[i]);
-}
-
 /* Returns the record, for the caller to add to; or NULL. */
 static struct record_builder *attach_tensor(struct occurrence *occurrence,
                                             const struct cudnn_tensor *tensor)
@@ -236,9 +228,9 @@ static struct record_builder *attach_tensor(struct occurrence *occurrence,
     if (!record)
         return NULL;
     fields_add(record, FIELD_data_type, "%d", tensor->type);
-    add_numbers(record, FIELD_shape, tensor->extents, tensor->rank);
+    fields_add_numbers(record, FIELD_shape, tensor->extents, tensor->rank);
     if (tensor->format == NO_FORMAT)
-        add_numbers(record, FIELD_strides, tensor->strides, tensor->rank);
+        fields_add_numbers(record, FIELD_strides, tensor->strides, tensor->rank);
     else
         fields_add(record, FIELD_format, "%d", tensor->format);
     return record;

@@ -9,7 +9,7 @@
 #include "arch/arch.h"
 #include "base/real_functions.h"
 #include "common/abi.h"
-#include "process/hash_ids.h"
+#include "common/hash.h"
 #include "store/session.h"
 
 #define INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
@@ -186,11 +186,8 @@ static const char *register_text(UNUSED const char *domain, const char *text)
         return "...";
     char name[NAME_SIZE];
     copy_name(name, NVTX_TEXT_ASCII, text);
-    uint64_t hash = 0;
-    for (const char *at = name; *at; at++)
-        hash = hash_mix(hash, (unsigned char)*at);
     LOCKED;
-    const char **place = &recent[hash % RECENT_NAMES];
+    const char **place = &recent[hash_text(HASH_START, name) % RECENT_NAMES];
     if (*place && strcmp(*place, name) == 0)
         return *place;
     size_t size = strlen(name) + 1;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/hash.h"
 #include "process/call_sites.h"
 #include "process/origins.h"
 #include "process/python_callers.h"
@@ -66,10 +67,9 @@ static struct tensorrt_shape read_shape(const struct execution *execution, const
 /* TensorRT has read the name by now, unless it is NULL. */
 static uint64_t hash_subject(const struct setting *setting)
 {
-    uint64_t hash = (uint32_t)setting->binding;
-    for (const char *at = setting->name; at && *at && at < setting->name + MAX_NAME_BYTES; at++)
-        hash = hash * 31 + (unsigned char)*at;
-    return hash;
+    return setting->name
+               ? hash_bytes(HASH_START, setting->name, strnlen(setting->name, MAX_NAME_BYTES))
+               : (uint32_t)setting->binding;
 }
 
 static void note_change(const struct execution *execution, const struct setting *setting)

@@ -7,6 +7,7 @@
 #include "common/array.h"
 #include "process/hash_ids.h"
 #include "process/virtual_methods.h"
+#include "watch/contexts.h"
 #include "watch/regions.h"
 #include "watch/resources.h"
 #include "watch/tensorrt_log.h"
@@ -42,11 +43,8 @@ struct tensorrt_shape tensorrt_shape_widen(const struct tensorrt_narrow_shape *n
 void tensorrt_shape_add_field(struct record_builder *record, enum field key,
                               const struct tensorrt_shape *shape)
 {
-    if (shape->rank < 0 || shape->rank > TENSORRT_MAX_RANK)
-        return;
-    fields_add(record, key, "%s", "");
-    for (int i = 0; i < shape->rank; i++)
-        fields_extend(record, "%s%" PRId64, i ? " " : "", shape->extents[i]);
+    if (shape->rank >= 0 && shape->rank <= TENSORRT_MAX_RANK)
+        fields_add_numbers(record, key, shape->extents, shape->rank);
 }
 
 /* A method that takes the name alone ignores the other arguments. */
@@ -193,8 +191,8 @@ static void find_memory(const struct execution_context *context, struct tensor *
     if (memory->type == RESOURCE_MEMORY &&
         tensor->bytes > memory->handle + memory->size - tensor->address)
         tensor->oddities |= ODD_TOO_SMALL;
-    if (memory->device >= 0 && memory->context != context->cuda_context)
-        tensor->oddities |= ODD_FOREIGN;
+    if (memory->device >= 0 && memory->device != contexts_device(context->cuda_context))
+        tensor->oddities |= ODD_OTHER_DEVICE;
 }
 
 static struct tensor ask_tensor(const struct tensor_query *query, uint32_t index, bool has_failed)

@@ -11,7 +11,7 @@ enum oddity {
     ODD_FREED = 2,
     ODD_UNKNOWN_MEMORY = 4,
     ODD_MISALIGNED = 8,
-    ODD_FOREIGN = 16,
+    ODD_OTHER_DEVICE = 16,
     ODD_NULL = 32,
     ODD_UNCHECKED = 64, /* the search for its memory must wait for a later run */
 };

@@ -1,6 +1,7 @@
 #include "common/record_builder.h"
 
 #include <elf.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -105,6 +106,14 @@ void fields_extend(struct record_builder *builder, const char *format, ...)
     va_end(arguments);
     if (length > 0)
         builder->length += (size_t)length < room ? (size_t)length : room;
+}
+
+void fields_add_numbers(struct record_builder *builder, enum field key, const int64_t *numbers,
+                        int count)
+{
+    fields_add(builder, key, "%s", "");
+    for (int i = 0; i < count; i++)
+        fields_extend(builder, "%s%" PRId64, i ? " " : "", numbers[i]);
 }
 
 size_t fields_finish(struct record_builder *builder)

@@ -36,6 +36,10 @@ void fields_add_whole(struct record_builder *builder, const char *field, size_t 
 void fields_extend(struct record_builder *builder, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* The numbers, with spaces between them. */
+void fields_add_numbers(struct record_builder *builder, enum field key, const int64_t *numbers,
+                        int count);
+
 /* Pads the record, sets its commit word and returns its size. */
 size_t fields_finish(struct record_builder *builder);
 

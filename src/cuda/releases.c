@@ -1,8 +1,8 @@
 #include "cuda/releases.h"
 
-#include "common/tensorrt_abi.h"
 #include <string.h>
 
+#include "common/tensorrt_abi.h"
 #include "cuda/products.h"
 #include "support/lists.h"
 

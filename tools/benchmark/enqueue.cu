@@ -2,10 +2,11 @@
 // prints the nanoseconds for one. `enqueue PLAN build` makes the plan, so that all workers have the
 // same kernels.
 #include <NvInfer.h>
-#include <chrono>
 #include <cstdio>
 #include <fstream>
 #include <vector>
+
+#include "bursts.h"
 
 using namespace nvinfer1;
 
@@ -59,25 +60,14 @@ int main(int count, char **words)
     cudaMalloc(&image, CHANNELS * SIDE * SIDE * sizeof(float));
     cudaMalloc(&scores, CHANNELS * SIDE * SIDE * sizeof(float));
 
-    // Few enough that the driver's queue never fills, which would time the GPU and not the call.
     const int runs = 40;
-    const int bursts = 20;
-    char line[16];
-    while (fgets(line, sizeof line, stdin)) {
-        std::chrono::duration<double, std::nano> spent{};
-        for (int burst = 0; burst < bursts; burst++) {
-            auto start = std::chrono::steady_clock::now();
-            for (int i = 0; i < runs; i++) {
-                if (!context->setTensorAddress("image", image) ||
-                    !context->setTensorAddress("scores", scores) || !context->enqueueV3(stream))
-                    return 1;
-            }
-            spent += std::chrono::steady_clock::now() - start;
-            if (cudaStreamSynchronize(stream) != cudaSuccess)
-                return 1;
+    auto burst = [&] {
+        for (int i = 0; i < runs; i++) {
+            if (!context->setTensorAddress("image", image) ||
+                !context->setTensorAddress("scores", scores) || !context->enqueueV3(stream))
+                return false;
         }
-        printf("%f\n", spent.count() / (runs * bursts));
-        fflush(stdout);
-    }
-    return 0;
+        return true;
+    };
+    return time_bursts(runs, burst, [&] { return cudaStreamSynchronize(stream) == cudaSuccess; });
 }

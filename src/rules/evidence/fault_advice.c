@@ -157,6 +157,12 @@ static void add_assertion_fix(const struct fault *fault, struct finding *finding
                             : "");
 }
 
+void fault_suggest_core(struct finding *finding)
+{
+    finding_add_fix(finding, "with CUDATRACE_CORE=1 or run --core, which costs nothing until a "
+                             "fault, the report gives the kernel and its source line");
+}
+
 static void add_way_to_learn_more(const struct fault *fault, struct finding *finding)
 {
     const struct suspect_group *culprit = fault_culprit(fault);
@@ -175,8 +181,7 @@ static void add_way_to_learn_more(const struct fault *fault, struct finding *fin
     if (culprit && (knows_kernel || culprit->bad_arguments))
         return;
     if (!knows_kernel)
-        finding_add_fix(finding, "with CUDATRACE_CORE=1 or run --core, which costs nothing until a "
-                                 "fault, the report gives the kernel and its source line");
+        fault_suggest_core(finding);
     else if (suspects_are_marked(fault->works))
         finding_add_fix(finding, "CUDA_LAUNCH_BLOCKING=1 tells these launches apart, since only "
                                  "one then runs at a time");

@@ -6,6 +6,7 @@
 #include "model/sites.h"
 #include "rules/causes/plan_findings.h"
 #include "rules/evidence/evidence.h"
+#include "rules/evidence/fault_advice.h"
 #include "rules/evidence/tensor_refusals.h"
 #include "rules/evidence/tensorrt_messages.h"
 #include "rules/trace/detectors.h"
@@ -65,8 +66,7 @@ static struct finding *for_fault(const struct method_call *call, int code)
     finding_add_fix(finding,
                     "check the kernels of the engine's plugins, and those that the program "
                     "launched before this call");
-    finding_add_fix(finding, "with CUDATRACE_CORE=1 or run --core, which costs nothing until a "
-                             "fault, the report gives the kernel and its source line");
+    fault_suggest_core(finding);
     return finding;
 }
 

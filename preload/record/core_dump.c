@@ -98,6 +98,15 @@ static bool has_launcher_asked(const struct core_files *files)
     return *files->pipe && access(path, F_OK) == 0;
 }
 
+static void answer_launcher(const struct core_files *files)
+{
+    char path[sizeof files->pipe + sizeof CORE_DONE_SUFFIX];
+    snprintf(path, sizeof path, "%s" CORE_DONE_SUFFIX, files->pipe);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 static void wait_for_end(void)
 {
     for (;;)
@@ -141,8 +150,9 @@ void core_dump_record(void)
     record_answer(files, length, ticks, was_requested);
     triage_note_failure();
     publisher_publish();
-    unlink(files->pipe);
+    if (!was_requested)
+        return;
+    answer_launcher(files);
     /* If it died first, the job's other processes would leave the calls that they hang in. */
-    if (was_requested)
-        wait_for_end();
+    wait_for_end();
 }

@@ -76,6 +76,10 @@ static void dump_and_abort(void)
         open(getenv("CUDA_COREDUMP_FILE") ?: core_settings[CORE_FILE], O_WRONLY | O_CREAT, 0644);
     while (sendfile(target, source, NULL, MEBIBYTE) > 0)
         continue;
+    /* The real driver removes its pipe too. The pause gives a launcher time to mistake that for
+     * the end of the dump. */
+    if (*core_settings[CORE_PIPE] && unlink(core_settings[CORE_PIPE]) == 0)
+        usleep(300000);
     abort();
 }
 

@@ -31,11 +31,11 @@ void cores_request(const char *folder)
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (g_str_has_suffix(name, CORE_PIPE_SUFFIX) && ask(path))
-            g_ptr_array_add(asked, g_steal_pointer(&path));
+            g_ptr_array_add(asked, g_strconcat(path, CORE_DONE_SUFFIX, NULL));
     }
     gint64 deadline = g_get_monotonic_time() + (gint64)SECONDS_ALLOWED * G_USEC_PER_SEC;
-    FOR_EACH(const char *, path, asked) {
-        while (g_file_test(path, G_FILE_TEST_EXISTS) && g_get_monotonic_time() < deadline)
+    FOR_EACH(const char *, done, asked) {
+        while (!g_file_test(done, G_FILE_TEST_EXISTS) && g_get_monotonic_time() < deadline)
             g_usleep(MICROSECONDS_BETWEEN_LOOKS);
     }
 }

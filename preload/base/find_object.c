@@ -1,18 +1,9 @@
-/* The unwinder of gcc 12 and later calls _dl_find_object, which glibc has only since 2.35. The
- * linker sends those calls here. */
+#include "base/find_object.h"
+
 #include <link.h>
 
 #include "base/elf_image.h"
 #include "base/real_functions.h"
-
-/* The start of glibc's struct dl_find_object, on both processors. */
-struct found_object {
-    uint64_t flags;
-    uintptr_t start;
-    uintptr_t end;
-    void *link_map;
-    uintptr_t unwind_index;
-};
 
 struct search {
     uintptr_t address;
@@ -30,12 +21,10 @@ static int take_if_it_holds(struct dl_phdr_info *info, size_t size, void *data)
     *search->found = (struct found_object){.start = image.start, .end = image.end};
     for (size_t i = 0; i < image.segment_count; i++) {
         if (image.segments[i].p_type == PT_GNU_EH_FRAME)
-            search->found->unwind_index = image.bias + image.segments[i].p_vaddr;
+            search->found->unwind_header = image.bias + image.segments[i].p_vaddr;
     }
     return 1;
 }
-
-int __wrap__dl_find_object(void *address, struct found_object *found);
 
 int __wrap__dl_find_object(void *address, struct found_object *found)
 {

@@ -6,6 +6,7 @@
 
 #include "arch/arch.h"
 #include "base/guard.h"
+#include "base/unwind_index.h"
 
 /* The linker's marks for the two ends of the preload. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
@@ -33,17 +34,26 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return stack->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+/* What the unwinder's encodings may be relative to. Both processors use only the last. */
+struct unwind_bases {
+    uintptr_t text;
+    uintptr_t data;
+    uintptr_t function;
+};
+
 /* Where a frame has no unwind table, the unwinder would read the code at its address, and at the
  * top of a coroutine's stack that address can be anything. The linker sends its look-ups here, so
  * that the walk ends first. */
-const void *__real__Unwind_Find_FDE(void *address, void *bases);
-const void *__wrap__Unwind_Find_FDE(void *address, void *bases);
+const void *__real__Unwind_Find_FDE(void *address, struct unwind_bases *bases);
+const void *__wrap__Unwind_Find_FDE(void *address, struct unwind_bases *bases);
 
 static __thread jmp_buf *end_of_walk;
 
-const void *__wrap__Unwind_Find_FDE(void *address, void *bases)
+const void *__wrap__Unwind_Find_FDE(void *address, struct unwind_bases *bases)
 {
-    const void *table = __real__Unwind_Find_FDE(address, bases);
+    *bases = (struct unwind_bases){0};
+    const void *table =
+        unwind_index_find(address, &bases->function) ?: __real__Unwind_Find_FDE(address, bases);
     if (!table)
         _longjmp(*end_of_walk, 1);
     return table;

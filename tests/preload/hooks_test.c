@@ -78,6 +78,12 @@ Test(hooks, failure_on_a_stack_with_a_poisoned_end)
     EXPECT_CONTAINS(finding_text(report_of(""), 0), "from: copy_badly_and_exit at");
 }
 
+Test(hooks, unwind_tables_with_no_index_are_searched_only_once)
+{
+    EXPECT_EQUAL(unchanged("calling without_unwind_index"), "1\n");
+    EXPECT_CONTAINS(finding_text(report_of(""), 0), ", without_unwind_index at calling.c:");
+}
+
 Test(hooks, child_that_inherits_the_loaders_lock)
 {
     EXPECT_EQUAL(unchanged("calling child_of_locked_loader"), "0\n");

@@ -124,6 +124,28 @@ static int poisoned_stack(void)
     return 1;
 }
 
+extern unsigned char __GNU_EH_FRAME_HDR[] __attribute__((visibility("hidden")));
+
+static void overwrite(unsigned char *place, int byte, size_t size)
+{
+    uintptr_t page = (uintptr_t)place & -(uintptr_t)getpagesize();
+    mprotect((void *)page, (uintptr_t)place + size - page, PROT_READ | PROT_WRITE | PROT_EXEC);
+    memset(place, byte, size);
+}
+
+/* It takes away the index of its own unwind tables, as if it had been linked without one. After a
+ * first walk it ends the tables at their first record, so that only an index can find any. */
+static int without_unwind_index(void)
+{
+    unsigned char *header = __GNU_EH_FRAME_HDR;
+    unsigned char *tables = header + 4 + *(const int32_t *)(header + 4);
+    overwrite(header + 2, 0xff, 2);
+    cuInit(0);
+    overwrite(tables + 4 + *(const uint32_t *)tables, 0, 4);
+    copy_badly_and_exit();
+    return 1;
+}
+
 static int stay_in_callback(struct dl_phdr_info *info, size_t size, void *barrier)
 {
     (void)info, (void)size;
@@ -322,6 +344,7 @@ int main(int count, char **words)
         SCENARIO(long_run),
         SCENARIO(hangs),
         SCENARIO(poisoned_stack),
+        SCENARIO(without_unwind_index),
         SCENARIO(child_of_locked_loader),
         SCENARIO(short_of_descriptors),
         SCENARIO(reuses_descriptors),

@@ -167,6 +167,7 @@ enum cudatrace_call_flag {
     CUDATRACE_CALL_CAPTURED = 8, /* it went into a graph, and did not run */
     CUDATRACE_CALL_INJECTED = 16,
     CUDATRACE_CALL_HOLDS_INJECTED = 32, /* it failed, with an injected failure inside it */
+    CUDATRACE_CALL_BEGINS_SERIES = 64,  /* launches with no record follow it, until its end */
 };
 
 /* Followed by `value_count` 64-bit values, then the bytes of those that are strings. */

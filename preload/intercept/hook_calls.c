@@ -12,6 +12,7 @@
 #include "watch/call_stacks.h"
 #include "watch/injections.h"
 #include "watch/last_error.h"
+#include "watch/launch_series.h"
 #include "watch/resources.h"
 
 #define TAIL_JUMP (-1)
@@ -87,8 +88,16 @@ static inline void look_before(struct thread *thread, const struct hook *hook,
 {
     const struct call call = call_in(hook, frame);
     resources_check_handles(thread, &call);
-    if (call.function->has_stacks || call.function->before[0])
+    if ((call.function->has_stacks || call.function->before[0]) && !frame->is_in_series)
         observe_before(thread, hook, frame);
+}
+
+/* Apart, like observe_before. */
+__attribute__((noinline)) static bool
+is_in_series(const struct thread *thread, const struct hook *hook, const struct call_frame *frame)
+{
+    const struct call call = call_in(hook, frame);
+    return launch_series_goes_on(thread, &call);
 }
 
 static void do_nothing(void)
@@ -137,10 +146,14 @@ struct hook_target hook_enter(struct call_frame *frame, size_t stub)
         if (depth > 0 && thread->open_calls[depth - 1].stack_position <= (uintptr_t)frame)
             call_drop_abandoned(thread, (uintptr_t)frame, is_cupti_stale(hook));
         frame->generation = thread_link.generation;
+        frame->depth = depth;
+        frame->is_in_series = UNLIKELY(thread->series.first) && is_in_series(thread, hook, frame);
+        uint64_t start =
+            frame->is_in_series ? thread->series.first->end : call_read_start(hook->function);
         frame->depth = is_forwarded(thread, hook)
                            ? NO_DEPTH
                            : call_begin(thread, hook->function, hook->provider,
-                                        frame->return_address, (uintptr_t)frame);
+                                        frame->return_address, (uintptr_t)frame, start);
         if (LIKELY(frame->depth != NO_DEPTH)) {
             target.stack_words = hook->function->stack_words;
             frame->injected = 0;
@@ -182,7 +195,9 @@ void hook_leave(struct call_frame *frame)
         return;
     struct function *function = thread->open_calls[frame->depth].function;
     int32_t result = (int32_t)frame->result[0];
-    if (!call_close_if_routine(thread, function, frame->depth, result))
+    if (UNLIKELY(frame->is_in_series) && result == 0 && launch_series_extend(thread, function))
+        call_close(thread, frame->depth);
+    else if (!call_close_if_routine(thread, function, frame->depth, result))
         record_end(thread, function, frame, result);
 }
 

@@ -75,12 +75,17 @@ static inline bool record_is_injected(const struct cudatrace_call *record)
  * `is_cupti_stale`: the same goes for those that CUPTI reported. */
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupti_stale);
 
+/* 0 for a quiet call. */
+static inline uint64_t call_read_start(const struct function *function)
+{
+    return function_is_timed(function) ? arch_ticks() : 0;
+}
+
 /* Counts the call and opens it. Returns its depth, or NO_DEPTH if it is only counted. */
 static inline uint32_t call_begin(struct thread *thread, struct function *function,
-                                  uint32_t provider, uintptr_t caller, uintptr_t position)
+                                  uint32_t provider, uintptr_t caller, uintptr_t position,
+                                  uint64_t start)
 {
-    /* Reading the clock waits for every load before it, so it comes first. */
-    uint64_t start = function_is_timed(function) ? arch_ticks() : 0;
     thread_total(thread, function->id)->calls++;
     __atomic_store_n(&thread->call_count, thread->call_count + 1, __ATOMIC_RELAXED);
     struct cudatrace_thread *shared = thread->shared;

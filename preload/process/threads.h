@@ -52,6 +52,13 @@ struct engine_run {
     unsigned last_range; /* the depth of the NVTX range that was pushed last, from 1; or 0 */
 };
 
+/* See watch/launch_series.h. */
+struct launch_series {
+    struct cudatrace_call *first; /* in the ring; NULL if no series is open */
+    const char *after_first;
+    uintptr_t stream;
+};
+
 /* The part that starts afresh when a new thread takes over the state of one that ended. */
 struct thread_history {
     uint64_t successes; /* recorded ones, polls aside */
@@ -77,6 +84,7 @@ struct thread {
     struct cudatrace_thread *shared; /* in the trace file */
     struct chunk_cursor ring;
     uint64_t call_count; /* other threads read it */
+    struct launch_series series;
     struct {
         uintptr_t stack_position; /* 0 for a call that CUPTI reported */
         struct function *function;

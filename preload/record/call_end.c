@@ -6,6 +6,7 @@
 #include "store/publisher.h"
 #include "watch/captures.h"
 #include "watch/kernels.h"
+#include "watch/launch_series.h"
 #include "watch/nvtx.h"
 #include "watch/recent_arguments.h"
 
@@ -88,6 +89,8 @@ static void record_in_ring(struct thread *thread, const struct call *call)
         /* The ring is never in the cache. Fetch the next record's lines while CUDA works. */
         for (size_t line = 1; line <= PREFETCHED_LINES; line++)
             __builtin_prefetch(thread->ring.next + line * CACHE_LINE, 1);
+        if (UNLIKELY(call_is_made_by_engine(thread, call)))
+            launch_series_begin(thread, call, record);
     }
 
     uintptr_t kernel = call_kernel(call);

@@ -143,6 +143,12 @@ void kernels_note_use(uintptr_t handle, const char *name)
     describe(entry, handle, name, FIELD_module, 0);
 }
 
+bool kernels_was_launched(uintptr_t handle)
+{
+    const struct entry *entry = find(handle, false);
+    return entry && entry->was_launched && is_described(entry);
+}
+
 /* Later launches record only a return address, which is often inside CUDA or nvcc's stubs. */
 void kernels_note_launch(struct thread *thread, const struct call *call, uintptr_t handle)
 {

@@ -23,7 +23,8 @@
 struct range {
     const char *domain; /* its handle is its name; NULL for the default one */
     uint64_t start;
-    char name[NAME_SIZE];
+    const char *registered_name; /* which lasts; or NULL */
+    char copied_name[NAME_SIZE];
 };
 
 static bool is_offered;
@@ -68,15 +69,21 @@ void nvtx_offer_injection(void)
 
 static void copy_name(char *name, int type, const void *text)
 {
-    if (text && type == NVTX_TEXT_REGISTERED) {
-        *(char *)mempcpy(name, text, strnlen(text, NAME_SIZE - 1)) = '\0';
-        return;
-    }
     char narrow[NAME_SIZE + 1] = "";
     const wchar_t *wide = text && type == NVTX_TEXT_WIDE ? text : L"";
     for (size_t i = 0; wide[i] && i < NAME_SIZE; i++)
         narrow[i] = (char)(wide[i] < 0x80 ? wide[i] : '?');
     secrets_copy(name, NAME_SIZE, text && type == NVTX_TEXT_ASCII ? text : narrow);
+}
+
+static const char *name_of(const struct range *range)
+{
+    return range->registered_name ?: range->copied_name;
+}
+
+static size_t name_length(const struct range *range)
+{
+    return strnlen(name_of(range), NAME_SIZE - 1);
 }
 
 static size_t domain_length(const struct range *range)
@@ -87,7 +94,7 @@ static size_t domain_length(const struct range *range)
 static void record_range(struct thread *thread, const struct range *range, uint64_t end)
 {
     size_t size = CUDATRACE_PADDED(sizeof(struct cudatrace_range) + domain_length(range) + 1 +
-                                   strlen(range->name) + 1);
+                                   name_length(range) + 1);
     bool was_busy = guard_is_busy();
     if (!was_busy)
         guard_enter(STACK_POSITION);
@@ -96,7 +103,7 @@ static void record_range(struct thread *thread, const struct range *range, uint6
         memset(record, 0, size);
         *record = (struct cudatrace_range){0, thread->shared->thread, range->start, end};
         char *domain_end = mempcpy(record + 1, range->domain ?: "", domain_length(range));
-        stpcpy(domain_end + 1, range->name);
+        memcpy(domain_end + 1, name_of(range), name_length(range));
         chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_RANGE, size));
     }
     if (!was_busy)
@@ -115,7 +122,9 @@ static int push(const char *domain, int type, const void *text)
         thread->history.engine_run.last_range = thread->history.range_count;
         range->domain = domain;
         range->start = is_offered ? arch_ticks() : 0;
-        copy_name(range->name, type, text);
+        range->registered_name = type == NVTX_TEXT_REGISTERED ? text : NULL;
+        if (!range->registered_name)
+            copy_name(range->copied_name, type, text);
         if (is_offered)
             record_range(thread, range, 0);
     } else if (thread) {
@@ -157,8 +166,8 @@ static int pop_in_domain(const char *domain)
     if (found > 0 && count <= RANGE_CAPACITY) {
         if (is_offered)
             record_range(thread, &thread->ranges[found - 1], arch_ticks());
-        memmove(&thread->ranges[found - 1], &thread->ranges[found],
-                (count - found) * sizeof *thread->ranges);
+        for (unsigned i = found; i < count; i++)
+            thread->ranges[i - 1] = thread->ranges[i];
     }
     if (found > 0)
         thread->history.range_count--;
@@ -264,7 +273,7 @@ size_t nvtx_write_ranges(const struct thread *thread, char text[RANGES_TEXT_SIZE
     unsigned first = count;
     for (size_t needed = 1; first > 0; first--) {
         const struct range *range = &thread->ranges[first - 1];
-        needed += domain_length(range) + strlen(range->name) + 2;
+        needed += domain_length(range) + name_length(range) + 2;
         if (needed > RANGES_TEXT_SIZE)
             break;
     }
@@ -272,7 +281,7 @@ size_t nvtx_write_ranges(const struct thread *thread, char text[RANGES_TEXT_SIZE
     for (const struct range *range = thread->ranges + first; first++ < count; range++) {
         at = mempcpy(at, range->domain ?: "", domain_length(range));
         *at++ = '\t';
-        at = stpcpy(at, range->name);
+        at = mempcpy(at, name_of(range), name_length(range));
         *at++ = '\n';
     }
     *at = '\0';
@@ -290,6 +299,6 @@ void nvtx_describe_ended(const struct thread *thread, unsigned depth, struct rec
 {
     const struct range *range = depth ? &thread->ranges[depth - 1] : NULL;
     if (range)
-        fields_add(record, FIELD_ranges, "%.*s\t%s\n", (int)domain_length(range),
-                   range->domain ?: "", range->name);
+        fields_add(record, FIELD_ranges, "%.*s\t%.*s\n", (int)domain_length(range),
+                   range->domain ?: "", (int)name_length(range), name_of(range));
 }

@@ -9,6 +9,7 @@
 #include "process/python_interpreter.h"
 #include "process/triage.h"
 #include "process/virtual_methods.h"
+#include "watch/launch_series.h"
 #include "watch/nvtx.h"
 #include "watch/tensorrt_calls.h"
 #include "watch/tensorrt_records.h"
@@ -199,6 +200,7 @@ static void begin_run(struct execution *execution, const void *self, const char 
     } else {
         record_sharing(thread, execution);
     }
+    launch_series_end(thread);
     execution->outer = thread->history.engine_run;
     thread->history.engine_run = (struct engine_run){context->library, origin, python, false, 0};
     guard_leave();
@@ -235,6 +237,7 @@ static bool end_run(struct execution *execution, bool has_succeeded)
     struct thread *thread = tensorrt_enter(execution);
     if (!thread)
         return has_succeeded;
+    launch_series_end(thread);
     bool may_ask = !context->is_shared && !context->engine_gone.ticks;
     execution->query.knows_outputs = has_succeeded || thread->history.engine_run.has_launched;
     unsigned last_range = thread->history.engine_run.last_range;

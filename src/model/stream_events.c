@@ -55,11 +55,13 @@ static void describe_work(const struct reader *reader, const struct call *call,
     static const char *const grid[] = {"gridDim.x", "gridDim.y", "gridDim.z"};
     static const char *const block[] = {"blockDim.x", "blockDim.y", "blockDim.z"};
     const struct function *function = call->function;
-    for (size_t axis = 0; axis < 3 && function->class == CLASS_LAUNCH; axis++) {
+    event->work.is_series = call->record.flags & CUDATRACE_CALL_BEGINS_SERIES;
+    for (size_t axis = 0; axis < 3 && work_is_one_launch(&event->work); axis++) {
         event->work.grid[axis] = (uint32_t)call_named(call, grid[axis], 0);
         event->work.block[axis] = (uint32_t)call_named(call, block[axis], 0);
     }
-    event->work.handle = call_typed(call, "kernel", call_named(call, "hGraph", 0));
+    if (!event->work.is_series)
+        event->work.handle = call_typed(call, "kernel", call_named(call, "hGraph", 0));
     event->work.stacks = open_stacks_find(reader->open_stacks, call->record.thread,
                                           call->record.depth, call->record.start);
     if (function->class == CLASS_COPY) {

@@ -19,6 +19,7 @@ struct work {
     uint32_t grid[3];
     uint32_t block[3];
     uint16_t context;
+    bool is_series; /* TensorRT's launches in a row, with no one kernel, grid or block */
 
     /* From its mark. */
     bool is_marked;
@@ -26,3 +27,8 @@ struct work {
     uint64_t running_since; /* and when it was last seen unfinished */
     uint64_t checked;
 };
+
+static inline bool work_is_one_launch(const struct work *work)
+{
+    return work->function->class == CLASS_LAUNCH && !work->is_series;
+}

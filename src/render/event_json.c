@@ -53,6 +53,8 @@ static json_t *call_details(const struct process *process, const struct call *ca
         json_object_set_new(details, "captured", json_true());
     if (call->record.flags & CUDATRACE_CALL_INJECTED)
         json_object_set_new(details, "injected", json_true());
+    if (call->record.flags & CUDATRACE_CALL_BEGINS_SERIES)
+        json_object_set_new(details, "series", json_true());
     return details;
 }
 

@@ -20,6 +20,8 @@ static void append_call(GString *line, const struct process *process, const stru
         g_string_append(line, " (captured)");
     if (record->flags & CUDATRACE_CALL_INJECTED)
         g_string_append(line, " (injected)");
+    if (record->flags & CUDATRACE_CALL_BEGINS_SERIES)
+        g_string_append(line, " (and more of TensorRT's launches)");
 }
 
 static void append_load(GString *line, const struct event *event)

@@ -136,7 +136,7 @@ static void check(const char *trace, const struct tensorrt_case *expected)
         cr_expect_fail("%s gave:\n%s", trace, shell("cudatrace report %s", trace).out);
         return;
     }
-    EXPECT_CONTAINS(dump(trace), "createInfer");
+    EXPECT_CONTAINS(shell("cudatrace dump -c %s", trace).out, "createInfer");
     if (*expected->verdict)
         EXPECT_CONTAINS(finding_text(report, 0), " at tensorrt_cases.");
     else
@@ -170,7 +170,7 @@ static void check_story(const char *trace)
     EXPECT_EQUAL(verdict(report), "error[launch-config]");
     EXPECT_CONTAINS(finding_text(report, 0), "filter_frame at filter.cu:");
     EXPECT_CONTAINS(finding_text(report, 0), "Brighten::enqueue at brighten.h:");
-    EXPECT_CONTAINS(finding_text(report, 0), "\nlayer: brighten\n");
+    EXPECT_CONTAINS(finding_text(report, 0), "\ntensorrt: 2: [pluginV2Runner.cpp");
 }
 
 static void require_tensorrt(void)

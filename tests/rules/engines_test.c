@@ -234,6 +234,61 @@ Test(engines, a_plugins_launch_keeps_its_own_line)
                     "launch_own_kernel at engines.c:");
 }
 
+#define SERIES "(and more of TensorRT's launches)"
+
+Test(engines, known_kernels_in_a_row_share_a_record)
+{
+    expect_case("", "serves", "");
+    cr_expect(call_count("cuLaunchKernel") == 6);
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=pool", == 3);
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=softmax", == 1);
+    EXPECT_COUNT(dump(""), SERIES, == 2);
+    EXPECT_COUNT(shell("cudatrace dump --format jsonl").out, "\"series\":", == 2);
+}
+
+Test(engines, launches_that_each_need_a_record)
+{
+    static const char *const variables[] = {"SIDE_STREAM=1", "CUDATRACE_PINPOINT=1",
+                                            "CUDATRACE_CORE=1", "CUDATRACE_USAGE=launches",
+                                            "CUDATRACE_TENSORRT_CALLS=0"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        expect_case(variables[i], "serves", "");
+        EXPECT_COUNT(dump(""), "cuLaunchKernel(f=softmax", == 3);
+        EXPECT_LACKS(dump(""), SERIES);
+    }
+}
+
+Test(engines, a_fault_in_a_series_is_not_put_down_to_its_first_kernel)
+{
+    const char *finding = expect_case("", "serves FAULTING=softmax", "error[device-fault]");
+    EXPECT_CONTAINS(finding, "launch: a series of TensorRT's kernels on the default stream");
+    EXPECT_CONTAINS(finding, "from: enqueue at engines.c:");
+    EXPECT_LACKS(finding, "pool");
+
+    finding = expect_case("PLUGIN=1", "serves FAULTING=softmax", "error[device-fault]");
+    EXPECT_CONTAINS(finding,
+                    "there are 2 suspects\nsuspect: brighten, from launch_innocent_kernel");
+    EXPECT_CONTAINS(finding, "suspect: a series of TensorRT's kernels, from enqueue at engines.c:");
+}
+
+Test(engines, a_series_is_cleared_by_a_plugins_assertion)
+{
+    const char *finding =
+        expect_case("PLUGIN=1 'ASSERTION=brighten.cu:9: void brighten()|level < 256'",
+                    "serves FAULTING=brighten", "error[device-fault]");
+    EXPECT_CONTAINS(finding, "brighten failed an assert");
+    EXPECT_CONTAINS(finding, ", over 1 launch later");
+    EXPECT_LACKS(finding, "suspect");
+}
+
+Test(engines, a_launch_that_fails_in_a_series_is_recorded)
+{
+    const char *finding = expect_case("", "serves EMPTY_BLOCK=1", "error[launch-config]");
+    EXPECT_CONTAINS(finding, "softmax was launched with block.x = 0");
+    EXPECT_CONTAINS(finding, "\nlayer: normalize\n");
+    EXPECT_COUNT(dump(""), SERIES, == 1);
+}
+
 Test(engines, two_threads_in_one_context)
 {
     const char *finding = expect_case("", "two_threads", "error[tensorrt-context-shared]");

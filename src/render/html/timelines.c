@@ -107,6 +107,8 @@ static json_t *stream_of(const struct event *event)
 
 static json_t *label_of(const struct process *process, const struct event *event)
 {
+    if (event->type == EVENT_CALL && event->call.record.flags & CUDATRACE_CALL_BEGINS_SERIES)
+        return json_string("TensorRT's kernels");
     uint64_t kernel = event->type == EVENT_CALL && event->call.function->class == CLASS_LAUNCH
                           ? call_typed(&event->call, "kernel", 0)
                           : 0;

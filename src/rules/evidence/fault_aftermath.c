@@ -11,18 +11,23 @@
 
 #define MAX_LATER_NAMED 3
 
-static guint count_later_launches(const struct fault *fault)
+static void append_later_launches(GString *text, const struct fault *fault)
 {
     const struct suspect_group *culprit = fault_culprit(fault);
     const GArray *items = fault->process->pending_at_fault->items;
     guint count = 0;
+    bool has_series = false;
     for (guint i = 0; culprit && i < items->len; i++) {
         const struct work *work = &g_array_index(items, struct work, i);
         if (work->function->class == CLASS_LAUNCH &&
-            work->start > ((const struct work *)list_last(culprit->works))->start)
+            work->start > ((const struct work *)list_last(culprit->works))->start) {
             count++;
+            has_series |= work->is_series;
+        }
     }
-    return count;
+    if (count)
+        g_string_append_printf(text, ", %s%u launch%s later", has_series ? "over " : "", count,
+                               count == 1 ? "" : "es");
 }
 
 static void add_messenger(const struct fault *fault, struct finding *finding)
@@ -42,9 +47,7 @@ static void add_messenger(const struct fault *fault, struct finding *finding)
                                inner);
         finding_add_number(finding, "cuda_code", sign->call.record.result);
     }
-    guint later = count_later_launches(fault);
-    if (later)
-        g_string_append_printf(text, ", %u launch%s later", later, later == 1 ? "" : "es");
+    append_later_launches(text, fault);
     bool is_blocking = process_has_blocking_launches(process);
     finding_add_evidence(
         finding, "noticed", "%s%s", text->str,

@@ -56,6 +56,8 @@ static enum suspicion suspicion_of(const struct process *process, const struct w
         return SUSPICION_COPY;
     if (work_is_of_library(work))
         return SUSPICION_LIBRARY;
+    if (work->is_series)
+        return SUSPICION_FRAMEWORK;
     if (!kernel)
         return SUSPICION_OWN;
     const struct object *caller = process_object_at(process, work->caller, work->start);

@@ -61,7 +61,8 @@ static void replace(GPtrArray *works, GPtrArray *kept)
 }
 
 /* Keeps the launches of such a kernel, and the work that may hide one. If there is no such launch,
- * that is done only if the name `is_surely_a_kernels`. Returns whether it was done. */
+ * that is done only if the name `is_surely_a_kernels`. TensorRT's kernels have no assertions, so a
+ * series hides none. Returns whether it was done. */
 static bool keep_kernel(const struct process *process, GPtrArray *works, struct name_test test,
                         bool is_surely_a_kernels)
 {
@@ -71,7 +72,7 @@ static bool keep_kernel(const struct process *process, GPtrArray *works, struct 
     FOR_EACH(struct work *, work, works) {
         void *handle = GSIZE_TO_POINTER(work->handle);
         void *is_kept = NULL;
-        if (work->function->class != CLASS_COPY &&
+        if (work->function->class != CLASS_COPY && !work->is_series &&
             !g_hash_table_lookup_extended(verdicts, handle, NULL, &is_kept)) {
             g_autofree char *kernel = work_kernel(process, work);
             bool passes = kernel && test.passes(kernel, test.wanted);

@@ -89,7 +89,7 @@ static void add_launch(const struct process *process, struct finding *finding,
     const struct work *work = group_first(group);
     g_autofree char *names = describe_group(group);
     g_autoptr(GString) text = g_string_new(names);
-    if (group->works->len == 1 && work->function->class == CLASS_LAUNCH)
+    if (group->works->len == 1 && work_is_one_launch(work))
         g_string_append_printf(text, ", grid (%u,%u,%u), block (%u,%u,%u),", work->grid[0],
                                work->grid[1], work->grid[2], work->block[0], work->block[1],
                                work->block[2]);
@@ -137,7 +137,7 @@ void suspects_add_one(const struct process *process, struct finding *finding,
     add_package_lines(process, finding, group);
     add_launch(process, finding, group, place != NULL);
     add_bad_arguments(finding, group);
-    if (work->function->class == CLASS_LAUNCH && group->names->len == 1) {
+    if (work_is_one_launch(work) && group->names->len == 1) {
         g_autofree char *name = work_fact_name(process, work);
         finding_add_text(finding, "kernel", name);
     }

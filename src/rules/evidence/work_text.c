@@ -12,8 +12,10 @@
 
 char *work_fact_name(const struct process *process, const struct work *work)
 {
-    if (work->function->class == CLASS_LAUNCH)
+    if (work_is_one_launch(work))
         return describe_kernel(process, work->handle, work->start);
+    if (work->is_series)
+        return g_strdup("a series of TensorRT's kernels");
     if (work->function->class == CLASS_GRAPH_LAUNCH)
         return g_strdup("a graph launch");
     return g_strdup(strstr(work->function->name, "Memset") ? "a memset" : "a copy");
@@ -21,8 +23,7 @@ char *work_fact_name(const struct process *process, const struct work *work)
 
 char *work_kernel(const struct process *process, const struct work *work)
 {
-    return work->function->class == CLASS_LAUNCH ? kernel_name(process, work->handle, work->start)
-                                                 : NULL;
+    return work_is_one_launch(work) ? kernel_name(process, work->handle, work->start) : NULL;
 }
 
 char *work_name(const struct process *process, const struct work *work)
@@ -39,10 +40,9 @@ bool work_is_of_library(const struct work *work)
 static const struct field_list *first_launch_of(const struct process *process,
                                                 const struct work *work)
 {
-    return work->function->class == CLASS_LAUNCH
-               ? process_find_record(process, CUDATRACE_RECORD_FIRST_LAUNCH, FIELD_kernel,
-                                     work->handle, UINT64_MAX)
-               : NULL;
+    return work_is_one_launch(work) ? process_find_record(process, CUDATRACE_RECORD_FIRST_LAUNCH,
+                                                          FIELD_kernel, work->handle, UINT64_MAX)
+                                    : NULL;
 }
 
 static const struct field_list *origin_in(const struct process *process,

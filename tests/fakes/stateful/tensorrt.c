@@ -261,20 +261,29 @@ static bool set_address(struct implementation *self, const char *name, uintptr_t
     return index >= 0;
 }
 
-static bool launch(const char *layer, const char *kernel, struct handle *stream)
+struct layer {
+    const char *name;
+    const char *kernel;
+    void *function;
+};
+
+static bool launch(struct layer *layer, unsigned threads, struct handle *stream)
 {
     static struct handle module;
-    void *function = NULL;
-    nvtxDomainHandle_t domain = push_layer(layer);
-    cuModuleGetFunction(&function, &module, kernel);
-    bool is_launched = cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, NULL, NULL) == 0 ||
-                       refuse("1: Cuda Runtime (a launch failed)");
+    nvtxDomainHandle_t domain = push_layer(layer->name);
+    if (!layer->function)
+        cuModuleGetFunction(&layer->function, &module, layer->kernel);
+    bool is_launched =
+        cuLaunchKernel(layer->function, 1, 1, 1, threads, 1, 1, 0, stream, NULL, NULL) == 0 ||
+        refuse("1: Cuda Runtime (a launch failed)");
     nvtxDomainRangePop(domain);
     return is_launched;
 }
 
 static bool run(struct implementation *self, const uintptr_t *addresses, struct handle *stream)
 {
+    static struct layer shrink = {"shrink", "pool", NULL};
+    static struct layer normalize = {"normalize", "softmax", NULL};
     if (self->engine->is_destroyed && getenv("CRASH"))
         __builtin_trap();
     if (self->batch < 0)
@@ -285,12 +294,13 @@ static bool run(struct implementation *self, const uintptr_t *addresses, struct 
     self->has_run = true;
     if (plugin)
         plugin();
-    if (!launch("shrink", "pool", stream))
+    if (!launch(&shrink, 32, stream))
         return false;
     /* As the real one does, it has left the layer when it logs. */
     if (getenv("LAYER_FAILS"))
         return refuse(getenv("LAYER_FAILS"));
-    return launch("normalize", "softmax", stream);
+    return launch(&normalize, getenv("EMPTY_BLOCK") ? 0 : 32,
+                  getenv("SIDE_STREAM") ? (struct handle *)STREAM_PER_THREAD : stream);
 }
 
 static bool enqueue(struct implementation *self, struct handle *stream)

@@ -265,6 +265,22 @@ static int plugin_faults(void)
     return run_with(0, 0);
 }
 
+static void launch_innocent_kernel(void)
+{
+    LAUNCH("brighten", 4, NULL);
+}
+
+/* It runs three times. The operand is a NAME=VALUE that the stand-ins get for the last run. */
+static int serves(void)
+{
+    stateful_set_plugin(getenv("PLUGIN") ? launch_innocent_kernel : NULL);
+    run_with(0, 0);
+    run();
+    if (operand)
+        putenv((char *)operand);
+    return run();
+}
+
 /* With an operand, the context is only deleted too late. */
 static int engine_destroyed(void)
 {
@@ -387,6 +403,7 @@ int main(int count, char **arguments)
         SCENARIO(fault_after_run),
         SCENARIO(two_threads),
         SCENARIO(plugin_faults),
+        SCENARIO(serves),
         SCENARIO(engine_destroyed),
         SCENARIO(tries_names),
         SCENARIO(one_of_two_fails),

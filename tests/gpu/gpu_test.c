@@ -293,10 +293,15 @@ static void make_plain_dumps(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(dumps); i++) {
         const char *path = text("%s/dumps/%s.core", record_folder(), dumps[i][0]);
-        shell("mkdir -p %s/dumps; export CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE=%s "
-              "CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,"
-              "skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory; %s",
-              record_folder(), path, dumps[i][2]);
+        remove(path);
+        /* After an assert, the program may get its error and exit before the dump is made. */
+        for (int tries = 0; tries < 10 && !g_file_test(path, G_FILE_TEST_EXISTS); tries++)
+            shell(
+                "mkdir -p %s/dumps; export CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 "
+                "CUDA_COREDUMP_FILE=%s "
+                "CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,"
+                "skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory; %s",
+                record_folder(), path, dumps[i][2]);
         const char *before = finding_text(report_of(path), 0);
         EXPECT_CONTAINS(before,
                         g_str_equal(dumps[i][0], "assertion") ? "failed an assert" : "code: ");

@@ -15,6 +15,7 @@ enum ways {
     BOTH = CXX | PYTHON,
     ALL = BOTH | LEAN_10 | LEAN_11,
     UNSTEADY = 16, /* two runs may differ, so none is made untraced */
+    LACKS_CXX_TRACE = 32,
 };
 
 #define ERROR(rule) "error[tensorrt-" rule "]"
@@ -95,7 +96,7 @@ static const struct tensorrt_case {
     {"plugin.engine", BOTH, ERROR("plugin"), {"has no creator for a plugin"}},
     {"old_headers", PYTHON | LEAN_10 | LEAN_11, ERROR("version"), {", but loaded TensorRT "}},
     {"small_workspace", BOTH, ERROR("workspace"), {"node best\n"}},
-    {"unsupported_operation", BOTH, ERROR("unsupported-op"), {"Mish"}},
+    {"unsupported_operation", BOTH | LACKS_CXX_TRACE, ERROR("unsupported-op"), {"Mish"}},
     {"unsupported_type", BOTH, ERROR("layer-types"), {"layer offset have"}},
     {"no_profile", BOTH, ERROR("no-profile"), {NULL}},
 };
@@ -147,14 +148,15 @@ static void check(const char *trace, const struct tensorrt_case *expected)
 
 #define RECORDED "$TESTS/recorded/engines/"
 
-/* Returns how many cases it checked. Not every case has been recorded. */
+/* Returns how many cases it checked. */
 static int try_way(size_t way, bool is_live)
 {
     int count = 0;
     for (const struct tensorrt_case *chosen = cases; chosen < cases + G_N_ELEMENTS(cases);
          chosen++) {
         const char *trace = text("%s%s-%s", is_live ? "" : RECORDED, chosen->name, ways[way].name);
-        if (!(chosen->ways & 1U << way) || (!is_live && shell("test -e %s", trace).status != 0))
+        bool lacks_trace = chosen->ways & LACKS_CXX_TRACE && 1U << way == CXX;
+        if (!(chosen->ways & 1U << way) || (!is_live && lacks_trace))
             continue;
         if (is_live)
             record(trace, command_of(&ways[way], chosen->name), !(chosen->ways & UNSTEADY));
@@ -200,6 +202,11 @@ Test(gpu_tensorrt, story)
     require_tensorrt();
     record("story", "$TESTS/../examples/story/tensorrt-app", true);
     check_story("story");
+}
+
+Test(recorded_tensorrt, story)
+{
+    check_story(RECORDED "story");
 }
 
 ParameterizedTestParameters(recorded_tensorrt, programs)

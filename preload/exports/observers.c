@@ -16,6 +16,7 @@
 #include "watch/kernel_parameters.h"
 #include "watch/library_reasons.h"
 #include "watch/marks.h"
+#include "watch/onnx_parser.h"
 #include "watch/recent_arguments.h"
 #include "watch/resource_observers.h"
 #include "watch/tensorrt.h"
@@ -48,7 +49,7 @@ void observers_prepare(struct function *function)
     const struct observer *const lists[] = {
         start_observers,     kernel_observers,     context_observers,      resource_observers,
         capture_observers,   reason_observers,     communicator_observers, tensorrt_observers,
-        parameter_observers, descriptor_observers,
+        parameter_observers, descriptor_observers, parser_observers,
     };
     function->may_be_injected = injections_concern(function);
     for (size_t i = 0; i < LENGTH(lists); i++)

@@ -1,5 +1,7 @@
 #include "watch/tensorrt_log.h"
 
+#include <string.h>
+
 #include "base/settings.h"
 #include "base/stack.h"
 #include "common/tensorrt_abi.h"
@@ -9,14 +11,15 @@
 #include "watch/nvtx.h"
 #include "watch/tensorrt_records.h"
 
-#define MAX_MESSAGE_BYTES 2048
 #define KEPT_WARNINGS 8
 #define WARNING_SIZE 512
+#define UNKNOWN_OPERATOR "No importer registered for op: "
 
 /* Each is a finished record. */
 static _Alignas(uint64_t) char warnings[KEPT_WARNINGS][WARNING_SIZE];
 static uint64_t warning_count;
 static __thread bool is_muted;
+static __thread char unknown_operator[48];
 
 void tensorrt_log_mute(bool is_on)
 {
@@ -49,18 +52,40 @@ static void keep_warning(struct thread *thread, const char *message)
     fields_finish(&record);
 }
 
+void tensorrt_log_begin_error(struct record_builder *record, struct thread *thread)
+{
+    tensorrt_log_record_warnings();
+    tensorrt_record_begin(record, thread, CUDATRACE_RECORD_LOG);
+    triage_note_failure();
+    fields_add(record, FIELD_source, "tensorrt");
+    fields_add(record, FIELD_level, "error");
+    fields_add(record, FIELD_depth, "%u", thread->shared->depth);
+    nvtx_describe(thread, record);
+}
+
 static void record_error(struct thread *thread, const char *message)
 {
     struct record_builder record;
-    tensorrt_log_record_warnings();
-    tensorrt_record_begin(&record, thread, CUDATRACE_RECORD_LOG);
-    triage_note_failure();
-    fields_add(&record, FIELD_source, "tensorrt");
-    fields_add(&record, FIELD_level, "error");
-    fields_add(&record, FIELD_depth, "%u", thread->shared->depth);
-    nvtx_describe(thread, &record);
+    tensorrt_log_begin_error(&record, thread);
     fields_add_at_most(&record, FIELD_text, MAX_MESSAGE_BYTES, "%s", message);
     tensorrt_record_end(&record);
+}
+
+const char *tensorrt_log_unknown_operator(void)
+{
+    return unknown_operator;
+}
+
+static void note_unknown_operator(const char *message)
+{
+    const char *name = strstr(message, UNKNOWN_OPERATOR);
+    if (!name)
+        return;
+    name += strlen(UNKNOWN_OPERATOR);
+    const char *end = strstr(name, ". ");
+    size_t length =
+        end && (size_t)(end - name) < sizeof unknown_operator ? (size_t)(end - name) : 0;
+    *(char *)mempcpy(unknown_operator, name, length) = '\0';
 }
 
 /* Many programs write their own messages to the same logger, and those may hold their data. */
@@ -95,6 +120,8 @@ static void on_log(void *logger, int severity, const char *message)
         return;
     if (severity <= TENSORRT_SEVERITY_WARNING)
         hear(severity, message);
+    else if (severity == TENSORRT_SEVERITY_INFO && message)
+        note_unknown_operator(message);
     real(logger, severity, message);
 }
 

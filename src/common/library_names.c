@@ -32,6 +32,7 @@ static const struct {
     {"nvinfer", CUDA_LIBRARY_TENSORRT},
     {"nvinfer_dispatch", CUDA_LIBRARY_TENSORRT},
     {"nvinfer_lean", CUDA_LIBRARY_TENSORRT},
+    {"nvonnxparser", CUDA_LIBRARY_TENSORRT},
     {"tensorrt_rtx", CUDA_LIBRARY_TENSORRT},
 };
 

@@ -1,6 +1,7 @@
 /* How TensorRT's objects are laid out. A public object has its own class for its destructor, and
  * then a pointer to an implementation, whose virtual methods the headers' inline ones call. So
- * their slots are part of the ABI, and stay put within a major version.
+ * their slots are part of the ABI, and stay put within a major version. The ONNX parser has no
+ * such inner object.
  *
  * tests/unit/tensorrt_abi_check.cu holds this file against NVIDIA's headers. */
 #pragma once
@@ -52,7 +53,16 @@
     X(CONTEXT_BINDING_SHAPE, 16, NO_SLOT, NO_SLOT, 0) \
     X(CONTEXT_TENSOR_SHAPE, 30, 22, 21, 0) \
     X(CONTEXT_TENSOR_ADDRESS, 33, 25, 24, 0) \
-    X(CONTEXT_OUTPUT_ALLOCATOR, 40, 33, 32, 0)
+    X(CONTEXT_OUTPUT_ALLOCATOR, 40, 33, 32, 0) \
+    X(PARSER_PARSE, 0, 0, 0, 0) \
+    X(PARSER_COUNT_ERRORS, 6, 5, 3, 0) \
+    X(PARSER_ERROR, 7, 6, 4, 0) \
+    X(PARSER_ERROR_CODE, 0, 0, 0, 0) \
+    X(PARSER_ERROR_TEXT, 1, 1, 1, 0) \
+    X(PARSER_ERROR_FUNCTION, 4, 4, 4, 0) \
+    X(PARSER_ERROR_NODE, 5, 5, 5, 0) \
+    X(PARSER_ERROR_NODE_NAME, NO_SLOT, 6, 6, 0) \
+    X(PARSER_ERROR_OPERATOR, NO_SLOT, 7, 7, 0)
 
 #define TENSORRT_METHOD_NAME(name, ...) name,
 enum tensorrt_method {
@@ -90,6 +100,7 @@ static inline int tensorrt_slot(enum tensorrt_method method, int version)
 enum {
     TENSORRT_SEVERITY_ERROR = 1,
     TENSORRT_SEVERITY_WARNING = 2,
+    TENSORRT_SEVERITY_INFO = 3,
     TENSORRT_MODE_INPUT = 1,
     TENSORRT_LOCATION_HOST = 1,
     TENSORRT_PROFILE_MINIMUM = 0,
@@ -112,6 +123,23 @@ enum {
     X("int4", 4) \
     X("fp4", 4) \
     X("e8m0", 8)
+
+/* The ONNX parser's ErrorCode, in order. Versions before 10 end with UNSUPPORTED_NODE. */
+#define PARSER_ERROR_CODES(X) \
+    X(SUCCESS) \
+    X(INTERNAL_ERROR) \
+    X(MEM_ALLOC_FAILED) \
+    X(MODEL_DESERIALIZE_FAILED) \
+    X(INVALID_VALUE) \
+    X(INVALID_GRAPH) \
+    X(INVALID_NODE) \
+    X(UNSUPPORTED_GRAPH) \
+    X(UNSUPPORTED_NODE) \
+    X(UNSUPPORTED_NODE_ATTR) \
+    X(UNSUPPORTED_NODE_INPUT) \
+    X(UNSUPPORTED_NODE_DATATYPE) \
+    X(UNSUPPORTED_NODE_DYNAMIC) \
+    X(UNSUPPORTED_NODE_SHAPE)
 
 struct tensorrt_object {
     const void *public_class;

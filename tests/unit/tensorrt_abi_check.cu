@@ -1,6 +1,9 @@
 // Holds src/common/tensorrt_abi.h against TensorRT's own headers, of any version from 8.5 on. The
 // build runs it, and fails on a difference. It needs no GPU and no library.
 #include <NvInfer.h>
+#if __has_include(<NvOnnxParser.h>)
+#include <NvOnnxParser.h>
+#endif
 #include <cstdio>
 #include <cstring>
 
@@ -15,6 +18,7 @@ using namespace nvinfer1::apiv;
 
 SAME(TENSORRT_SEVERITY_ERROR, ILogger::Severity::kERROR);
 SAME(TENSORRT_SEVERITY_WARNING, ILogger::Severity::kWARNING);
+SAME(TENSORRT_SEVERITY_INFO, ILogger::Severity::kINFO);
 SAME(TENSORRT_MODE_INPUT, TensorIOMode::kINPUT);
 SAME(TENSORRT_LOCATION_HOST, TensorLocation::kHOST);
 SAME(TENSORRT_PROFILE_MINIMUM, OptProfileSelector::kMIN);
@@ -172,8 +176,36 @@ static void check_this_version()
 #endif
 }
 
+// Older releases of the headers' repository lack the parser's.
+static void check_parser()
+{
+#ifdef NV_ONNX_PARSER_VERSION
+    using nvonnxparser::IParser;
+    using nvonnxparser::IParserError;
+    expect(PARSER_PARSE, "parse",
+           slot_of<bool (IParser::*)(const void *, size_t, Name)>(&IParser::parse));
+    expect(PARSER_COUNT_ERRORS, "getNbErrors", slot_of(&IParser::getNbErrors));
+    expect(PARSER_ERROR, "getError", slot_of(&IParser::getError));
+    expect(PARSER_ERROR_CODE, "code", slot_of(&IParserError::code));
+    expect(PARSER_ERROR_TEXT, "desc", slot_of(&IParserError::desc));
+    expect(PARSER_ERROR_FUNCTION, "func", slot_of(&IParserError::func));
+    expect(PARSER_ERROR_NODE, "node", slot_of(&IParserError::node));
+#if IS_FROM(10, 0)
+    expect(PARSER_ERROR_NODE_NAME, "nodeName", slot_of(&IParserError::nodeName));
+    expect(PARSER_ERROR_OPERATOR, "nodeOperator", slot_of(&IParserError::nodeOperator));
+    int code = 0;
+#define CHECK_CODE(name) differences += (int)nvonnxparser::ErrorCode::k##name != code++;
+    PARSER_ERROR_CODES(CHECK_CODE)
+#endif
+#else
+    for (int method = PARSER_PARSE; method <= PARSER_ERROR_OPERATOR; method++)
+        is_checked[method] = true;
+#endif
+}
+
 int main()
 {
+    check_parser();
     check_every_version();
     check_this_version();
 #define EXPECT_NO_OTHER(method, ...) \

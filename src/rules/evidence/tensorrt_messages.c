@@ -43,25 +43,39 @@ static bool is_from_parser(const struct process *process, const struct field_lis
     return false;
 }
 
-/* The ONNX parser asks for a plugin only if it has no importer for an operation. It says so in a
- * line that is no error, and so is not in the trace. */
-static char *message_of(const struct process *process, const struct field_list *line)
-{
-    const char *text = field_bytes(line, FIELD_text) ?: "";
-    bool is_fallback = strstr(text, "find plugin") && is_from_parser(process, line);
-    return g_strconcat(text, is_fallback ? "\nAttempting to import as plugin" : NULL, NULL);
-}
-
-static struct finding *add_parsed_node(struct finding *finding, const GPtrArray *errors)
+/* The parser's log names the node in a line of its own. NULL if there is none. */
+static const char *line_about_node(const GPtrArray *errors)
 {
     FOR_EACH(const struct field_list *, line, errors) {
-        g_autofree char *node =
-            text_match(text_of(line), "While parsing node (number \\d+ \\[.*\\])");
-        if (node) {
-            finding_add_evidence(finding, "node", "%s", node);
-            break;
-        }
+        if (strstr(text_of(line), "While parsing node number "))
+            return text_of(line);
     }
+    return NULL;
+}
+
+/* The ONNX parser asks for a plugin only if it has no importer for an operation. It says so in a
+ * line that is no error, and so is not in the trace. */
+static char *message_of(const struct process *process, const struct field_list *line,
+                        const char *node_line)
+{
+    const char *text = field_bytes(line, FIELD_text) ?: "";
+    if (strstr(text, "find plugin") && is_from_parser(process, line))
+        return g_strconcat(text, "\nAttempting to import as plugin", NULL);
+    return g_strjoin("\n", text, strstr(text, "Plugin not found") ? node_line : NULL, NULL);
+}
+
+static struct finding *add_parsed_node(struct finding *finding, const GPtrArray *errors,
+                                       const struct field_list *telling)
+{
+    g_autofree char *logged =
+        text_match(line_about_node(errors) ?: "", "While parsing node (number \\d+ \\[.*\\])");
+    g_autofree char *number = text_match(text_of(telling), "^In node (\\d+) ");
+    g_autofree char *name = text_match(text_of(telling), "^In node \\d+ with name: (\\S+) and ");
+    if (logged)
+        finding_add_evidence(finding, "node", "%s", logged);
+    else if (number)
+        finding_add_evidence(finding, "node", "number %s%s%s", number, name ? ", named " : "",
+                             name ?: "");
     return finding;
 }
 
@@ -72,10 +86,10 @@ struct finding *finding_for_errors(const struct process *process, const GPtrArra
     for (size_t rank = 0; rank < G_N_ELEMENTS(ranks); rank++) {
         for (guint i = 0; i < errors->len && i < MAX_ERRORS_READ; i++) {
             *telling = errors->pdata[i];
-            g_autofree char *message = message_of(process, *telling);
+            g_autofree char *message = message_of(process, *telling, line_about_node(errors));
             struct finding *finding = finding_for_message(message, ranks[rank], SEVERITY_ERROR);
             if (finding)
-                return add_parsed_node(refine(finding, warnings), errors);
+                return add_parsed_node(refine(finding, warnings), errors, *telling);
         }
     }
     *telling = errors->len ? errors->pdata[0] : NULL;

@@ -29,6 +29,11 @@ struct tensorrt_object *createInferBuilder_INTERNAL(struct listener *logger, int
 
 void stateful_log(int severity, const char *message);
 
+void *createNvOnnxParser_INTERNAL(void *network, struct listener *logger, int version);
+
+/* The parser parses the model for itself. */
+bool stateful_supports(void *parser, const char *model);
+
 /* Logs it as an error, from inside the ONNX parser. */
 void stateful_parse(const char *complaint);
 int stateful_run_layer(const char *layer, size_t workspace);

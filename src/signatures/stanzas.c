@@ -203,7 +203,8 @@ GPtrArray *stanzas_read(const char *file, const char *text, GError **error)
     struct reading reading = {file, signatures, 0, &problem};
     if (g_str_has_prefix(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    /* Under ASan, g_strsplit would measure the rest of the text again for each line. */
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
     if (take_lines(&reading, lines))
         return g_steal_pointer(&signatures);
     g_propagate_prefixed_error(error, problem, "%s:%u: ", file, reading.line);

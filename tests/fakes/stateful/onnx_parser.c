@@ -14,7 +14,7 @@ struct error {
 
 static const void *parser_class[CLASS_SLOTS];
 static const void *error_class[CLASS_SLOTS];
-static struct listener *logger;
+static struct listener *chosen_logger;
 static struct error errors[4];
 static int error_count;
 
@@ -35,8 +35,8 @@ static bool refuse(int code, const char *text)
 static bool parse(void *self, const char *model)
 {
     if (strcmp(model, "Mish") == 0 || strcmp(model, "Warp") == 0)
-        logger->methods[tensorrt_slot(LOGGER_LOG, VERSION)](
-            logger, TENSORRT_SEVERITY_INFO,
+        chosen_logger->methods[tensorrt_slot(LOGGER_LOG, VERSION)](
+            chosen_logger, TENSORRT_SEVERITY_INFO,
             *model == 'M' ? "No importer registered for op: Mish. Attempting to import as plugin."
                           : "No importer registered for op: Warp. Attempting to import as plugin.");
     if (strcmp(model, "Mish") == 0)
@@ -96,7 +96,7 @@ static const char *operator_of(const struct error *error)
     return error->code == 8 ? "Mish" : "Pad";
 }
 
-void *createNvOnnxParser_INTERNAL(void *network, struct listener *given, int version)
+void *createNvOnnxParser_INTERNAL(void *network, struct listener *logger, int version)
 {
     static const void *const *parser = parser_class;
     const struct {
@@ -121,6 +121,6 @@ void *createNvOnnxParser_INTERNAL(void *network, struct listener *given, int ver
         if (slot != NO_SLOT)
             rows[i].class[slot] = rows[i].function;
     }
-    logger = given;
+    chosen_logger = logger;
     return network && version ? &parser : NULL;
 }

@@ -98,11 +98,9 @@ Test(logs, they_read_the_same_as_people_bring_them)
          "'```\\nAny ideas?')",
          false},
     };
-    /* The sanitized command starts slowly, so there each log gets a different part of them. */
-    size_t step = g_getenv("UBSAN_OPTIONS") ? 4 : 1;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         json_t *clean = findings_of(text("cudatrace explain $TESTS/logs/%s.log", cases[i].name));
-        for (size_t k = i % step; k < G_N_ELEMENTS(changes); k += step) {
+        for (size_t k = 0; k < G_N_ELEMENTS(changes); k++) {
             json_t *report = findings_of(text("%s < $TESTS/logs/%s.log | cudatrace explain -",
                                               changes[k].filter, cases[i].name));
             cr_expect(g_str_equal(verdict(report), cases[i].verdict) &&

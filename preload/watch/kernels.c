@@ -143,17 +143,22 @@ void kernels_note_use(uintptr_t handle, const char *name)
     describe(entry, handle, name, FIELD_module, 0);
 }
 
+static bool is_launch_recorded(const struct entry *entry)
+{
+    return entry->was_launched && is_described(entry);
+}
+
 bool kernels_was_launched(uintptr_t handle)
 {
     const struct entry *entry = find(handle, false);
-    return entry && entry->was_launched && is_described(entry);
+    return entry && is_launch_recorded(entry);
 }
 
 /* Later launches record only a return address, which is often inside CUDA or nvcc's stubs. */
 void kernels_note_launch(struct thread *thread, const struct call *call, uintptr_t handle)
 {
     struct entry *entry = find(handle, false);
-    if (LIKELY(!entry || (entry->was_launched && is_described(entry))))
+    if (LIKELY(!entry || is_launch_recorded(entry)))
         return;
     KEEP_ERRNO;
     kernels_note_use(handle, NULL);

@@ -166,8 +166,8 @@ static int pop_in_domain(const char *domain)
     if (found > 0 && count <= RANGE_CAPACITY) {
         if (is_offered)
             record_range(thread, &thread->ranges[found - 1], arch_ticks());
-        for (unsigned i = found; i < count; i++)
-            thread->ranges[i - 1] = thread->ranges[i];
+        memmove(&thread->ranges[found - 1], &thread->ranges[found],
+                (count - found) * sizeof *thread->ranges);
     }
     if (found > 0)
         thread->history.range_count--;

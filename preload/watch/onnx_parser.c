@@ -1,23 +1,20 @@
 #include "watch/onnx_parser.h"
 
-#include "base/settings.h"
 #include "common/array.h"
 #include "common/tensorrt_abi.h"
 #include "process/object_table.h"
 #include "process/objects.h"
 #include "process/virtual_methods.h"
 #include "watch/tensorrt_log.h"
+#include "watch/tensorrt_objects.h"
 #include "watch/tensorrt_records.h"
 
 #define MAX_ERRORS 16
 
-#define ASK(object, method, version, result, ...) \
-    ((result(*)(const void *, ##__VA_ARGS__))virtual_method(object, tensorrt_slot(method, version)))
-
 static const char *ask_text(const void *error, enum tensorrt_method method, int version)
 {
     bool has_method = tensorrt_slot(method, version) != NO_SLOT;
-    return (has_method ? ASK(error, method, version, const char *)(error) : NULL) ?: "";
+    return (has_method ? TENSORRT_METHOD(error, method, version, const char *)(error) : NULL) ?: "";
 }
 
 static const char *name_of_code(int code)
@@ -30,8 +27,8 @@ static const char *name_of_code(int code)
 /* In the form in which Python's bindings print it, so that the same signatures apply. */
 static void record_error(struct thread *thread, const void *error, int version)
 {
-    int node = ASK(error, PARSER_ERROR_NODE, version, int)(error);
-    const char *code = name_of_code(ASK(error, PARSER_ERROR_CODE, version, int)(error));
+    int node = TENSORRT_METHOD(error, PARSER_ERROR_NODE, version, int)(error);
+    const char *code = name_of_code(TENSORRT_METHOD(error, PARSER_ERROR_CODE, version, int)(error));
     const char *function = ask_text(error, PARSER_ERROR_FUNCTION, version);
     const char *text = ask_text(error, PARSER_ERROR_TEXT, version);
     const char *name = ask_text(error, PARSER_ERROR_NODE_NAME, version);
@@ -60,7 +57,7 @@ static bool is_parsers_own_call(const void *caller, const struct replaced_method
 
 static int count_errors(const void *parser, int version)
 {
-    return ASK(parser, PARSER_COUNT_ERRORS, version, int)(parser);
+    return TENSORRT_METHOD(parser, PARSER_COUNT_ERRORS, version, int)(parser);
 }
 
 static bool parse(void *self, const void *model, size_t size, const char *path)
@@ -76,7 +73,8 @@ static bool parse(void *self, const void *model, size_t size, const char *path)
     int end =
         is_parsers_own_call(__builtin_return_address(0), method) ? 0 : count_errors(self, version);
     for (int i = first; i < end && i < first + MAX_ERRORS; i++) {
-        const void *error = ASK(self, PARSER_ERROR, version, const void *, int)(self, i);
+        const void *error =
+            TENSORRT_METHOD(self, PARSER_ERROR, version, const void *, int)(self, i);
         if (error)
             record_error(thread, error, version);
     }
@@ -97,13 +95,10 @@ static void observe_creation(UNUSED struct thread *thread, const struct call *ca
 {
     const void *parser = (const void *)call_result_address(call);
     int version = version_of(call);
-    if (!parser || !version || !settings.hears_tensorrt)
+    if (!parser || !version)
         return;
     tensorrt_log_listen_to_logger((const void *)call_argument(call, 1), version);
-    if (virtual_methods_replace(parser, tensorrt_slot(PARSER_PARSE, version), parse, version))
-        return;
-    LOCKED;
-    writer_note_gap_once("logger-unheard");
+    tensorrt_log_listen_to(parser, PARSER_PARSE, parse, version);
 }
 
 const struct observer parser_observers[] = {

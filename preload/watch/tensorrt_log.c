@@ -134,8 +134,8 @@ static bool on_report(void *recorder, int code, const char *message)
     return real(recorder, code, message);
 }
 
-static void listen_to(const void *object, enum tensorrt_method method, const void *hook,
-                      int version)
+void tensorrt_log_listen_to(const void *object, enum tensorrt_method method, const void *hook,
+                            int version)
 {
     if (!object || !settings.hears_tensorrt ||
         virtual_methods_replace(object, tensorrt_slot(method, version), hook, version))
@@ -146,10 +146,10 @@ static void listen_to(const void *object, enum tensorrt_method method, const voi
 
 void tensorrt_log_listen_to_logger(const void *logger, int version)
 {
-    listen_to(logger, LOGGER_LOG, on_log, version);
+    tensorrt_log_listen_to(logger, LOGGER_LOG, on_log, version);
 }
 
 void tensorrt_log_listen_to_recorder(const void *recorder, int version)
 {
-    listen_to(recorder, RECORDER_REPORT_ERROR, on_report, version);
+    tensorrt_log_listen_to(recorder, RECORDER_REPORT_ERROR, on_report, version);
 }

@@ -1,9 +1,14 @@
 /* What TensorRT says to the program's loggers and error recorders. Called without the lock. */
 #pragma once
 
+#include "common/tensorrt_abi.h"
 #include "process/threads.h"
 
 #define MAX_MESSAGE_BYTES 2048
+
+/* Hooks a method through which errors come, unless the log is turned off. */
+void tensorrt_log_listen_to(const void *object, enum tensorrt_method method, const void *hook,
+                            int version);
 
 /* `version` is that of the program's headers. */
 void tensorrt_log_listen_to_logger(const void *logger, int version);

@@ -4,6 +4,11 @@
 
 #include "common/tensorrt_abi.h"
 #include "process/threads.h"
+#include "process/virtual_methods.h"
+
+/* An object's method in that version's layout, as a function that takes the object first. */
+#define TENSORRT_METHOD(object, method, version, result, ...) \
+    ((result(*)(const void *, ##__VA_ARGS__))virtual_method(object, tensorrt_slot(method, version)))
 
 /* The calls whose success makes up for each other's failure. */
 enum method_family {

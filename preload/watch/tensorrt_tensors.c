@@ -6,7 +6,6 @@
 #include "base/sandbox.h"
 #include "common/array.h"
 #include "process/hash_ids.h"
-#include "process/virtual_methods.h"
 #include "watch/contexts.h"
 #include "watch/regions.h"
 #include "watch/resources.h"
@@ -15,9 +14,8 @@
 #define MAX_PLAIN_TENSORS 32 /* of those with nothing odd, in one call's records */
 #define MAX_NAME_BYTES 256
 
-#define ASK(context, object, method, result, ...) \
-    ((result(*)(const void *, ##__VA_ARGS__))virtual_method( \
-        (context)->object, tensorrt_slot(method, (context)->version)))
+#define ASK(context, object, method, ...) \
+    TENSORRT_METHOD((context)->object, method, (context)->version, __VA_ARGS__)
 
 struct tensor {
     const char *name;
@@ -77,8 +75,8 @@ static struct tensorrt_shape ask_binding_shape(const struct execution_context *c
                                                const void *object, enum tensorrt_method method,
                                                uint32_t index)
 {
-    struct tensorrt_narrow_shape (*ask)(const void *, int) =
-        virtual_method(object, tensorrt_slot(method, context->version));
+    __auto_type ask =
+        TENSORRT_METHOD(object, method, context->version, struct tensorrt_narrow_shape, int);
     struct tensorrt_narrow_shape shape = ask(object, (int)binding_of(context, index));
     return tensorrt_shape_widen(&shape);
 }

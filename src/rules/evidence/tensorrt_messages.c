@@ -64,11 +64,11 @@ static char *message_of(const struct process *process, const struct field_list *
     return g_strjoin("\n", text, strstr(text, "Plugin not found") ? node_line : NULL, NULL);
 }
 
-static struct finding *add_parsed_node(struct finding *finding, const GPtrArray *errors,
+static struct finding *add_parsed_node(struct finding *finding, const char *node_line,
                                        const struct field_list *telling)
 {
     g_autofree char *logged =
-        text_match(line_about_node(errors) ?: "", "While parsing node (number \\d+ \\[.*\\])");
+        text_match(node_line ?: "", "While parsing node (number \\d+ \\[.*\\])");
     g_autofree char *number = text_match(text_of(telling), "^In node (\\d+) ");
     g_autofree char *name = text_match(text_of(telling), "^In node \\d+ with name: (\\S+) and ");
     if (logged)
@@ -83,13 +83,14 @@ struct finding *finding_for_errors(const struct process *process, const GPtrArra
                                    const GPtrArray *warnings, const struct field_list **telling)
 {
     static const enum signature_rank ranks[] = {RANK_SPECIFIC, RANK_GENERAL};
+    const char *node_line = line_about_node(errors);
     for (size_t rank = 0; rank < G_N_ELEMENTS(ranks); rank++) {
         for (guint i = 0; i < errors->len && i < MAX_ERRORS_READ; i++) {
             *telling = errors->pdata[i];
-            g_autofree char *message = message_of(process, *telling, line_about_node(errors));
+            g_autofree char *message = message_of(process, *telling, node_line);
             struct finding *finding = finding_for_message(message, ranks[rank], SEVERITY_ERROR);
             if (finding)
-                return add_parsed_node(refine(finding, warnings), errors, *telling);
+                return add_parsed_node(refine(finding, warnings), node_line, *telling);
         }
     }
     *telling = errors->len ? errors->pdata[0] : NULL;

@@ -168,6 +168,7 @@ enum cudatrace_call_flag {
     CUDATRACE_CALL_INJECTED = 16,
     CUDATRACE_CALL_HOLDS_INJECTED = 32, /* it failed, with an injected failure inside it */
     CUDATRACE_CALL_BEGINS_SERIES = 64,  /* launches with no record follow it, until its end */
+    CUDATRACE_CALL_GOES_ON = 128,       /* that series has not ended yet */
 };
 
 /* Followed by `value_count` 64-bit values, then the bytes of those that are strings. */

@@ -17,8 +17,8 @@ struct call_frame {
     uint32_t depth;
     uint32_t generation;
     int32_t injected; /* the result that replaces the function's own, or 0 */
-    uint32_t is_in_series;
-    uint32_t padding[2];
+    uint32_t padding;
+    struct thread *in_series; /* the thread, if the call has joined its series of launches */
     uint64_t frame_pointer;
     uint64_t return_address;
     uint64_t stack[];

@@ -5,6 +5,8 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 #define UNUSED __attribute__((unused))
+/* Keeps the code of a routine call together: the driver pushes it out of the caches each time. */
+#define HOT __attribute__((hot))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

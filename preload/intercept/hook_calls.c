@@ -70,8 +70,8 @@ static inline struct call call_in(const struct hook *hook, const struct call_fra
 }
 
 /* Apart, so that a quiet call does not pay for the registers that this takes. */
-__attribute__((noinline)) static void observe_before(struct thread *thread, const struct hook *hook,
-                                                     const struct call_frame *frame)
+HOT __attribute__((noinline)) static void
+observe_before(struct thread *thread, const struct hook *hook, const struct call_frame *frame)
 {
     const struct call call = call_in(hook, frame);
     if (UNLIKELY(call.function->before[0])) {
@@ -88,16 +88,8 @@ static inline void look_before(struct thread *thread, const struct hook *hook,
 {
     const struct call call = call_in(hook, frame);
     resources_check_handles(thread, &call);
-    if ((call.function->has_stacks || call.function->before[0]) && !frame->is_in_series)
+    if (call.function->has_stacks || call.function->before[0])
         observe_before(thread, hook, frame);
-}
-
-/* Apart, like observe_before. */
-__attribute__((noinline)) static bool
-is_in_series(const struct thread *thread, const struct hook *hook, const struct call_frame *frame)
-{
-    const struct call call = call_in(hook, frame);
-    return launch_series_goes_on(thread, &call);
 }
 
 static void do_nothing(void)
@@ -128,9 +120,9 @@ __attribute__((noinline)) static bool resumes_after_jump(const struct call_frame
     return true;
 }
 
-struct hook_target hook_enter(struct call_frame *frame, size_t stub)
+HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame *frame,
+                                                              struct hook *hook)
 {
-    struct hook *hook = &hooks[stub];
     struct hook_target target = {hook->real, TAIL_JUMP};
     if (UNLIKELY(guard_is_busy()) && !resumes_after_jump(frame))
         return target;
@@ -147,9 +139,10 @@ struct hook_target hook_enter(struct call_frame *frame, size_t stub)
             call_drop_abandoned(thread, (uintptr_t)frame, is_cupti_stale(hook));
         frame->generation = thread_link.generation;
         frame->depth = depth;
-        frame->is_in_series = UNLIKELY(thread->series.first) && is_in_series(thread, hook, frame);
-        uint64_t start =
-            frame->is_in_series ? thread->series.first->end : call_read_start(hook->function);
+        frame->in_series = NULL;
+        if (function_is_timed(hook->function))
+            launch_series_end(thread);
+        uint64_t start = call_read_start(hook->function);
         frame->depth = is_forwarded(thread, hook)
                            ? NO_DEPTH
                            : call_begin(thread, hook->function, hook->provider,
@@ -167,9 +160,39 @@ struct hook_target hook_enter(struct call_frame *frame, size_t stub)
     return target;
 }
 
+/* It touches little memory, since each launch pushes the preload out of the caches. */
+HOT __attribute__((noinline)) static struct hook_target
+enter_during_series(struct call_frame *frame, struct hook *hook, struct thread *thread)
+{
+    if (UNLIKELY(guard_is_busy() || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
+        return enter(frame, hook);
+    guard_enter(frame);
+    frame->generation = thread_link.generation;
+    frame->depth = thread->shared->depth;
+    frame->injected = 0;
+    const struct call call = call_in(hook, frame);
+    bool has_joined = launch_series_join(thread, &call);
+    if (LIKELY(has_joined))
+        call_begin(thread, call.function, call.provider, call.caller, (uintptr_t)frame,
+                   thread->series.first_end);
+    guard_leave();
+    if (UNLIKELY(!has_joined))
+        return enter(frame, hook);
+    frame->in_series = thread;
+    return (struct hook_target){hook->real, call.function->stack_words};
+}
+
+HOT struct hook_target hook_enter(struct call_frame *frame, size_t stub)
+{
+    struct thread *thread = thread_if_known();
+    return thread && thread->series.first ? enter_during_series(frame, &hooks[stub], thread)
+                                          : enter(frame, &hooks[stub]);
+}
+
 /* Apart, like observe_before. */
-__attribute__((noinline)) static void record_end(struct thread *thread, struct function *function,
-                                                 const struct call_frame *frame, int32_t result)
+HOT __attribute__((noinline)) static void record_end(struct thread *thread,
+                                                     struct function *function,
+                                                     const struct call_frame *frame, int32_t result)
 {
     guard_enter(frame);
     call_end(thread, &(struct call){.function = function,
@@ -183,10 +206,18 @@ __attribute__((noinline)) static void record_end(struct thread *thread, struct f
     guard_leave();
 }
 
-void hook_leave(struct call_frame *frame)
+HOT void hook_leave(struct call_frame *frame)
 {
     if (UNLIKELY(frame->injected))
         frame->result[0] = (uint32_t)frame->injected;
+    int32_t result = (int32_t)frame->result[0];
+    if (frame->in_series && frame->in_series->series.first) {
+        if (LIKELY(result == 0)) {
+            call_close(frame->in_series, frame->depth);
+            return;
+        }
+        frame->in_series->series.joined--;
+    }
     /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
     if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
@@ -194,10 +225,7 @@ void hook_leave(struct call_frame *frame)
                  thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))
         return;
     struct function *function = thread->open_calls[frame->depth].function;
-    int32_t result = (int32_t)frame->result[0];
-    if (UNLIKELY(frame->is_in_series) && result == 0 && launch_series_extend(thread, function))
-        call_close(thread, frame->depth);
-    else if (!call_close_if_routine(thread, function, frame->depth, result))
+    if (!call_close_if_routine(thread, function, frame->depth, result))
         record_end(thread, function, frame, result);
 }
 

@@ -86,7 +86,7 @@ static size_t capture_strings(const struct call *call, uint64_t *values, uint64_
     return CUDATRACE_PADDED(used);
 }
 
-size_t arguments_capture_any(const struct call *call, struct cudatrace_call *record)
+HOT size_t arguments_capture_any(const struct call *call, struct cudatrace_call *record)
 {
     const struct function *function = call->function;
     uint64_t *values = (uint64_t *)(record + 1);

@@ -1,17 +1,5 @@
 #include "process/call.h"
 
-uintptr_t call_stream(const struct call *call)
-{
-    const struct function *function = call->function;
-    int8_t source = function->stream_source;
-    uintptr_t stream = source >= 0 ? call_argument(call, (unsigned)source) : 0;
-    if (stream && function->sources[source].kind != SOURCE_PLAIN)
-        stream = ((const struct launch_config *)stream)->stream;
-    if (stream)
-        return stream;
-    return function->has_per_thread_stream ? STREAM_PER_THREAD : STREAM_LEGACY;
-}
-
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupti_stale)
 {
     uint32_t depth = thread->shared->depth;

@@ -63,7 +63,17 @@ static inline uintptr_t call_result_address(const struct call *call)
 }
 
 /* The stream of a call that succeeded, with 0 spelled out as the default stream that it means. */
-uintptr_t call_stream(const struct call *call);
+static inline uintptr_t call_stream(const struct call *call)
+{
+    const struct function *function = call->function;
+    int8_t source = function->stream_source;
+    uintptr_t stream = source >= 0 ? call_argument(call, (unsigned)source) : 0;
+    if (stream && function->sources[source].kind != SOURCE_PLAIN)
+        stream = ((const struct launch_config *)stream)->stream;
+    if (stream)
+        return stream;
+    return function->has_per_thread_stream ? STREAM_PER_THREAD : STREAM_LEGACY;
+}
 
 /* Whether the call, or one inside it, was made to fail. */
 static inline bool record_is_injected(const struct cudatrace_call *record)

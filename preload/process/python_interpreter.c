@@ -95,7 +95,7 @@ __attribute__((noinline)) static void search_new_objects(void)
     __atomic_store_n(&interpreter.searched_until, objects_last_id(), __ATOMIC_RELAXED);
 }
 
-static const struct python_layout *find_layout(void)
+HOT static const struct python_layout *find_layout(void)
 {
     if (!__atomic_load_n(&interpreter.walk.layout, __ATOMIC_ACQUIRE) &&
         UNLIKELY(__atomic_load_n(&interpreter.searched_until, __ATOMIC_RELAXED) !=

@@ -6,6 +6,7 @@
 
 #define TOTALS_PER_PAGE 64
 #define PENDING_CAPACITY 8
+#define SERIES_KERNELS 64
 #define REASON_SIZE 512
 #define THREAD_SCRATCH_SIZE 6144
 
@@ -57,6 +58,15 @@ struct launch_series {
     struct cudatrace_call *first; /* in the ring; NULL if no series is open */
     const char *after_first;
     uintptr_t stream;
+    uint64_t first_end;
+    uint32_t depth;
+    uint32_t joined; /* the launches after the first, but for one that has failed */
+};
+
+/* The kernels that last had each place in a series. Asking the table of all kernels is dearer. */
+struct series_kernels {
+    uint32_t unloads; /* they hold for as long as no more code has been unloaded */
+    uintptr_t handles[SERIES_KERNELS];
 };
 
 /* The part that starts afresh when a new thread takes over the state of one that ended. */
@@ -91,6 +101,7 @@ struct thread {
     } open_calls[CUDATRACE_MAX_DEPTH];
     struct cudatrace_total *totals[FUNCTION_CAPACITY / TOTALS_PER_PAGE];
     struct thread_history history;
+    struct series_kernels series_kernels;
     struct thread *next_idle;
     bool is_settling;
     struct argument_ring *arguments;

@@ -73,6 +73,7 @@ __attribute__((noinline)) static void keep(struct thread *thread, const struct c
 
 static void record_in_ring(struct thread *thread, const struct call *call)
 {
+    launch_series_end(thread);
     uint64_t end = arch_ticks();
     uint64_t start = thread->shared->calls[call->depth].start;
     const struct function *function = call->function;
@@ -118,7 +119,7 @@ static void run_observers(struct thread *thread, const struct call *call, bool h
     }
 }
 
-void call_end(struct thread *thread, struct call *call)
+HOT void call_end(struct thread *thread, struct call *call)
 {
     const struct function *function = call->function;
     const struct cudatrace_open_call *open = &thread->shared->calls[call->depth];

@@ -11,9 +11,13 @@
 #define MAX_STRUCTURE_SIZE 64
 #define WORD_SIZE sizeof(uint64_t)
 
-/* A new kernel can get the handle of one that was unloaded. */
 static uint32_t unloads;
 static bool program_reads_log;
+
+uint32_t kernel_unload_count(void)
+{
+    return __atomic_load_n(&unloads, __ATOMIC_RELAXED);
+}
 
 static void add_word(struct parameter_layout *layout, unsigned number, size_t offset,
                      size_t member_offset)
@@ -75,7 +79,7 @@ learn(uintptr_t kernel, const struct parameter_layout *known)
 {
     KEEP_ERRNO;
     struct parameter_layout layout = {0};
-    uint32_t unloads_before = __atomic_load_n(&unloads, __ATOMIC_RELAXED);
+    uint32_t unloads_before = kernel_unload_count();
     ask_driver(kernel, &layout);
     LOCKED;
     struct parameter_layout *kept = (struct parameter_layout *)known;
@@ -96,8 +100,8 @@ const struct parameter_layout *kernel_parameters_of(uintptr_t kernel)
     if (!place)
         return NULL;
     const struct parameter_layout *layout = __atomic_load_n(place, __ATOMIC_ACQUIRE);
-    if (UNLIKELY(!layout || __atomic_load_n(&layout->unloads, __ATOMIC_RELAXED) !=
-                                __atomic_load_n(&unloads, __ATOMIC_RELAXED))) {
+    if (UNLIKELY(!layout ||
+                 __atomic_load_n(&layout->unloads, __ATOMIC_RELAXED) != kernel_unload_count())) {
         layout = learn(kernel, layout);
         __atomic_store_n(place, layout, __ATOMIC_RELEASE);
     }

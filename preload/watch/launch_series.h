@@ -1,6 +1,6 @@
 /* Running a TensorRT engine is nearly all launches, and the same ones each time. So where the
  * library launches known kernels one after another on one stream, only the first of that series
- * gets a record. The others are counted, and recorded only if they fail. */
+ * gets a record. The later ones are counted, read no clock, and are recorded only if they fail. */
 #pragma once
 
 #include "process/call.h"
@@ -9,14 +9,15 @@
 void launch_series_begin(struct thread *thread, const struct call *call,
                          struct cudatrace_call *record);
 
-/* Before a hooked call while a series is open: whether the call goes on with it. */
-bool launch_series_goes_on(const struct thread *thread, const struct call *call);
+/* Before a hooked call while a series is open: whether the call joins it. */
+bool launch_series_join(struct thread *thread, const struct call *call);
 
-/* Such a call has succeeded. False if it needs a record after all, since one was made inside it. */
-bool launch_series_extend(struct thread *thread, const struct function *function);
+void launch_series_close(struct thread *thread);
 
-/* As a run begins or ends. */
+/* Gives an open series its end. It must come before the thread reads the clock for another record,
+ * and before its ring moves on. */
 static inline void launch_series_end(struct thread *thread)
 {
-    thread->series.first = NULL;
+    if (UNLIKELY(thread->series.first))
+        launch_series_close(thread);
 }

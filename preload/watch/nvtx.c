@@ -11,6 +11,7 @@
 #include "common/abi.h"
 #include "common/hash.h"
 #include "store/session.h"
+#include "watch/launch_series.h"
 
 #define INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
 #define RANGE_CAPACITY 64
@@ -91,13 +92,17 @@ static size_t domain_length(const struct range *range)
     return range->domain ? strnlen(range->domain, DOMAIN_SIZE) : 0;
 }
 
-static void record_range(struct thread *thread, const struct range *range, uint64_t end)
+static void record_range(struct thread *thread, struct range *range, bool has_ended)
 {
     size_t size = CUDATRACE_PADDED(sizeof(struct cudatrace_range) + domain_length(range) + 1 +
                                    name_length(range) + 1);
     bool was_busy = guard_is_busy();
     if (!was_busy)
         guard_enter(STACK_POSITION);
+    launch_series_end(thread);
+    if (!has_ended)
+        range->start = arch_ticks();
+    uint64_t end = has_ended ? arch_ticks() : 0;
     struct cudatrace_range *record = ring_reserve(&thread->ring, size);
     if (record) {
         memset(record, 0, size);
@@ -110,7 +115,7 @@ static void record_range(struct thread *thread, const struct range *range, uint6
         guard_leave();
 }
 
-static int push(const char *domain, int type, const void *text)
+HOT static int push(const char *domain, int type, const void *text)
 {
     struct thread *thread = guard_is_busy() ? NULL : thread_current();
     if (thread && !thread->ranges) {
@@ -121,12 +126,12 @@ static int push(const char *domain, int type, const void *text)
         struct range *range = &thread->ranges[thread->history.range_count - 1];
         thread->history.engine_run.last_range = thread->history.range_count;
         range->domain = domain;
-        range->start = is_offered ? arch_ticks() : 0;
+        range->start = 0;
         range->registered_name = type == NVTX_TEXT_REGISTERED ? text : NULL;
         if (!range->registered_name)
             copy_name(range->copied_name, type, text);
         if (is_offered)
-            record_range(thread, range, 0);
+            record_range(thread, range, false);
     } else if (thread) {
         writer_note_full("nested NVTX ranges", false);
     }
@@ -134,7 +139,7 @@ static int push(const char *domain, int type, const void *text)
     return NVTX_DEPTH_NOT_TRACKED;
 }
 
-static int push_in_domain(const char *domain, const struct nvtx_attributes *attributes)
+HOT static int push_in_domain(const char *domain, const struct nvtx_attributes *attributes)
 {
     return push(domain, attributes ? attributes->text_type : 0,
                 attributes ? attributes->text : NULL);
@@ -156,7 +161,7 @@ static int push_wide(const wchar_t *text)
 }
 
 /* Each domain has a stack of its own. */
-static int pop_in_domain(const char *domain)
+HOT static int pop_in_domain(const char *domain)
 {
     struct thread *thread = guard_is_busy() ? NULL : thread_if_known();
     unsigned count = thread ? thread->history.range_count : 0;
@@ -165,9 +170,10 @@ static int pop_in_domain(const char *domain)
         found--;
     if (found > 0 && count <= RANGE_CAPACITY) {
         if (is_offered)
-            record_range(thread, &thread->ranges[found - 1], arch_ticks());
-        memmove(&thread->ranges[found - 1], &thread->ranges[found],
-                (count - found) * sizeof *thread->ranges);
+            record_range(thread, &thread->ranges[found - 1], true);
+        if (found < count)
+            memmove(&thread->ranges[found - 1], &thread->ranges[found],
+                    (count - found) * sizeof *thread->ranges);
     }
     if (found > 0)
         thread->history.range_count--;
@@ -178,7 +184,7 @@ void nvtx_end_ranges_since(struct thread *thread, uint64_t start)
 {
     unsigned *count = &thread->history.range_count;
     while (*count > 0 && *count <= RANGE_CAPACITY && thread->ranges[*count - 1].start >= start)
-        record_range(thread, &thread->ranges[--*count], arch_ticks());
+        record_range(thread, &thread->ranges[--*count], true);
 }
 
 static int pop(void)

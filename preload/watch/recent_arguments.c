@@ -96,7 +96,7 @@ static bool read_word(const struct call *call, const void *source, uint64_t *wor
     return true;
 }
 
-void recent_arguments_keep_launch(struct thread *thread, const struct call *call)
+HOT void recent_arguments_keep_launch(struct thread *thread, const struct call *call)
 {
     if (call->is_captured || call_is_inside_library(thread, call))
         return;

@@ -76,8 +76,7 @@ static bool ends_wait(uint64_t *awaited_key, uint64_t key)
     return true;
 }
 
-void tensorrt_call_note_success(struct thread *thread, const struct method_call *call,
-                                struct execution_context *context)
+HOT bool tensorrt_call_recovers(const struct method_call *call, struct execution_context *context)
 {
     uint64_t key = key_of(call, context);
     bool is_recovery = ends_wait(&awaited[call->family], key);
@@ -87,7 +86,13 @@ void tensorrt_call_note_success(struct thread *thread, const struct method_call 
         context->was_refused_since_run = false;
         is_recovery = true;
     }
-    if (is_recovery)
+    return is_recovery;
+}
+
+void tensorrt_call_note_success(struct thread *thread, const struct method_call *call,
+                                struct execution_context *context)
+{
+    if (UNLIKELY(tensorrt_call_recovers(call, context)))
         tensorrt_call_record(thread, call, context, "recovered");
 }
 
@@ -103,4 +108,10 @@ bool tensorrt_call_lacks_engine(struct thread *thread, const struct method_call 
         publisher_publish();
     }
     return true;
+}
+
+bool tensorrt_call_may_be_followed(struct thread *thread, const struct method_call *call,
+                                   struct execution_context *context)
+{
+    return context->runner != thread && !tensorrt_call_lacks_engine(thread, call, context);
 }

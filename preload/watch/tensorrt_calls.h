@@ -26,8 +26,17 @@ void tensorrt_call_record(struct thread *thread, const struct method_call *call,
 void tensorrt_call_begin_failure(struct record_builder *record, struct thread *thread,
                                  const struct method_call *call, struct execution_context *context);
 
+/* Takes note of a success. Returns whether it makes up for a failure, and so needs a record. Also
+ * outside the guard. */
+bool tensorrt_call_recovers(const struct method_call *call, struct execution_context *context);
+
+/* The same, with that record. */
 void tensorrt_call_note_success(struct thread *thread, const struct method_call *call,
                                 struct execution_context *context);
+
+/* False inside this thread's own run of the context, and once the context's engine is gone. */
+bool tensorrt_call_may_be_followed(struct thread *thread, const struct method_call *call,
+                                   struct execution_context *context);
 
 /* Whether the context's engine is gone, so that nothing may be asked. Such a call often crashes,
  * so the first is recorded before it is made. */

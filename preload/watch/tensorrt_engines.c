@@ -13,6 +13,7 @@
 #include "watch/tensorrt_log.h"
 #include "watch/tensorrt_records.h"
 #include "watch/tensorrt_runs.h"
+#include "watch/tensorrt_setters.h"
 
 /* The library's code, if the object is of one of TensorRT's own classes. */
 static struct code_range library_of(const void *object)
@@ -107,7 +108,8 @@ static void follow_context(struct thread *thread, const struct tensorrt_object *
     static const struct method_hook public_hooks[] = {{PUBLIC_DELETE, delete_context}, {0}};
     await_recorder(made, CONTEXT_SET_RECORDER, call->version);
     if (!install(made, public_hooks, call->version) ||
-        !install(made->implementation, execution_hooks, call->version))
+        !install(made->implementation, setter_hooks, call->version) ||
+        !install(made->implementation, run_hooks, call->version))
         return;
     struct execution_context context = {
         .implementation = made->implementation,

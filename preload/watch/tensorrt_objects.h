@@ -10,6 +10,12 @@
 #define TENSORRT_METHOD(object, method, version, result, ...) \
     ((result(*)(const void *, ##__VA_ARGS__))virtual_method(object, tensorrt_slot(method, version)))
 
+/* A list of these ends with a row that has no replacement. */
+struct method_hook {
+    enum tensorrt_method method;
+    const void *replacement;
+};
+
 /* The calls whose success makes up for each other's failure. */
 enum method_family {
     FAMILY_ENGINE, /* loading or building one */

@@ -24,7 +24,7 @@ void tensorrt_record_end(struct record_builder *record)
     triage_count_trouble();
 }
 
-struct thread *tensorrt_enter(const void *stack_position)
+HOT struct thread *tensorrt_enter(const void *stack_position)
 {
     if (guard_is_busy())
         return NULL;

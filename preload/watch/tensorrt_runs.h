@@ -1,12 +1,6 @@
-/* The replacements for the methods of an execution context: its setters, and its runs. */
+/* Follows the methods of an execution context that run its engine. */
 #pragma once
 
-#include "common/tensorrt_abi.h"
+#include "watch/tensorrt_objects.h"
 
-struct method_hook {
-    enum tensorrt_method method;
-    const void *replacement;
-};
-
-/* It ends with a row that has no replacement. */
-extern const struct method_hook execution_hooks[];
+extern const struct method_hook run_hooks[];

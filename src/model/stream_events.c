@@ -83,7 +83,8 @@ static bool classify(const struct reader *reader, const struct call *call,
     if (class_is_gpu_work(function->class)) {
         describe_work(reader, call, event);
         event->kind = EVENT_WORK;
-        event->ticks = event->is_blocking ? call->record.start : call->record.end;
+        uint64_t end = call->record.flags & CUDATRACE_CALL_GOES_ON ? UINT64_MAX : call->record.end;
+        event->ticks = event->is_blocking ? call->record.start : end;
     } else if (waits && g_str_has_prefix(function->name, "cuCtx")) {
         event->kind = EVENT_CONTEXT_DONE;
         event->work.context = context_of(reader->process, call);

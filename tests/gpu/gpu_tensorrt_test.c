@@ -15,7 +15,6 @@ enum ways {
     BOTH = CXX | PYTHON,
     ALL = BOTH | LEAN_10 | LEAN_11,
     UNSTEADY = 16, /* two runs may differ, so none is made untraced */
-    LACKS_CXX_TRACE = 32,
 };
 
 #define ERROR(rule) "error[tensorrt-" rule "]"
@@ -71,6 +70,11 @@ static const struct tensorrt_case {
      BOTH,
      ERROR("buffer"),
      {"\"image\" is in memory that had been freed\n", " in freed at tensorrt_cases."}},
+    {"freed_while_serving",
+     CXX,
+     ERROR("buffer"),
+     {"\"image\" is in memory that had been freed\n",
+      " in freed_while_serving at tensorrt_cases."}},
     {"other_context", BOTH, "error[wrong-context]", {"of another context"}},
     {"buffer_of_other_context", BOTH, "", {NULL}},
     {"two_threads", BOTH | UNSTEADY, ERROR("context-shared"), {"was still inside its run"}},
@@ -96,7 +100,8 @@ static const struct tensorrt_case {
     {"plugin.engine", BOTH, ERROR("plugin"), {"has no creator for a plugin"}},
     {"old_headers", PYTHON | LEAN_10 | LEAN_11, ERROR("version"), {", but loaded TensorRT "}},
     {"small_workspace", BOTH, ERROR("workspace"), {"node best\n"}},
-    {"unsupported_operation", BOTH | LACKS_CXX_TRACE, ERROR("unsupported-op"), {"Mish"}},
+    {"unsupported_operation", BOTH, ERROR("unsupported-op"), {"Mish"}},
+    {"unsupported_in_memory", PYTHON, ERROR("unsupported-op"), {"Mish"}},
     {"unsupported_type", BOTH, ERROR("layer-types"), {"layer offset have"}},
     {"no_profile", BOTH, ERROR("no-profile"), {NULL}},
 };
@@ -155,8 +160,7 @@ static int try_way(size_t way, bool is_live)
     for (const struct tensorrt_case *chosen = cases; chosen < cases + G_N_ELEMENTS(cases);
          chosen++) {
         const char *trace = text("%s%s-%s", is_live ? "" : RECORDED, chosen->name, ways[way].name);
-        bool lacks_trace = chosen->ways & LACKS_CXX_TRACE && 1U << way == CXX;
-        if (!(chosen->ways & 1U << way) || (!is_live && lacks_trace))
+        if (!(chosen->ways & 1U << way))
             continue;
         if (is_live)
             record(trace, command_of(&ways[way], chosen->name), !(chosen->ways & UNSTEADY));

@@ -289,6 +289,34 @@ Test(engines, a_launch_that_fails_in_a_series_is_recorded)
     EXPECT_COUNT(dump(""), SERIES, == 1);
 }
 
+Test(engines, a_new_kernel_does_not_join_a_series)
+{
+    expect_case("", "serves OTHER_TACTIC=1", "");
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=wide_softmax", == 1);
+    EXPECT_COUNT(dump(""), SERIES, == 1);
+}
+
+Test(engines, another_threads_wait_does_not_clear_the_rest_of_a_series)
+{
+    static const char *const words[] = {"is_watched", "is_watched exits"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        EXPECT_CONTAINS(expect_case("", words[i], "error[device-fault]"),
+                        "launch: a series of TensorRT's kernels");
+}
+
+Test(engines, a_launch_in_a_series_shows_while_it_is_under_way)
+{
+    shell("LD_PRELOAD=$PRELOAD engines is_watched killed");
+    EXPECT_CONTAINS(dump(""), "cuLaunchKernel(...) <unfinished>");
+}
+
+Test(engines, a_setter_has_only_the_messages_from_inside_it)
+{
+    const char *finding = expect_case("", "complains_before_setter", "error[tensorrt-tensor-name]");
+    EXPECT_CONTAINS(finding, "tensorrt: 3: Cannot find binding");
+    EXPECT_LACKS(finding, "shutting down");
+}
+
 Test(engines, two_threads_in_one_context)
 {
     const char *finding = expect_case("", "two_threads", "error[tensorrt-context-shared]");

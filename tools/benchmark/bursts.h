@@ -4,13 +4,13 @@
 #include <chrono>
 #include <cstdio>
 
-// For each line read, times 20 bursts of `calls` calls and prints the nanoseconds for one call.
+// For each line read, times 5 bursts of `calls` calls and prints the nanoseconds for one call.
 // `burst` is timed and `drain` is not; each returns whether it succeeded. Returns the exit status.
 // A burst must not fill the driver's queue, which would time the GPU and not the call.
 template <typename Burst, typename Drain>
 static int time_bursts(int calls, Burst burst, Drain drain)
 {
-    const int bursts = 20;
+    const int bursts = 5;
     char line[16];
     while (fgets(line, sizeof line, stdin)) {
         std::chrono::duration<double, std::nano> spent{};

@@ -1,10 +1,12 @@
 """Measures what tracing costs on a GPU, as traced time over untraced time.
 
-Two runs of one program differ by more than tracing costs. So several long-lived processes of each
-kind take turns, a short block at a time, on the same cores.
+Two runs of one program differ by more than tracing costs, and a shared machine's speed changes many
+times a second. So long-lived processes work in teams of one of each kind. A team's members take
+turns back to back, a short block at a time, on the same core.
 """
 
 import argparse
+import itertools
 import os
 import random
 import re
@@ -37,10 +39,11 @@ class Worker:
         self.times: list[float] = []
         self.megabytes = 0.0
 
-    def pin(self, cores: set[int]) -> None:
+    def pin(self, cores: list[int]) -> None:
+        """A thread keeps to the core that it last had, so all main threads get the same one."""
         for pid in family(self.process.pid):
-            for thread in os.listdir(f"/proc/{pid}/task"):
-                os.sched_setaffinity(int(thread), cores)
+            for thread in map(int, os.listdir(f"/proc/{pid}/task")):
+                os.sched_setaffinity(thread, cores[-1:] if thread == pid else cores)
 
     def note_memory(self) -> None:
         """Of any tool around the program too, and without the trace."""
@@ -61,13 +64,12 @@ class Worker:
 
 
 def ratio_interval(traced: list[float], untraced: list[float]) -> tuple[float, float]:
-    """A 95% bootstrap interval over processes, which vary far more than blocks do."""
-    ratios = sorted(
-        statistics.mean(random.choices(traced, k=len(traced)))
-        / statistics.mean(random.choices(untraced, k=len(untraced)))
-        for _ in range(RESAMPLES)
+    """A 95% bootstrap interval over pairs of processes, which vary in ways that last."""
+    ratios = [one / other for one, other in zip(traced, untraced, strict=True)]
+    means = sorted(
+        statistics.geometric_mean(random.choices(ratios, k=len(ratios))) for _ in range(RESAMPLES)
     )
-    return ratios[RESAMPLES // 40], ratios[-RESAMPLES // 40]
+    return means[RESAMPLES // 40], means[-RESAMPLES // 40]
 
 
 def tracing_variables(build: Path, folder: str) -> dict[str, str]:
@@ -75,16 +77,18 @@ def tracing_variables(build: Path, folder: str) -> dict[str, str]:
     return {"LD_PRELOAD": str(preload), "CUDATRACE_DIR": folder, "CUDATRACE_QUIET": "1"}
 
 
-def take_turns(workers: list[Worker], blocks: int) -> None:
-    cores = set(sorted(os.sched_getaffinity(0))[-2:])
+def take_turns(groups: dict[str, list[Worker]], blocks: int) -> None:
+    teams = [list(filter(None, team)) for team in itertools.zip_longest(*groups.values())]
+    workers = [worker for team in teams for worker in team]
+    cores = sorted(os.sched_getaffinity(0))[-2:]
     for _ in range(WARM_UP_BLOCKS):
         for worker in workers:
             worker.start_block()
         for worker in workers:
             worker.finish_block()
             worker.pin(cores)
-    for _ in range(blocks):
-        for worker in random.sample(workers, len(workers)):
+    for team in teams * blocks:
+        for worker in random.sample(team, len(team)):
             worker.start_block()
             worker.times.append(worker.finish_block())
     for worker in workers:
@@ -113,14 +117,15 @@ def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[W
         }
         for way, how in other_tools(command, folder).items() if options.others else ():
             groups[way] = [Worker(*how) for _ in range(options.others)]
-        take_turns([worker for group in groups.values() for worker in group], options.blocks)
+        take_turns(groups, options.blocks)
         if len(list(Path(folder).glob("*.trace"))) < options.processes:
             sys.exit("the traced workers left no traces")
     return groups
 
 
-def medians(workers: list[Worker]) -> list[float]:
-    return [statistics.median(worker.times) for worker in workers]
+def mean_times(workers: list[Worker]) -> list[float]:
+    """A median would leave out the few blocks in which the trace grows."""
+    return [statistics.geometric_mean(worker.times) for worker in workers]
 
 
 def megabytes(workers: list[Worker]) -> float:
@@ -135,7 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmark target built")
     parser.add_argument("--processes", type=int, default=8, help="of each kind")
-    parser.add_argument("--blocks", type=int, default=20, help="for each process")
+    parser.add_argument("--blocks", type=int, default=80, help="for each process")
     parser.add_argument(
         "--also", action="append", default=[], metavar="NAME=VALUE", help="trace with this too"
     )
@@ -144,6 +149,8 @@ def main() -> None:
         "--only", default="", metavar="WORD", help="the works with this in their name"
     )
     options = parser.parse_args()
+    if options.others > options.processes:
+        parser.error("--others must be at most --processes")
     programs = options.build / "examples/benchmark"
     works = {
         "launch, shared runtime": [str(programs / "launch")],
@@ -161,13 +168,14 @@ def main() -> None:
             subprocess.run([*command, "build"], check=True)
         groups = measure(command, options)
         plain = groups.pop("untraced")
-        untraced = medians(plain)
+        untraced = mean_times(plain)
         print(f"{name}: {statistics.mean(untraced) / 1000:.3f} us untraced")
         for way, workers in groups.items():
-            traced = medians(workers)
+            traced = mean_times(workers)
             memory = megabytes(workers) - megabytes(plain)
-            ratio = statistics.mean(traced) / statistics.mean(untraced)
-            low, high = ratio_interval(traced, untraced)
+            partners = untraced[: len(traced)]
+            ratio = statistics.geometric_mean(traced) / statistics.geometric_mean(partners)
+            low, high = ratio_interval(traced, partners)
             print(
                 f"  {way:24} {ratio:.3f}x (95%: {low:.3f} to {high:.3f}), {memory:+.0f} MB",
                 flush=True,

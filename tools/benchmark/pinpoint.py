@@ -25,7 +25,7 @@ def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[f
         groups = {
             way: [Worker(*how) for _ in range(options.processes)] for way, how in ways.items()
         }
-        take_turns([worker for group in groups.values() for worker in group], options.blocks)
+        take_turns(groups, options.blocks)
     return {
         way: [statistics.median(w.times) / 1000 for w in group] for way, group in groups.items()
     }
@@ -35,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a build folder with the benchmark target built")
     parser.add_argument("--processes", type=int, default=3, help="of each kind")
-    parser.add_argument("--blocks", type=int, default=5, help="for each process")
+    parser.add_argument("--blocks", type=int, default=20, help="for each process")
     options = parser.parse_args()
     program = str(options.build / "examples/benchmark/launch")
     for name, command in {"in the call": [program], "until it has run": [program, "wait"]}.items():

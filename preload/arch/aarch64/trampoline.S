@@ -43,6 +43,7 @@ hook_stubs:
         .cfi_restore x30
         .endm
 
+        .section .text.hot, "ax", %progbits
         .type   trampoline, %function
         .balign 16
 trampoline:

@@ -37,6 +37,7 @@ hook_stubs:
         .endr
         .endm
 
+        .section .text.hot, "ax", @progbits
         .type   trampoline, @function
         .balign 16
 trampoline:

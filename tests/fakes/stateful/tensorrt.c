@@ -33,6 +33,7 @@ static struct listener *chosen_logger;
 static struct listener *recorder;
 static int header_version;
 static void (*plugin)(void);
+static void (*after_layer)(void);
 
 int getInferLibVersion(void)
 {
@@ -81,6 +82,11 @@ int stateful_run_layer(const char *layer, size_t workspace)
     int result = cuMemAlloc_v2(&memory, workspace);
     nvtxDomainRangePop(domain);
     return result;
+}
+
+void stateful_call_after_layers(void (*function)(void))
+{
+    after_layer = function;
 }
 
 void stateful_set_plugin(void (*function)(void))
@@ -277,6 +283,8 @@ static bool launch(struct layer *layer, unsigned threads, struct handle *stream)
         cuLaunchKernel(layer->function, 1, 1, 1, threads, 1, 1, 0, stream, NULL, NULL) == 0 ||
         refuse("1: Cuda Runtime (a launch failed)");
     nvtxDomainRangePop(domain);
+    if (after_layer)
+        after_layer();
     return is_launched;
 }
 
@@ -284,6 +292,7 @@ static bool run(struct implementation *self, const uintptr_t *addresses, struct 
 {
     static struct layer shrink = {"shrink", "pool", NULL};
     static struct layer normalize = {"normalize", "softmax", NULL};
+    static struct layer other_tactic = {"normalize", "wide_softmax", NULL};
     if (self->engine->is_destroyed && getenv("CRASH"))
         __builtin_trap();
     if (self->batch < 0)
@@ -299,7 +308,8 @@ static bool run(struct implementation *self, const uintptr_t *addresses, struct 
     /* As the real one does, it has left the layer when it logs. */
     if (getenv("LAYER_FAILS"))
         return refuse(getenv("LAYER_FAILS"));
-    return launch(&normalize, getenv("EMPTY_BLOCK") ? 0 : 32,
+    return launch(getenv("OTHER_TACTIC") ? &other_tactic : &normalize,
+                  getenv("EMPTY_BLOCK") ? 0 : 32,
                   getenv("SIDE_STREAM") ? (struct handle *)STREAM_PER_THREAD : stream);
 }
 

@@ -41,6 +41,9 @@ int stateful_run_layer(const char *layer, size_t workspace);
 /* The function will be called inside each run, as a plugin's is. */
 void stateful_set_plugin(void (*function)(void));
 
+/* The function will be called after each layer's launch. */
+void stateful_call_after_layers(void (*function)(void));
+
 #define METHOD(object, method, result, ...) \
     ((result(*)(void *, ##__VA_ARGS__))( \
         *(void *const *const *)(object))[tensorrt_slot(method, getInferLibVersion())])

@@ -362,6 +362,17 @@ static int freed()
     return !run(context);
 }
 
+// By the third run, the engine's launches are a series.
+static int freed_while_serving()
+{
+    IExecutionContext *context = new_context();
+    void *image = allocate(4 * IMAGE_BYTES);
+    if (!bind(context, image) || !run(context) || !run(context))
+        return 2;
+    cudaFree(image);
+    return !run(context);
+}
+
 // It stays current.
 static int other_context()
 {
@@ -459,6 +470,7 @@ int main(int, char **words)
                      CASE(small_input),
                      CASE(misaligned),
                      CASE(freed),
+                     CASE(freed_while_serving),
                      CASE(other_context),
                      CASE(buffer_of_other_context),
                      CASE(two_threads),

@@ -338,6 +338,11 @@ def unsupported_operation():
     return builder.build_serialized_network(network, config)
 
 
+def unsupported_in_memory():
+    _, network, _, _ = start_network(None)
+    return trt.OnnxParser(network, logger).parse((folder / "mish.onnx").read_bytes())
+
+
 def unsupported_type():
     builder, network, config, image = start_network((4, 3, 16, 16))
     counts = network.add_input("counts", trt.int32, (4, 3, 16, 16))

@@ -281,6 +281,37 @@ static int serves(void)
     return run();
 }
 
+static void kill_self(void)
+{
+    raise(SIGKILL);
+}
+
+static void *watch(void *unused)
+{
+    use_device(0);
+    if (cuCtxSynchronize() != 0 && is_given("exits"))
+        _exit(1);
+    return unused;
+}
+
+static void watch_on_other_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, watch, NULL);
+    pthread_join(thread, NULL);
+}
+
+/* In its second run the last layer faults, and another thread waits after each layer. That thread
+ * "exits" at the fault; or the process is "killed" inside the launch. */
+static int is_watched(void)
+{
+    run_with(0, 0);
+    setenv("FAULTING", "softmax", true);
+    stateful_call_after_layers(watch_on_other_thread);
+    stateful_call_before_return(is_given("killed") ? kill_self : NULL);
+    return run();
+}
+
 /* With an operand, the context is only deleted too late. */
 static int engine_destroyed(void)
 {
@@ -327,6 +358,13 @@ static int complains(void)
     else
         complain();
     return 1;
+}
+
+static int complains_before_setter(void)
+{
+    start();
+    complain();
+    return !set_address("logits", allocate(4 * SCORE_BYTES));
 }
 
 /* The parser asks for it; or with an operand, the program does. */
@@ -404,10 +442,12 @@ int main(int count, char **arguments)
         SCENARIO(two_threads),
         SCENARIO(plugin_faults),
         SCENARIO(serves),
+        SCENARIO(is_watched),
         SCENARIO(engine_destroyed),
         SCENARIO(tries_names),
         SCENARIO(one_of_two_fails),
         SCENARIO(complains),
+        SCENARIO(complains_before_setter),
         SCENARIO(lacks_plugin),
         SCENARIO(logs_own_message),
         SCENARIO(hooked_by_another_tool),

@@ -16,6 +16,7 @@
 #include "record/call_end.h"
 #include "watch/core_settings.h"
 #include "watch/driver.h"
+#include "watch/launch_series.h"
 
 #define CALLBACK_CAPACITY 1024
 #define NO_CALLBACKS (-1)
@@ -86,7 +87,8 @@ static uint32_t begin(uint32_t id)
     bool is_hooked =
         depth > 0 && thread->open_calls[depth - 1].function->library == CUDA_LIBRARY_RUNTIME;
     struct function *function = is_hooked ? NULL : function_for(id);
-    return function ? call_begin(thread, function, 0, 0, 0, call_read_start(function)) : NO_DEPTH;
+    return function ? call_begin(thread, function, 0, 0, 0, call_read_start(thread, function))
+                    : NO_DEPTH;
 }
 
 static void end(uint32_t id, uint64_t depth, const struct cupti_callback_data *data)

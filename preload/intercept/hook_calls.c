@@ -139,10 +139,8 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
             call_drop_abandoned(thread, (uintptr_t)frame, is_cupti_stale(hook));
         frame->generation = thread_link.generation;
         frame->depth = depth;
-        frame->in_series = NULL;
-        if (function_is_timed(hook->function))
-            launch_series_end(thread);
-        uint64_t start = call_read_start(hook->function);
+        frame->series_thread = NULL;
+        uint64_t start = call_read_start(thread, hook->function);
         frame->depth = is_forwarded(thread, hook)
                            ? NO_DEPTH
                            : call_begin(thread, hook->function, hook->provider,
@@ -172,13 +170,15 @@ enter_during_series(struct call_frame *frame, struct hook *hook, struct thread *
     frame->injected = 0;
     const struct call call = call_in(hook, frame);
     bool has_joined = launch_series_join(thread, &call);
-    if (LIKELY(has_joined))
+    if (LIKELY(has_joined)) {
         call_begin(thread, call.function, call.provider, call.caller, (uintptr_t)frame,
                    thread->series.first_end);
+        resources_check_handles(thread, &call);
+    }
     guard_leave();
     if (UNLIKELY(!has_joined))
         return enter(frame, hook);
-    frame->in_series = thread;
+    frame->series_thread = thread;
     return (struct hook_target){hook->real, call.function->stack_words};
 }
 
@@ -211,15 +211,12 @@ HOT void hook_leave(struct call_frame *frame)
     if (UNLIKELY(frame->injected))
         frame->result[0] = (uint32_t)frame->injected;
     int32_t result = (int32_t)frame->result[0];
-    if (frame->in_series && frame->in_series->series.first) {
-        if (LIKELY(result == 0)) {
-            call_close(frame->in_series, frame->depth);
-            return;
-        }
-        frame->in_series->series.joined--;
-    }
     /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
+    if (thread && frame->series_thread == thread && thread->series.first && result == 0) {
+        call_close(thread, frame->depth);
+        return;
+    }
     if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
                  frame->depth >= thread->shared->depth ||
                  thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))

@@ -85,12 +85,6 @@ static inline bool record_is_injected(const struct cudatrace_call *record)
  * `is_cupti_stale`: the same goes for those that CUPTI reported. */
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupti_stale);
 
-/* 0 for a quiet call. */
-static inline uint64_t call_read_start(const struct function *function)
-{
-    return function_is_timed(function) ? arch_ticks() : 0;
-}
-
 /* Counts the call and opens it. Returns its depth, or NO_DEPTH if it is only counted. */
 static inline uint32_t call_begin(struct thread *thread, struct function *function,
                                   uint32_t provider, uintptr_t caller, uintptr_t position,

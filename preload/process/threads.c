@@ -7,6 +7,7 @@
 #include "store/session.h"
 
 __thread struct thread_link thread_link;
+__thread uint64_t thread_first_trouble;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;

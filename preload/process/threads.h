@@ -60,7 +60,7 @@ struct launch_series {
     uintptr_t stream;
     uint64_t first_end;
     uint32_t depth;
-    uint32_t joined; /* the launches after the first, but for one that has failed */
+    uint32_t joined; /* the launches after the first */
 };
 
 /* The kernels that last had each place in a series. Asking the table of all kernels is dearer. */
@@ -123,6 +123,16 @@ struct thread_link {
 };
 
 extern __thread struct thread_link thread_link;
+
+/* The time of this thread's first failed call or complaint from TensorRT since it set this to 0.
+ * It stands for the start of a call that has not read the clock. */
+extern __thread uint64_t thread_first_trouble;
+
+static inline void thread_note_trouble(uint64_t ticks)
+{
+    if (!thread_first_trouble || ticks < thread_first_trouble)
+        thread_first_trouble = ticks;
+}
 
 /* `note_end` is called with the lock as a thread that has a state ends. */
 void threads_init(void (*note_end)(uint32_t thread));

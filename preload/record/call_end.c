@@ -65,10 +65,12 @@ __attribute__((noinline)) static void keep(struct thread *thread, const struct c
     _Alignas(uint64_t) char buffer[MAX_CALL_SIZE];
     struct cudatrace_call *record = (struct cudatrace_call *)buffer;
     record->commit = describe(thread, call, end, record);
-    if (call->has_failed)
+    if (call->has_failed) {
+        thread_note_trouble(record->start);
         failures_record(thread, call, record);
-    else
+    } else {
         failures_record_success(thread, call, record);
+    }
 }
 
 static void record_in_ring(struct thread *thread, const struct call *call)

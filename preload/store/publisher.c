@@ -11,6 +11,7 @@
 #include "base/guard.h"
 #include "base/sandbox.h"
 #include "base/settings.h"
+#include "common/hash.h"
 #include "common/variables.h"
 #include "common/volume.h"
 
@@ -30,8 +31,12 @@ static struct publisher {
 
 static struct chunk {
     const struct cudatrace_chunk *live;
-    uint64_t sequence; /* these two as they were last written */
-    size_t length;
+    struct written {
+        uint64_t sequence;
+        uint32_t length;
+        uint32_t last;      /* where its last record starts */
+        uint64_t last_hash; /* of that record, which a series of launches changes in place */
+    } written;
 } chunks[MAX_CHUNKS];
 
 static union {
@@ -68,22 +73,33 @@ static void close_passing_calls(size_t length)
     }
 }
 
+static uint64_t hash_last_record(const char *bytes, const struct written *extent)
+{
+    return hash_bytes(HASH_START, bytes + extent->last, extent->length - extent->last);
+}
+
 /* Its thread goes on adding records, so only those that were whole beforehand are taken. */
-static bool copy_if_changed(const struct chunk *chunk, size_t *length)
+static bool copy_if_changed(const struct chunk *chunk, struct written *copied)
 {
     LOCKED;
     const char *bytes = (const char *)chunk->live;
-    bool is_same_ring =
-        chunk->live->kind == CUDATRACE_CHUNK_RING && chunk->live->sequence == chunk->sequence;
-    *length = is_same_ring ? chunk->length : sizeof *chunk->live;
-    for (uint32_t commit = 0;
-         (commit = __atomic_load_n((const uint32_t *)(bytes + *length), __ATOMIC_ACQUIRE));)
-        *length += CUDATRACE_COMMIT_SIZE(commit);
-    if (is_same_ring && *length == chunk->length)
+    bool is_same_ring = chunk->live->kind == CUDATRACE_CHUNK_RING &&
+                        chunk->live->sequence == chunk->written.sequence;
+    *copied = is_same_ring ? chunk->written
+                           : (struct written){chunk->live->sequence, sizeof *chunk->live,
+                                              sizeof *chunk->live, 0};
+    for (uint32_t commit = 0; (commit = __atomic_load_n((const uint32_t *)(bytes + copied->length),
+                                                        __ATOMIC_ACQUIRE));) {
+        copied->last = copied->length;
+        copied->length += CUDATRACE_COMMIT_SIZE(commit);
+    }
+    if (is_same_ring && copied->length == chunk->written.length &&
+        hash_last_record(bytes, copied) == chunk->written.last_hash)
         return false;
-    memcpy(copy.bytes, bytes, *length);
-    memset(copy.bytes + *length, 0, sizeof copy - *length);
-    close_passing_calls(*length);
+    memcpy(copy.bytes, bytes, copied->length);
+    memset(copy.bytes + copied->length, 0, sizeof copy - copied->length);
+    copied->last_hash = hash_last_record(copy.bytes, copied);
+    close_passing_calls(copied->length);
     return true;
 }
 
@@ -103,10 +119,10 @@ static void write_changes(int descriptor)
     struct volume volume = {0};
     bool has_measured = false;
     for (uint32_t i = 0; i < header.chunk_count; i++) {
-        size_t length = 0;
-        if (!copy_if_changed(&chunks[i], &length))
+        struct written copied;
+        if (!copy_if_changed(&chunks[i], &copied))
             continue;
-        bool is_new = !chunks[i].sequence;
+        bool is_new = !chunks[i].written.sequence;
         if (is_new && !has_measured)
             volume = volume_of(settings.folder);
         has_measured |= is_new;
@@ -117,8 +133,7 @@ static void write_changes(int descriptor)
             header.chunk_count = is_new ? i : header.chunk_count;
             continue;
         }
-        chunks[i].sequence = copy.chunk.sequence;
-        chunks[i].length = length;
+        chunks[i].written = copied;
     }
     file_write(descriptor, &header, sizeof header, 0);
 }

@@ -5,6 +5,7 @@
 #include "process/call.h"
 #include "process/triage.h"
 #include "store/session.h"
+#include "watch/launch_series.h"
 
 #define MAX_MESSAGE_BYTES 2048
 
@@ -32,8 +33,10 @@ static void on_message(void *data, int level, char *message, size_t length)
     /* The call that failed was not seen, so this is all that shows it. */
     if (depth == 0 && level == LOG_LEVEL_ERROR)
         triage_judge_log(&stack);
-    if (thread)
+    if (thread) {
+        launch_series_end(thread);
         call_mark_enclosing(thread, depth, arch_ticks());
+    }
     {
         LOCKED;
         struct record_builder *record = writer_begin(CUDATRACE_RECORD_LOG);

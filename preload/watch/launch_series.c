@@ -58,17 +58,33 @@ HOT bool launch_series_join(struct thread *thread, const struct call *call)
     return true;
 }
 
+/* A launch that has joined has no start of its own. NULL if none is under way. */
+static struct cudatrace_open_call *joined_launch(const struct thread *thread)
+{
+    const struct launch_series *series = &thread->series;
+    struct cudatrace_open_call *open = &thread->shared->calls[series->depth];
+    bool is_open = series->joined && thread->shared->depth > series->depth;
+    return is_open && open->start == series->first_end ? open : NULL;
+}
+
 HOT void launch_series_close(struct thread *thread)
 {
     struct launch_series *series = &thread->series;
     struct cudatrace_call *first = series->first;
     series->first = NULL;
-    thread->history.successes += series->joined;
-    if (!is_last_in_ring(thread))
+    if (!series->joined || !is_last_in_ring(thread))
         return;
+    uint64_t now = arch_ticks();
+    /* It has failed, or something is being recorded inside it. So it gets a record after all. */
+    struct cudatrace_open_call *leaving = joined_launch(thread);
+    if (UNLIKELY(leaving)) {
+        leaving->start = now;
+        series->joined--;
+    }
     if (series->joined) {
-        first->end = arch_ticks();
-        thread_total(thread, first->function)->ticks += first->end - series->first_end;
+        first->end = now;
+        thread_total(thread, first->function)->ticks += now - series->first_end;
+        thread->history.successes += series->joined;
     }
     unsigned ended = CUDATRACE_CALL_GOES_ON | (series->joined ? 0 : CUDATRACE_CALL_BEGINS_SERIES);
     __atomic_store_n(&first->flags, first->flags & ~ended, __ATOMIC_RELEASE);

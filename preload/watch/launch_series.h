@@ -21,3 +21,12 @@ static inline void launch_series_end(struct thread *thread)
     if (UNLIKELY(thread->series.first))
         launch_series_close(thread);
 }
+
+/* The start of a call that does not join a series; 0 for a quiet call. */
+static inline uint64_t call_read_start(struct thread *thread, const struct function *function)
+{
+    if (!function_is_timed(function))
+        return 0;
+    launch_series_end(thread);
+    return arch_ticks();
+}

@@ -92,6 +92,7 @@ static size_t domain_length(const struct range *range)
     return range->domain ? strnlen(range->domain, DOMAIN_SIZE) : 0;
 }
 
+/* Reads the clock for its start or its end. */
 static void record_range(struct thread *thread, struct range *range, bool has_ended)
 {
     size_t size = CUDATRACE_PADDED(sizeof(struct cudatrace_range) + domain_length(range) + 1 +

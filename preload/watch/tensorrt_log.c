@@ -20,7 +20,6 @@ static _Alignas(uint64_t) char warnings[KEPT_WARNINGS][WARNING_SIZE];
 static uint64_t warning_count;
 static __thread bool is_muted;
 static __thread char unknown_operator[48];
-__thread uint64_t tensorrt_log_first_heard;
 
 void tensorrt_log_mute(bool is_on)
 {
@@ -109,8 +108,7 @@ static void hear(int severity, const char *message)
     struct thread *thread = message ? tensorrt_enter(STACK_POSITION) : NULL;
     if (!thread)
         return;
-    if (!tensorrt_log_first_heard)
-        tensorrt_log_first_heard = arch_ticks();
+    thread_note_trouble(arch_ticks());
     if (is_from_library())
         (severity == TENSORRT_SEVERITY_WARNING ? keep_warning : record_error)(thread, message);
     guard_leave();

@@ -26,10 +26,6 @@ void tensorrt_log_record_warnings(void);
 
 void tensorrt_log_reset(void);
 
-/* When this thread first got a warning or an error since it set this to 0. That spares a call which
- * succeeds from reading the clock. */
-extern __thread uint64_t tensorrt_log_first_heard;
-
 /* While it is on, what TensorRT logs on this thread is the preload's doing, and the program does
  * not get it. */
 void tensorrt_log_mute(bool is_on);

@@ -8,7 +8,6 @@
 #include "process/hash_ids.h"
 #include "process/virtual_methods.h"
 #include "watch/tensorrt_calls.h"
-#include "watch/tensorrt_log.h"
 #include "watch/tensorrt_records.h"
 
 #define MAX_NAME_BYTES 256
@@ -41,7 +40,7 @@ static inline void begin(struct setting *setting, const void *self)
     if (!context)
         return;
     setting->call.version = context->version;
-    tensorrt_log_first_heard = 0;
+    thread_first_trouble = 0;
     if (UNLIKELY(context->runner || context->engine_gone.ticks) && !may_follow(setting))
         setting->context = NULL;
 }
@@ -101,7 +100,7 @@ __attribute__((cold, noinline)) static void record_outcome(struct setting *setti
     struct thread *thread = tensorrt_enter(setting);
     if (!thread)
         return;
-    setting->call.start = tensorrt_log_first_heard ?: arch_ticks();
+    setting->call.start = thread_first_trouble ?: arch_ticks();
     if (has_succeeded)
         tensorrt_call_record(thread, &setting->call, setting->context, "recovered");
     else

@@ -310,9 +310,45 @@ Test(engines, a_launch_in_a_series_shows_while_it_is_under_way)
     EXPECT_CONTAINS(dump(""), "cuLaunchKernel(...) <unfinished>");
 }
 
+Test(engines, a_series_gets_its_end_on_a_file_server_too)
+{
+    shell("LD_PRELOAD=$PRELOAD:$TESTS/programs/echo/libremote.so engines idles_after_series");
+    EXPECT_COUNT(dump(""), SERIES, == 1);
+    const char *printed = shell("cudatrace report").out;
+    EXPECT_CONTAINS(printed, "launch_own_kernel");
+    EXPECT_LACKS(printed, "a series of");
+}
+
+static json_t *last_event(const char *key)
+{
+    const char *line = shell("cudatrace dump --format jsonl | grep '\"%s\":' | tail -1", key).out;
+    json_t *event = json_loads(line, 0, NULL);
+    cr_assert(event, "no event has %s", key);
+    return event;
+}
+
+static json_int_t number_in(const json_t *event, const char *key)
+{
+    return json_integer_value(json_object_get(event, key));
+}
+
+Test(engines, a_launch_that_fails_starts_after_its_series)
+{
+    expect_case("SHRINKS_TWICE=1", "serves EMPTY_BLOCK=1", "error[launch-config]");
+    json_auto_t *series = last_event("series");
+    json_auto_t *failure = last_event("failed");
+    cr_expect(number_in(series, "time_ns") + number_in(series, "duration_ns") <=
+              number_in(failure, "time_ns") + 1);
+}
+
+Test(engines, a_failed_call_inside_a_setter_is_its_cause)
+{
+    expect_case("SETTER_ALLOCATES=1", "sets_wrong_name", "error[out-of-memory]");
+}
+
 Test(engines, a_setter_has_only_the_messages_from_inside_it)
 {
-    const char *finding = expect_case("", "complains_before_setter", "error[tensorrt-tensor-name]");
+    const char *finding = expect_case("", "sets_wrong_name late", "error[tensorrt-tensor-name]");
     EXPECT_CONTAINS(finding, "tensorrt: 3: Cannot find binding");
     EXPECT_LACKS(finding, "shutting down");
 }

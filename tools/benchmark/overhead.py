@@ -116,7 +116,7 @@ def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[W
             way: [Worker(*how) for _ in range(options.processes)] for way, how in ways.items()
         }
         for way, how in other_tools(command, folder).items() if options.others else ():
-            groups[way] = [Worker(*how) for _ in range(options.others)]
+            groups[way] = [Worker(*how) for _ in range(min(options.others, options.processes))]
         take_turns(groups, options.blocks)
         if len(list(Path(folder).glob("*.trace"))) < options.processes:
             sys.exit("the traced workers left no traces")
@@ -125,7 +125,7 @@ def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[W
 
 def mean_times(workers: list[Worker]) -> list[float]:
     """A median would leave out the few blocks in which the trace grows."""
-    return [statistics.geometric_mean(worker.times) for worker in workers]
+    return [statistics.mean(worker.times) for worker in workers]
 
 
 def megabytes(workers: list[Worker]) -> float:
@@ -149,8 +149,6 @@ def main() -> None:
         "--only", default="", metavar="WORD", help="the works with this in their name"
     )
     options = parser.parse_args()
-    if options.others > options.processes:
-        parser.error("--others must be at most --processes")
     programs = options.build / "examples/benchmark"
     works = {
         "launch, shared runtime": [str(programs / "launch")],

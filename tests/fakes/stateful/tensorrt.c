@@ -261,6 +261,9 @@ static bool set_binding_shape(struct implementation *self, int binding,
 
 static bool set_address(struct implementation *self, const char *name, uintptr_t address)
 {
+    uint64_t scratch = 0;
+    if (getenv("SETTER_ALLOCATES") && cuMemAlloc_v2(&scratch, (size_t)1 << 50) != 0)
+        return refuse("1: Cuda Runtime (out of memory)");
     int index = index_of(self, name);
     if (index >= 0)
         self->addresses[index] = address;
@@ -303,7 +306,7 @@ static bool run(struct implementation *self, const uintptr_t *addresses, struct 
     self->has_run = true;
     if (plugin)
         plugin();
-    if (!launch(&shrink, 32, stream))
+    if (!launch(&shrink, 32, stream) || (getenv("SHRINKS_TWICE") && !launch(&shrink, 32, stream)))
         return false;
     /* As the real one does, it has left the layer when it logs. */
     if (getenv("LAYER_FAILS"))

@@ -1,6 +1,7 @@
 /* engines CASE [OPERAND]: uses the stand-in TensorRT's engine, rightly and wrongly. */
 #include <pthread.h>
 #include <signal.h>
+#include <sys/wait.h>
 
 #include "fakes/stateful/tensorrt.h"
 #include "programs/stateful/program.h"
@@ -236,11 +237,16 @@ static void *serve(void *unused)
     return unused;
 }
 
-static void serve_on_other_thread(void)
+static void on_other_thread(void *(*function)(void *))
 {
     pthread_t thread;
-    pthread_create(&thread, NULL, serve, NULL);
+    pthread_create(&thread, NULL, function, NULL);
     pthread_join(thread, NULL);
+}
+
+static void serve_on_other_thread(void)
+{
+    on_other_thread(serve);
 }
 
 /* The other thread runs during this one's run; or "in_turn" after it; or "apart" on its own
@@ -281,8 +287,19 @@ static int serves(void)
     return run();
 }
 
-static void kill_self(void)
+static void exit_at_once(void)
 {
+    _exit(0);
+}
+
+/* A child returns from the launch first. */
+static void fork_and_die(void)
+{
+    if (fork() == 0) {
+        stateful_call_after_layers(exit_at_once);
+        return;
+    }
+    wait(NULL);
     raise(SIGKILL);
 }
 
@@ -296,9 +313,7 @@ static void *watch(void *unused)
 
 static void watch_on_other_thread(void)
 {
-    pthread_t thread;
-    pthread_create(&thread, NULL, watch, NULL);
-    pthread_join(thread, NULL);
+    on_other_thread(watch);
 }
 
 /* In its second run the last layer faults, and another thread waits after each layer. That thread
@@ -308,8 +323,39 @@ static int is_watched(void)
     run_with(0, 0);
     setenv("FAULTING", "softmax", true);
     stateful_call_after_layers(watch_on_other_thread);
-    stateful_call_before_return(is_given("killed") ? kill_self : NULL);
+    stateful_call_before_return(is_given("killed") ? fork_and_die : NULL);
     return run();
+}
+
+static void *fail_harmlessly(void *unused)
+{
+    cuInit(1);
+    return unused;
+}
+
+/* On a file server, a new failure has the trace written out. */
+static void fail_after_second_layer(void)
+{
+    static int layers;
+    if (++layers == 2)
+        on_other_thread(fail_harmlessly);
+}
+
+static void *fault_after_wait(void *unused)
+{
+    watch(NULL);
+    launch_own_kernel();
+    return watch(unused);
+}
+
+/* The thread that ran the engine makes no call afterwards. */
+static int idles_after_series(void)
+{
+    run_with(0, 0);
+    stateful_call_after_layers(fail_after_second_layer);
+    enqueue();
+    on_other_thread(fault_after_wait);
+    return 1;
 }
 
 /* With an operand, the context is only deleted too late. */
@@ -360,10 +406,12 @@ static int complains(void)
     return 1;
 }
 
-static int complains_before_setter(void)
+/* With an operand, TensorRT has complained before. */
+static int sets_wrong_name(void)
 {
     start();
-    complain();
+    if (operand)
+        complain();
     return !set_address("logits", allocate(4 * SCORE_BYTES));
 }
 
@@ -443,11 +491,12 @@ int main(int count, char **arguments)
         SCENARIO(plugin_faults),
         SCENARIO(serves),
         SCENARIO(is_watched),
+        SCENARIO(idles_after_series),
         SCENARIO(engine_destroyed),
         SCENARIO(tries_names),
         SCENARIO(one_of_two_fails),
         SCENARIO(complains),
-        SCENARIO(complains_before_setter),
+        SCENARIO(sets_wrong_name),
         SCENARIO(lacks_plugin),
         SCENARIO(logs_own_message),
         SCENARIO(hooked_by_another_tool),

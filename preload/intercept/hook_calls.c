@@ -160,7 +160,7 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
 
 /* It touches little memory, since each launch pushes the preload out of the caches. */
 HOT __attribute__((noinline)) static struct hook_target
-enter_during_series(struct call_frame *frame, struct hook *hook, struct thread *thread)
+enter_during_run(struct call_frame *frame, struct hook *hook, struct thread *thread)
 {
     if (UNLIKELY(guard_is_busy() || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
         return enter(frame, hook);
@@ -170,11 +170,6 @@ enter_during_series(struct call_frame *frame, struct hook *hook, struct thread *
     frame->injected = 0;
     const struct call call = call_in(hook, frame);
     bool has_joined = launch_series_join(thread, &call);
-    if (LIKELY(has_joined)) {
-        call_begin(thread, call.function, call.provider, call.caller, (uintptr_t)frame,
-                   thread->series.first_end);
-        resources_check_handles(thread, &call);
-    }
     guard_leave();
     if (UNLIKELY(!has_joined))
         return enter(frame, hook);
@@ -185,8 +180,8 @@ enter_during_series(struct call_frame *frame, struct hook *hook, struct thread *
 HOT struct hook_target hook_enter(struct call_frame *frame, size_t stub)
 {
     struct thread *thread = thread_if_known();
-    return thread && thread->series.first ? enter_during_series(frame, &hooks[stub], thread)
-                                          : enter(frame, &hooks[stub]);
+    return thread && thread->series.is_in_run ? enter_during_run(frame, &hooks[stub], thread)
+                                              : enter(frame, &hooks[stub]);
 }
 
 /* Apart, like observe_before. */
@@ -213,7 +208,7 @@ HOT void hook_leave(struct call_frame *frame)
     int32_t result = (int32_t)frame->result[0];
     /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
-    if (thread && frame->series_thread == thread && thread->series.first && result == 0) {
+    if (thread && frame->series_thread == thread && thread->series.record && result == 0) {
         call_close(thread, frame->depth);
         return;
     }

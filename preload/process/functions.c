@@ -1,5 +1,6 @@
 #include "process/functions.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -236,6 +237,27 @@ struct function *functions_get(enum cuda_library library, const char *row, const
         return create(library, row, row ? row : name, row ? word_length(row) : length);
     writer_note_full("functions", true);
     return NULL;
+}
+
+__attribute__((noinline)) static const struct function *abridge(struct function *function,
+                                                                const char *arguments)
+{
+    LOCKED;
+    int start = (int)(first_argument(function) - function->row);
+    size_t size = (size_t)start + strlen(arguments) + 1;
+    char *row =
+        function->abridged || function_count == FUNCTION_CAPACITY ? NULL : guard_allocate(size);
+    if (row) {
+        snprintf(row, size, "%.*s%s", start, function->row, arguments);
+        __atomic_store_n(&function->abridged, functions_get(function->library, row, NULL, 0),
+                         __ATOMIC_RELEASE);
+    }
+    return function->abridged;
+}
+
+const struct function *function_abridged(struct function *function, const char *arguments)
+{
+    return __atomic_load_n(&function->abridged, __ATOMIC_ACQUIRE) ?: abridge(function, arguments);
 }
 
 void functions_record_all(void)

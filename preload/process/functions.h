@@ -62,6 +62,7 @@ struct function {
     uint32_t matrix_sources;       /* as bits: the matrices and vectors of a cuBLAS function */
     struct ration walks;           /* of the stack, for its origins */
     struct site *awaiting_success; /* its failures since it last succeeded */
+    struct function *abridged;     /* see function_abridged */
     const char *row;               /* NULL if the tables lack it */
     const char *name;
     struct source sources[MAX_SOURCES];
@@ -74,6 +75,10 @@ static inline bool function_is_timed(const struct function *function)
 
 /* Whether it is `name` or a variant such as name_v2. A final '*' stands for any ending. */
 bool function_is_named(const struct function *function, const char *name);
+
+/* Its twin for records that keep only `arguments`, which are as in a table's row. NULL when there
+ * is no room. Takes the lock the first time. */
+const struct function *function_abridged(struct function *function, const char *arguments);
 
 /* `prepare` is given each new function that the tables have. Only while the process starts. */
 void functions_init(void (*prepare)(struct function *function));

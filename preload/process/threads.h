@@ -6,7 +6,7 @@
 
 #define TOTALS_PER_PAGE 64
 #define PENDING_CAPACITY 8
-#define SERIES_KERNELS 64
+#define ENGINE_KERNELS 64
 #define REASON_SIZE 512
 #define THREAD_SCRATCH_SIZE 6144
 
@@ -49,24 +49,25 @@ struct engine_run {
     struct code_range library; /* empty outside a run */
     uint32_t origin;
     uint32_t python;
+    uint32_t launches; /* that could have been in a series */
     bool has_launched;
     unsigned last_range; /* the depth of the NVTX range that was pushed last, from 1; or 0 */
 };
 
 /* See watch/launch_series.h. */
 struct launch_series {
-    struct cudatrace_call *first; /* in the ring; NULL if no series is open */
-    const char *after_first;
+    struct series_record *record; /* in the ring; NULL if no series is open */
     uintptr_t stream;
-    uint64_t first_end;
-    uint32_t depth;
-    uint32_t joined; /* the launches after the first */
+    uint64_t start;
+    uint32_t count;    /* of its launches */
+    uint16_t function; /* of the first */
+    bool is_in_run;    /* as engine_run says too, but here every call sees it cheaply */
 };
 
-/* The kernels that last had each place in a series. Asking the table of all kernels is dearer. */
-struct series_kernels {
+/* The known kernels that last had each place in a run. Asking the table of kernels is dearer. */
+struct engine_kernels {
     uint32_t unloads; /* they hold for as long as no more code has been unloaded */
-    uintptr_t handles[SERIES_KERNELS];
+    uintptr_t handles[ENGINE_KERNELS];
 };
 
 /* The part that starts afresh when a new thread takes over the state of one that ended. */
@@ -101,7 +102,7 @@ struct thread {
     } open_calls[CUDATRACE_MAX_DEPTH];
     struct cudatrace_total *totals[FUNCTION_CAPACITY / TOTALS_PER_PAGE];
     struct thread_history history;
-    struct series_kernels series_kernels;
+    struct engine_kernels engine_kernels;
     struct thread *next_idle;
     bool is_settling;
     struct argument_ring *arguments;

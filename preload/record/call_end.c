@@ -10,9 +10,6 @@
 #include "watch/nvtx.h"
 #include "watch/recent_arguments.h"
 
-#define CACHE_LINE 64
-#define PREFETCHED_LINES 3
-
 /* Only a poll's first success says anything new, until other work has been done. */
 static bool is_news(struct thread *thread, const struct call *call)
 {
@@ -89,11 +86,7 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     struct cudatrace_call *record = ring_reserve(&thread->ring, MAX_CALL_SIZE);
     if (LIKELY(record)) {
         chunk_commit(&thread->ring, describe(thread, call, end, record));
-        /* The ring is never in the cache. Fetch the next record's lines while CUDA works. */
-        for (size_t line = 1; line <= PREFETCHED_LINES; line++)
-            __builtin_prefetch(thread->ring.next + line * CACHE_LINE, 1);
-        if (UNLIKELY(call_is_made_by_engine(thread, call)))
-            launch_series_begin(thread, call, record);
+        ring_prefetch(&thread->ring);
     }
 
     uintptr_t kernel = call_kernel(call);

@@ -117,3 +117,13 @@ static inline void chunk_commit(struct chunk_cursor *cursor, uint32_t commit)
     *(uint32_t *)cursor->next = 0;
     __atomic_store_n(record, commit, __ATOMIC_RELEASE);
 }
+
+#define CACHE_LINE 64
+#define PREFETCHED_LINES 3
+
+/* The ring is never in the cache. This fetches the next record's lines while CUDA works. */
+static inline void ring_prefetch(const struct chunk_cursor *cursor)
+{
+    for (size_t line = 1; line <= PREFETCHED_LINES; line++)
+        __builtin_prefetch(cursor->next + line * CACHE_LINE, 1);
+}

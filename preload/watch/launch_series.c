@@ -1,8 +1,19 @@
 #include "watch/launch_series.h"
 
 #include "base/settings.h"
+#include "watch/call_stacks.h"
+#include "watch/captures.h"
 #include "watch/kernel_parameters.h"
 #include "watch/kernels.h"
+#include "watch/resources.h"
+
+struct series_record {
+    struct cudatrace_call call;
+    uint64_t kernel;
+    uint64_t stream;
+};
+
+#define SERIES_ARGUMENTS "f:kernel stream:stream"
 
 /* Observers, such as those of --pinpoint and of budgets, need each launch. */
 static inline bool may_be_in_series(const struct function *function)
@@ -13,79 +24,108 @@ static inline bool may_be_in_series(const struct function *function)
            !__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED);
 }
 
-/* Once the ring has moved on, the first record's chunk may be another thread's. */
+/* Once the ring has moved on, the record's chunk may be another thread's. */
 static bool is_last_in_ring(const struct thread *thread)
 {
-    return thread->ring.next == thread->series.after_first;
+    return thread->ring.next == (const char *)(thread->series.record + 1);
 }
 
-static bool is_kernel_known(struct thread *thread, uintptr_t kernel)
+static inline bool is_kernel_known(struct thread *thread, uintptr_t kernel)
 {
-    uintptr_t *last = &thread->series_kernels.handles[thread->series.joined % SERIES_KERNELS];
+    uint32_t place = thread->history.engine_run.launches++ % ENGINE_KERNELS;
+    uintptr_t *last = &thread->engine_kernels.handles[place];
     if (LIKELY(kernel && *last == kernel))
         return true;
     *last = kernels_was_launched(kernel) ? kernel : 0;
     return *last != 0;
 }
 
-void launch_series_begin(struct thread *thread, const struct call *call,
-                         struct cudatrace_call *record)
+/* A core dump is joined to its launch by the kernel, and a graph is known by its launches. */
+static bool may_begin(struct function *function)
 {
-    /* A core dump is joined to its launch by the kernel. */
-    if (!may_be_in_series(call->function) || call->has_failed || settings.dumps_core)
+    return !settings.dumps_core && !captures_are_active() &&
+           function_abridged(function, SERIES_ARGUMENTS);
+}
+
+static void begin(struct thread *thread, const struct call *call, uintptr_t stream)
+{
+    struct launch_series *series = &thread->series;
+    call_stacks_record(thread, call);
+    series->record = ring_reserve(&thread->ring, sizeof *series->record);
+    if (!series->record)
         return;
-    thread->series = (struct launch_series){.first = record,
-                                            .after_first = thread->ring.next,
-                                            .stream = call_stream(call),
-                                            .first_end = record->end,
-                                            .depth = call->depth};
-    uint32_t unloads = kernel_unload_count();
-    if (UNLIKELY(thread->series_kernels.unloads != unloads))
-        thread->series_kernels = (struct series_kernels){.unloads = unloads};
+    *series->record = (struct series_record){
+        {.thread = thread->shared->thread,
+         .start = series->start,
+         .end = series->start,
+         .caller = call->caller,
+         .provider = call->provider,
+         .function = call->function->abridged->id,
+         .value_count = 2,
+         .flags = CUDATRACE_CALL_GOES_ON,
+         .context = thread->history.context},
+        call_kernel(call),
+        stream,
+    };
+    chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_CALL, sizeof *series->record));
+    ring_prefetch(&thread->ring);
+    series->stream = stream;
+    series->function = call->function->id;
+    series->count = 1;
 }
 
 HOT bool launch_series_join(struct thread *thread, const struct call *call)
 {
     struct launch_series *series = &thread->series;
     if (UNLIKELY(!may_be_in_series(call->function) || !call_is_made_by_engine(thread, call) ||
-                 !is_last_in_ring(thread) || call->depth != series->depth ||
-                 call_stream(call) != series->stream ||
-                 !is_kernel_known(thread, call_kernel(call))))
+                 call->depth > 0 || !is_kernel_known(thread, call_kernel(call))))
         return false;
-    /* If the process ends now, another thread's wait must not seem to cover the later launches. */
-    if (series->joined++ == 0)
-        series->first->flags |= CUDATRACE_CALL_BEGINS_SERIES | CUDATRACE_CALL_GOES_ON;
+    uintptr_t stream = call_stream(call);
+    bool goes_on = series->record && stream == series->stream && is_last_in_ring(thread);
+    if (!goes_on && !may_begin(call->function))
+        return false;
+    if (!goes_on)
+        series->start = call_read_start(thread, call->function);
+    call_begin(thread, call->function, call->provider, call->caller, (uintptr_t)call->arguments,
+               series->start);
+    if (!goes_on)
+        begin(thread, call, stream);
+    else if (++series->count == 2)
+        series->record->call.flags |= CUDATRACE_CALL_BEGINS_SERIES;
+    resources_check_handles(thread, call);
     return true;
-}
-
-/* A launch that has joined has no start of its own. NULL if none is under way. */
-static struct cudatrace_open_call *joined_launch(const struct thread *thread)
-{
-    const struct launch_series *series = &thread->series;
-    struct cudatrace_open_call *open = &thread->shared->calls[series->depth];
-    bool is_open = series->joined && thread->shared->depth > series->depth;
-    return is_open && open->start == series->first_end ? open : NULL;
 }
 
 HOT void launch_series_close(struct thread *thread)
 {
     struct launch_series *series = &thread->series;
-    struct cudatrace_call *first = series->first;
-    series->first = NULL;
-    if (!series->joined || !is_last_in_ring(thread))
+    struct cudatrace_call *record = is_last_in_ring(thread) ? &series->record->call : NULL;
+    series->record = NULL;
+    if (!record)
         return;
     uint64_t now = arch_ticks();
-    /* It has failed, or something is being recorded inside it. So it gets a record after all. */
-    struct cudatrace_open_call *leaving = joined_launch(thread);
-    if (UNLIKELY(leaving)) {
-        leaving->start = now;
-        series->joined--;
+    /* Its launch has failed, or something is being recorded inside it. That one gets a record. */
+    if (UNLIKELY(thread->shared->depth > 0) &&
+        thread->open_calls[0].function->class == CLASS_LAUNCH) {
+        if (--series->count == 0) {
+            __atomic_store_n(&record->commit,
+                             CUDATRACE_COMMIT(CUDATRACE_RECORD_VACANT, sizeof *series->record),
+                             __ATOMIC_RELAXED);
+            return;
+        }
+        thread->shared->calls[0].start = now;
     }
-    if (series->joined) {
-        first->end = now;
-        thread_total(thread, first->function)->ticks += now - series->first_end;
-        thread->history.successes += series->joined;
-    }
-    unsigned ended = CUDATRACE_CALL_GOES_ON | (series->joined ? 0 : CUDATRACE_CALL_BEGINS_SERIES);
-    __atomic_store_n(&first->flags, first->flags & ~ended, __ATOMIC_RELEASE);
+    record->end = now;
+    __atomic_store_n(&record->flags, series->count > 1 ? CUDATRACE_CALL_BEGINS_SERIES : 0,
+                     __ATOMIC_RELEASE);
+    thread_total(thread, series->function)->ticks += now - series->start;
+    thread->history.successes += series->count;
+}
+
+HOT void launch_series_follow_run(struct thread *thread)
+{
+    thread->series.is_in_run = thread->history.engine_run.library.start != 0;
+    uint32_t unloads = kernel_unload_count();
+    if (UNLIKELY(thread->engine_kernels.unloads != unloads))
+        thread->engine_kernels = (struct engine_kernels){.unloads = unloads};
 }

@@ -1,16 +1,17 @@
 /* Running a TensorRT engine is nearly all launches, and the same ones each time. So where the
- * library launches known kernels one after another on one stream, only the first of that series
- * gets a record. The later ones are counted, read no clock, and are recorded only if they fail. */
+ * library launches known kernels one after another on one stream, that series gets one short
+ * record, which names its first kernel. A launch in it is counted, and recorded only if it fails.
+ */
 #pragma once
 
 #include "process/call.h"
 
-/* For a call that TensorRT made in a run, and that has just been put in the ring. */
-void launch_series_begin(struct thread *thread, const struct call *call,
-                         struct cudatrace_call *record);
-
-/* Before a hooked call while a series is open: whether the call joins it. */
+/* Before a hooked call inside a run. If the call can be part of a series, this opens the call, and
+ * the series if need be. A success then needs only call_close, as long as the series is open. */
 bool launch_series_join(struct thread *thread, const struct call *call);
+
+/* The thread's engine_run has changed. */
+void launch_series_follow_run(struct thread *thread);
 
 void launch_series_close(struct thread *thread);
 
@@ -18,7 +19,7 @@ void launch_series_close(struct thread *thread);
  * and before its ring moves on. */
 static inline void launch_series_end(struct thread *thread)
 {
-    if (UNLIKELY(thread->series.first))
+    if (UNLIKELY(thread->series.record))
         launch_series_close(thread);
 }
 

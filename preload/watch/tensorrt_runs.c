@@ -61,7 +61,9 @@ HOT static void begin_run(struct execution *execution, const void *self, const c
         record_sharing(thread, execution);
     }
     execution->outer = thread->history.engine_run;
-    thread->history.engine_run = (struct engine_run){context->library, origin, python, false, 0};
+    thread->history.engine_run =
+        (struct engine_run){.library = context->library, .origin = origin, .python = python};
+    launch_series_follow_run(thread);
     guard_leave();
 }
 
@@ -101,6 +103,7 @@ HOT static bool end_run(struct execution *execution, bool has_succeeded)
     execution->query.knows_outputs = has_succeeded || thread->history.engine_run.has_launched;
     unsigned last_range = thread->history.engine_run.last_range;
     thread->history.engine_run = execution->outer;
+    launch_series_follow_run(thread);
     if (has_succeeded) {
         tensorrt_call_note_success(thread, &execution->call, context);
         if (may_ask)

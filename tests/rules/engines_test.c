@@ -289,6 +289,21 @@ Test(engines, a_launch_that_fails_in_a_series_is_recorded)
     EXPECT_COUNT(dump(""), SERIES, == 1);
 }
 
+Test(engines, a_series_of_one_launch_keeps_its_kernel)
+{
+    const char *finding = expect_case("ONE_LAYER=1", "serves FAULTING=pool", "error[device-fault]");
+    EXPECT_CONTAINS(finding, "launch: pool on the default stream of device 0\n");
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=pool, gridDim", == 1);
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=pool, stream", == 2);
+}
+
+Test(engines, a_series_whose_first_launch_fails_leaves_only_the_failure)
+{
+    expect_case("SIDE_STREAM=1", "serves EMPTY_BLOCK=1", "error[launch-config]");
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=softmax, stream", == 1);
+    EXPECT_COUNT(dump(""), "blockDim=(0,1,1)", == 1);
+}
+
 Test(engines, a_new_kernel_does_not_join_a_series)
 {
     expect_case("", "serves OTHER_TACTIC=1", "");
@@ -298,7 +313,7 @@ Test(engines, a_new_kernel_does_not_join_a_series)
 
 Test(engines, another_threads_wait_does_not_clear_the_rest_of_a_series)
 {
-    static const char *const words[] = {"is_watched", "is_watched exits"};
+    static const char *const words[] = {"is_watched", "is_watched exits", "is_watched overtakes"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         EXPECT_CONTAINS(expect_case("", words[i], "error[device-fault]"),
                         "launch: a series of TensorRT's kernels");
@@ -308,6 +323,7 @@ Test(engines, a_launch_in_a_series_shows_while_it_is_under_way)
 {
     shell("LD_PRELOAD=$PRELOAD engines is_watched killed");
     EXPECT_CONTAINS(dump(""), "cuLaunchKernel(...) <unfinished>");
+    EXPECT_CONTAINS(shell("cudatrace dump --format jsonl | grep unfinished").out, "is_watched");
 }
 
 Test(engines, a_series_gets_its_end_on_a_file_server_too)

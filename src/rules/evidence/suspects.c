@@ -89,7 +89,7 @@ static void add_launch(const struct process *process, struct finding *finding,
     const struct work *work = group_first(group);
     g_autofree char *names = describe_group(group);
     g_autoptr(GString) text = g_string_new(names);
-    if (group->works->len == 1 && work_is_one_launch(work))
+    if (group->works->len == 1 && work->grid[0])
         g_string_append_printf(text, ", grid (%u,%u,%u), block (%u,%u,%u),", work->grid[0],
                                work->grid[1], work->grid[2], work->block[0], work->block[1],
                                work->block[2]);

@@ -308,6 +308,8 @@ static bool run(struct implementation *self, const uintptr_t *addresses, struct 
         plugin();
     if (!launch(&shrink, 32, stream) || (getenv("SHRINKS_TWICE") && !launch(&shrink, 32, stream)))
         return false;
+    if (getenv("ONE_LAYER"))
+        return true;
     /* As the real one does, it has left the layer when it logs. */
     if (getenv("LAYER_FAILS"))
         return refuse(getenv("LAYER_FAILS"));

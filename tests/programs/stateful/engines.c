@@ -306,7 +306,7 @@ static void fork_and_die(void)
 static void *watch(void *unused)
 {
     use_device(0);
-    if (cuCtxSynchronize() != 0 && is_given("exits"))
+    if (cuCtxSynchronize() != 0 && (is_given("exits") || is_given("overtakes")))
         _exit(1);
     return unused;
 }
@@ -317,13 +317,15 @@ static void watch_on_other_thread(void)
 }
 
 /* In its second run the last layer faults, and another thread waits after each layer. That thread
- * "exits" at the fault; or the process is "killed" inside the launch. */
+ * "exits" at the fault, or "overtakes" the launch and exits; or the process is "killed" inside the
+ * launch. */
 static int is_watched(void)
 {
     run_with(0, 0);
     setenv("FAULTING", "softmax", true);
     stateful_call_after_layers(watch_on_other_thread);
-    stateful_call_before_return(is_given("killed") ? fork_and_die : NULL);
+    if (is_given("killed") || is_given("overtakes"))
+        stateful_call_before_return(is_given("killed") ? fork_and_die : watch_on_other_thread);
     return run();
 }
 

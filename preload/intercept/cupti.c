@@ -16,7 +16,6 @@
 #include "record/call_end.h"
 #include "watch/core_settings.h"
 #include "watch/driver.h"
-#include "watch/launch_series.h"
 
 #define CALLBACK_CAPACITY 1024
 #define NO_CALLBACKS (-1)

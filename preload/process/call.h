@@ -5,7 +5,7 @@
 
 #include "arch/arch.h"
 #include "common/abi.h"
-#include "process/threads.h"
+#include "process/series_end.h"
 
 #define NO_DEPTH UINT32_MAX
 
@@ -84,6 +84,15 @@ static inline bool record_is_injected(const struct cudatrace_call *record)
 /* Closes the open calls that can no longer return, as seen from `position` on the stack.
  * `is_cupti_stale`: the same goes for those that CUPTI reported. */
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupti_stale);
+
+/* The start of a call that does not join a series; 0 for a quiet call. */
+static inline uint64_t call_read_start(struct thread *thread, const struct function *function)
+{
+    if (!function_is_timed(function))
+        return 0;
+    series_end(thread);
+    return arch_ticks();
+}
 
 /* Counts the call and opens it. Returns its depth, or NO_DEPTH if it is only counted. */
 static inline uint32_t call_begin(struct thread *thread, struct function *function,

@@ -6,7 +6,6 @@
 #include "store/publisher.h"
 #include "watch/captures.h"
 #include "watch/kernels.h"
-#include "watch/launch_series.h"
 #include "watch/nvtx.h"
 #include "watch/recent_arguments.h"
 
@@ -72,7 +71,7 @@ __attribute__((noinline)) static void keep(struct thread *thread, const struct c
 
 static void record_in_ring(struct thread *thread, const struct call *call)
 {
-    launch_series_end(thread);
+    series_end(thread);
     uint64_t end = arch_ticks();
     uint64_t start = thread->shared->calls[call->depth].start;
     const struct function *function = call->function;

@@ -5,7 +5,6 @@
 #include "process/call.h"
 #include "process/triage.h"
 #include "store/session.h"
-#include "watch/launch_series.h"
 
 #define MAX_MESSAGE_BYTES 2048
 
@@ -34,7 +33,7 @@ static void on_message(void *data, int level, char *message, size_t length)
     if (depth == 0 && level == LOG_LEVEL_ERROR)
         triage_judge_log(&stack);
     if (thread) {
-        launch_series_end(thread);
+        series_end(thread);
         call_mark_enclosing(thread, depth, arch_ticks());
     }
     {

@@ -7,12 +7,6 @@
 #include "watch/kernels.h"
 #include "watch/resources.h"
 
-struct series_record {
-    struct cudatrace_call call;
-    uint64_t kernel;
-    uint64_t stream;
-};
-
 #define SERIES_ARGUMENTS "f:kernel stream:stream"
 
 /* Observers, such as those of --pinpoint and of budgets, need each launch. */
@@ -22,12 +16,6 @@ static inline bool may_be_in_series(const struct function *function)
            function->kernel_source >= 0 && !function->before[0] && !function->after[0] &&
            !function->may_be_injected &&
            !__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED);
-}
-
-/* Once the ring has moved on, the record's chunk may be another thread's. */
-static bool is_last_in_ring(const struct thread *thread)
-{
-    return thread->ring.next == (const char *)(thread->series.record + 1);
 }
 
 static inline bool is_kernel_known(struct thread *thread, uintptr_t kernel)
@@ -81,7 +69,7 @@ HOT bool launch_series_join(struct thread *thread, const struct call *call)
                  call->depth > 0 || !is_kernel_known(thread, call_kernel(call))))
         return false;
     uintptr_t stream = call_stream(call);
-    bool goes_on = series->record && stream == series->stream && is_last_in_ring(thread);
+    bool goes_on = series->record && stream == series->stream && series_is_last_in_ring(thread);
     if (!goes_on && !may_begin(call->function))
         return false;
     if (!goes_on)
@@ -94,32 +82,6 @@ HOT bool launch_series_join(struct thread *thread, const struct call *call)
         series->record->call.flags |= CUDATRACE_CALL_BEGINS_SERIES;
     resources_check_handles(thread, call);
     return true;
-}
-
-HOT void launch_series_close(struct thread *thread)
-{
-    struct launch_series *series = &thread->series;
-    struct cudatrace_call *record = is_last_in_ring(thread) ? &series->record->call : NULL;
-    series->record = NULL;
-    if (!record)
-        return;
-    uint64_t now = arch_ticks();
-    /* Its launch has failed, or something is being recorded inside it. That one gets a record. */
-    if (UNLIKELY(thread->shared->depth > 0) &&
-        thread->open_calls[0].function->class == CLASS_LAUNCH) {
-        if (--series->count == 0) {
-            __atomic_store_n(&record->commit,
-                             CUDATRACE_COMMIT(CUDATRACE_RECORD_VACANT, sizeof *series->record),
-                             __ATOMIC_RELAXED);
-            return;
-        }
-        thread->shared->calls[0].start = now;
-    }
-    record->end = now;
-    __atomic_store_n(&record->flags, series->count > 1 ? CUDATRACE_CALL_BEGINS_SERIES : 0,
-                     __ATOMIC_RELEASE);
-    thread_total(thread, series->function)->ticks += now - series->start;
-    thread->history.successes += series->count;
 }
 
 HOT void launch_series_follow_run(struct thread *thread)

@@ -10,8 +10,8 @@
 #include "base/real_functions.h"
 #include "common/abi.h"
 #include "common/hash.h"
+#include "process/series_end.h"
 #include "store/session.h"
-#include "watch/launch_series.h"
 
 #define INJECTION_VARIABLE "NVTX_INJECTION64_PATH"
 #define RANGE_CAPACITY 64
@@ -100,7 +100,7 @@ static void record_range(struct thread *thread, struct range *range, bool has_en
     bool was_busy = guard_is_busy();
     if (!was_busy)
         guard_enter(STACK_POSITION);
-    launch_series_end(thread);
+    series_end(thread);
     if (!has_ended)
         range->start = arch_ticks();
     uint64_t end = has_ended ? arch_ticks() : 0;

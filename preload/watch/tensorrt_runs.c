@@ -42,7 +42,7 @@ HOT static void begin_run(struct execution *execution, const void *self, const c
     execution->context = NULL;
     if (!thread)
         return;
-    launch_series_end(thread);
+    series_end(thread);
     execution->call = (struct method_call){name, FAMILY_RUN, context->version, arch_ticks(), 0};
     if (!tensorrt_call_may_be_followed(thread, &execution->call, context)) {
         guard_leave();
@@ -98,7 +98,7 @@ HOT static bool end_run(struct execution *execution, bool has_succeeded)
     struct thread *thread = tensorrt_enter(execution);
     if (!thread)
         return has_succeeded;
-    launch_series_end(thread);
+    series_end(thread);
     bool may_ask = !context->is_shared && !context->engine_gone.ticks;
     execution->query.knows_outputs = has_succeeded || thread->history.engine_run.has_launched;
     unsigned last_range = thread->history.engine_run.last_range;

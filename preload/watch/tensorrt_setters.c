@@ -123,8 +123,10 @@ HOT static inline bool end(struct setting *setting, bool has_succeeded)
 static bool set_shape(void *self, const char *name, const void *shape)
 {
     __auto_type real = REAL_METHOD(self, set_shape);
-    struct setting setting = {
-        .call = {"setInputShape", FAMILY_SHAPE}, .name = name, .binding = -1, .shape = shape};
+    struct setting setting = {.call = {.name = "setInputShape", .family = FAMILY_SHAPE},
+                              .name = name,
+                              .binding = -1,
+                              .shape = shape};
     begin(&setting, self);
     return end(&setting, real(self, name, shape));
 }
@@ -132,8 +134,9 @@ static bool set_shape(void *self, const char *name, const void *shape)
 static bool set_binding_shape(void *self, int binding, struct tensorrt_narrow_shape shape)
 {
     __auto_type real = REAL_METHOD(self, set_binding_shape);
-    struct setting setting = {
-        .call = {"setBindingDimensions", FAMILY_SHAPE}, .binding = binding, .shape = &shape};
+    struct setting setting = {.call = {.name = "setBindingDimensions", .family = FAMILY_SHAPE},
+                              .binding = binding,
+                              .shape = &shape};
     begin(&setting, self);
     return end(&setting, real(self, binding, shape));
 }
@@ -143,8 +146,10 @@ typedef bool address_setter(void *self, const char *name, uintptr_t address);
 HOT static bool set_any_address(address_setter *real, const char *method, void *self,
                                 const char *name, uintptr_t address)
 {
-    struct setting setting = {
-        .call = {method, FAMILY_ADDRESS}, .name = name, .binding = -1, .address = address};
+    struct setting setting = {.call = {.name = method, .family = FAMILY_ADDRESS},
+                              .name = name,
+                              .binding = -1,
+                              .address = address};
     begin(&setting, self);
     return end(&setting, real(self, name, address));
 }

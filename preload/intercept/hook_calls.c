@@ -8,6 +8,7 @@
 #include "process/hooks.h"
 #include "process/observer.h"
 #include "record/call_end.h"
+#include "store/publisher.h"
 #include "store/session.h"
 #include "watch/call_stacks.h"
 #include "watch/injections.h"
@@ -201,6 +202,16 @@ HOT __attribute__((noinline)) static void record_end(struct thread *thread,
     guard_leave();
 }
 
+/* Apart, like observe_before. */
+HOT __attribute__((noinline)) static void begin_series(struct thread *thread,
+                                                       const struct call_frame *frame)
+{
+    guard_enter(frame);
+    launch_series_begin(thread, frame);
+    call_close(thread, frame->depth);
+    guard_leave();
+}
+
 HOT void hook_leave(struct call_frame *frame)
 {
     if (UNLIKELY(frame->injected))
@@ -208,7 +219,9 @@ HOT void hook_leave(struct call_frame *frame)
     int32_t result = (int32_t)frame->result[0];
     /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
-    if (thread && frame->series_thread == thread && thread->series.record && result == 0) {
+    bool stays_in_series = thread && frame->series_thread == thread && result == 0 &&
+                           !publisher_may_show_open(thread->series.start);
+    if (stays_in_series && thread->series.record) {
         call_close(thread, frame->depth);
         return;
     }
@@ -217,7 +230,9 @@ HOT void hook_leave(struct call_frame *frame)
                  thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))
         return;
     struct function *function = thread->open_calls[frame->depth].function;
-    if (!call_close_if_routine(thread, function, frame->depth, result))
+    if (stays_in_series)
+        begin_series(thread, frame);
+    else if (!call_close_if_routine(thread, function, frame->depth, result))
         record_end(thread, function, frame, result);
 }
 

@@ -7,23 +7,20 @@ HOT void series_close(struct thread *thread)
     struct launch_series *series = &thread->series;
     struct cudatrace_call *record = series_is_last_in_ring(thread) ? &series->record->call : NULL;
     series->record = NULL;
-    if (!record)
+    if (!record || series->count == 1)
         return;
     uint64_t now = arch_ticks();
-    /* Its launch has failed, or something is being recorded inside it. That one gets a record. */
+    /* A launch has failed, or something is being recorded inside it. That one gets a record. */
     if (UNLIKELY(thread->shared->depth > 0) &&
         thread->open_calls[0].function->class == CLASS_LAUNCH) {
-        if (--series->count == 0) {
-            __atomic_store_n(&record->commit,
-                             CUDATRACE_COMMIT(CUDATRACE_RECORD_VACANT, sizeof *series->record),
-                             __ATOMIC_RELAXED);
-            return;
-        }
         thread->shared->calls[0].start = now;
+        series->count--;
     }
-    record->end = now;
+    if (series->count > 1) {
+        thread_total(thread, series->function)->ticks += now - record->end;
+        thread->history.successes += series->count - 1;
+        record->end = now;
+    }
     __atomic_store_n(&record->flags, series->count > 1 ? CUDATRACE_CALL_BEGINS_SERIES : 0,
                      __ATOMIC_RELEASE);
-    thread_total(thread, series->function)->ticks += now - series->start;
-    thread->history.successes += series->count;
 }

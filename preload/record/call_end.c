@@ -140,7 +140,6 @@ HOT void call_end(struct thread *thread, struct call *call)
     if (function->after[0] && call->arguments)
         run_observers(thread, call, has_succeeded);
     call_close(thread, call->depth);
-    if (UNLIKELY(open->start <= __atomic_load_n(&publisher_open_until, __ATOMIC_RELAXED)) &&
-        open->start && call->depth == 0)
+    if (publisher_may_show_open(open->start) && open->start && call->depth == 0)
         publisher_publish();
 }

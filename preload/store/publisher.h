@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "base/macros.h"
 #include "cudatrace_format.h"
 #include "store/file_io.h"
 
@@ -21,3 +22,8 @@ void publisher_reset(void);
 
 /* A call that began by this time may stand in the file as open, so its end must be published. */
 extern uint64_t publisher_open_until;
+
+static inline bool publisher_may_show_open(uint64_t start)
+{
+    return UNLIKELY(start <= __atomic_load_n(&publisher_open_until, __ATOMIC_RELAXED));
+}

@@ -29,37 +29,9 @@ static inline bool is_kernel_known(struct thread *thread, uintptr_t kernel)
 }
 
 /* A core dump is joined to its launch by the kernel, and a graph is known by its launches. */
-static bool may_begin(struct function *function)
+static bool may_begin(void)
 {
-    return !settings.dumps_core && !captures_are_active() &&
-           function_abridged(function, SERIES_ARGUMENTS);
-}
-
-static void begin(struct thread *thread, const struct call *call, uintptr_t stream)
-{
-    struct launch_series *series = &thread->series;
-    call_stacks_record(thread, call);
-    series->record = ring_reserve(&thread->ring, sizeof *series->record);
-    if (!series->record)
-        return;
-    *series->record = (struct series_record){
-        {.thread = thread->shared->thread,
-         .start = series->start,
-         .end = series->start,
-         .caller = call->caller,
-         .provider = call->provider,
-         .function = call->function->abridged->id,
-         .value_count = 2,
-         .flags = CUDATRACE_CALL_GOES_ON,
-         .context = thread->history.context},
-        call_kernel(call),
-        stream,
-    };
-    chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_CALL, sizeof *series->record));
-    ring_prefetch(&thread->ring);
-    series->stream = stream;
-    series->function = call->function->id;
-    series->count = 1;
+    return !settings.dumps_core && !captures_are_active();
 }
 
 HOT bool launch_series_join(struct thread *thread, const struct call *call)
@@ -68,20 +40,58 @@ HOT bool launch_series_join(struct thread *thread, const struct call *call)
     if (UNLIKELY(!may_be_in_series(call->function) || !call_is_made_by_engine(thread, call) ||
                  call->depth > 0 || !is_kernel_known(thread, call_kernel(call))))
         return false;
-    uintptr_t stream = call_stream(call);
-    bool goes_on = series->record && stream == series->stream && series_is_last_in_ring(thread);
-    if (!goes_on && !may_begin(call->function))
+    bool goes_on =
+        series->record && call_stream(call) == series->stream && series_is_last_in_ring(thread);
+    if (!goes_on && !may_begin())
         return false;
     if (!goes_on)
         series->start = call_read_start(thread, call->function);
     call_begin(thread, call->function, call->provider, call->caller, (uintptr_t)call->arguments,
                series->start);
     if (!goes_on)
-        begin(thread, call, stream);
+        call_stacks_record(thread, call);
     else if (++series->count == 2)
-        series->record->call.flags |= CUDATRACE_CALL_BEGINS_SERIES;
+        series->record->call.flags = CUDATRACE_CALL_BEGINS_SERIES | CUDATRACE_CALL_GOES_ON;
     resources_check_handles(thread, call);
     return true;
+}
+
+HOT void launch_series_begin(struct thread *thread, const struct call_frame *frame)
+{
+    struct launch_series *series = &thread->series;
+    const struct cudatrace_open_call *open = &thread->shared->calls[0];
+    const struct call call = {.function = thread->open_calls[0].function,
+                              .arguments = (const char *)frame,
+                              .caller = open->caller};
+    /* It had joined a series that ended while it was under way. */
+    if (UNLIKELY(open->start != series->start))
+        call_stacks_record(thread, &call);
+    uint64_t end = arch_ticks();
+    thread_total(thread, call.function->id)->ticks += end - open->start;
+    thread->history.successes++;
+    const struct function *abridged = function_abridged(call.function, SERIES_ARGUMENTS);
+    struct series_record *record = abridged ? ring_reserve(&thread->ring, sizeof *record) : NULL;
+    if (!record)
+        return;
+    *record = (struct series_record){
+        {.thread = thread->shared->thread,
+         .start = open->start,
+         .end = end,
+         .caller = open->caller,
+         .provider = open->provider,
+         .function = abridged->id,
+         .value_count = 2,
+         .context = thread->history.context},
+        call_kernel(&call),
+        call_stream(&call),
+    };
+    chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_CALL, sizeof *record));
+    ring_prefetch(&thread->ring);
+    series->record = record;
+    series->stream = record->stream;
+    series->start = open->start;
+    series->count = 1;
+    series->function = call.function->id;
 }
 
 HOT void launch_series_follow_run(struct thread *thread)

@@ -6,9 +6,11 @@
 
 #include "process/call.h"
 
-/* Before a hooked call inside a run. If the call can be part of a series, this opens the call, and
- * the series if need be. A success then needs only call_close, as long as the series is open. */
+/* Before a hooked call inside a run. If the call can be part of a series, this opens the call. */
 bool launch_series_join(struct thread *thread, const struct call *call);
+
+/* Such a call has succeeded while no series is open, so it is the first of one. */
+void launch_series_begin(struct thread *thread, const struct call_frame *frame);
 
 /* The thread's engine_run has changed. */
 void launch_series_follow_run(struct thread *thread);

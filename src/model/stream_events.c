@@ -181,21 +181,16 @@ static void add_call(struct reader *reader, const struct call *call)
         claim(reader, call);
 }
 
-/* NULL if the thread's latest call was no work. */
-static struct stream_event *latest_work(const struct reader *reader, uint32_t thread)
-{
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(reader->latest, GUINT_TO_POINTER(thread)));
-    return index ? &g_array_index(reader->events, struct stream_event, index - 1) : NULL;
-}
-
 static void add_mark(struct reader *reader, struct cursor cursor)
 {
     struct cudatrace_mark mark;
     if (!CURSOR_READ(&cursor, &mark))
         return;
-    struct stream_event *event = latest_work(reader, mark.thread);
-    if (!event)
+    guint index =
+        GPOINTER_TO_UINT(g_hash_table_lookup(reader->latest, GUINT_TO_POINTER(mark.thread)));
+    if (!index)
         return;
+    struct stream_event *event = &g_array_index(reader->events, struct stream_event, index - 1);
     const char *ranges = cursor_string(&cursor);
     event->counter = mark.counter;
     event->value = mark.value;
@@ -219,19 +214,12 @@ static void add_record(const struct record *record, void *data)
         add_call(reader, &call);
 }
 
-/* A series is recorded as it begins, and its launches have its start. */
-static bool is_in_series(const struct reader *reader, const struct unfinished_call *call)
-{
-    const struct stream_event *latest = latest_work(reader, call->thread);
-    return latest && latest->work.start == call->start;
-}
-
 /* The thread that noticed may end the process before the guilty launch returns. */
 static void add_unreturned_launches(struct reader *reader)
 {
     FOR_EACH(const struct unfinished_call *, call, reader->process->unfinished) {
         if (call->function->class != CLASS_LAUNCH || call->depth > 0 ||
-            call->start > reader->noticed || is_in_series(reader, call))
+            call->start > reader->noticed)
             continue;
         struct stream_event event = {
             .kind = EVENT_WORK,

@@ -297,6 +297,22 @@ Test(engines, a_series_of_one_launch_keeps_its_kernel)
     EXPECT_COUNT(dump(""), "cuLaunchKernel(f=pool, stream", == 2);
 }
 
+Test(engines, another_threads_wait_clears_a_series_of_one_launch)
+{
+    const char *finding =
+        expect_case("ONE_LAYER=1", "is_overtaken_by_fault", "error[device-fault]");
+    EXPECT_CONTAINS(finding, "launch: fault,");
+    EXPECT_COUNT(dump(""), "cuLaunchKernel(f=pool, stream", == 1);
+}
+
+Test(engines, a_launch_with_a_call_inside_it_keeps_the_runs_line)
+{
+    const char *finding = expect_case("", "has_call_in_launch", "error[device-fault]");
+    EXPECT_CONTAINS(finding, "softmax");
+    EXPECT_CONTAINS(finding, "enqueue at engines.c:");
+    EXPECT_LACKS(finding, "tensorrt.c");
+}
+
 Test(engines, a_series_whose_first_launch_fails_leaves_only_the_failure)
 {
     expect_case("SIDE_STREAM=1", "serves EMPTY_BLOCK=1", "error[launch-config]");

@@ -350,13 +350,40 @@ static void *fault_after_wait(void *unused)
     return watch(unused);
 }
 
+static void fault_on_other_thread(void)
+{
+    on_other_thread(fault_after_wait);
+}
+
+/* During the second run, another thread waits and then launches a kernel that faults. */
+static int is_overtaken_by_fault(void)
+{
+    run_with(0, 0);
+    stateful_call_after_layers(fault_on_other_thread);
+    return run();
+}
+
+static void allocate_a_little(void)
+{
+    allocate(1);
+}
+
+/* In the second run, a call is recorded inside the last layer's launch, which faults. */
+static int has_call_in_launch(void)
+{
+    run_with(0, 0);
+    setenv("FAULTING", "softmax", true);
+    stateful_call_before_return(allocate_a_little);
+    return run();
+}
+
 /* The thread that ran the engine makes no call afterwards. */
 static int idles_after_series(void)
 {
     run_with(0, 0);
     stateful_call_after_layers(fail_after_second_layer);
     enqueue();
-    on_other_thread(fault_after_wait);
+    fault_on_other_thread();
     return 1;
 }
 
@@ -493,6 +520,8 @@ int main(int count, char **arguments)
         SCENARIO(plugin_faults),
         SCENARIO(serves),
         SCENARIO(is_watched),
+        SCENARIO(is_overtaken_by_fault),
+        SCENARIO(has_call_in_launch),
         SCENARIO(idles_after_series),
         SCENARIO(engine_destroyed),
         SCENARIO(tries_names),

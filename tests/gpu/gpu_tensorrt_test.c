@@ -208,6 +208,12 @@ Test(gpu_tensorrt, story)
     check_story("story");
 }
 
+Test(recorded_tensorrt, repeated_launches_are_a_series)
+{
+    EXPECT_COUNT(dump(RECORDED "freed_while_serving-cxx"), "(and more of TensorRT's launches)",
+                 == 2);
+}
+
 Test(recorded_tensorrt, story)
 {
     check_story(RECORDED "story");

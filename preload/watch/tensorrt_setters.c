@@ -10,8 +10,6 @@
 #include "watch/tensorrt_calls.h"
 #include "watch/tensorrt_records.h"
 
-#define MAX_NAME_BYTES 256
-
 /* A call of a setter that is under way. */
 struct setting {
     struct method_call call;
@@ -54,9 +52,9 @@ static struct tensorrt_shape read_shape(const struct setting *setting)
 /* TensorRT has read the name by now, unless it is NULL. */
 static inline uint64_t hash_subject(const struct setting *setting)
 {
-    return setting->name
-               ? hash_bytes(HASH_START, setting->name, strnlen(setting->name, MAX_NAME_BYTES))
-               : (uint32_t)setting->binding;
+    return setting->name ? hash_bytes(HASH_START, setting->name,
+                                      strnlen(setting->name, MAX_TENSOR_NAME_BYTES))
+                         : (uint32_t)setting->binding;
 }
 
 static inline void note_change(const struct setting *setting)
@@ -77,7 +75,7 @@ static void record_refusal(struct thread *thread, const struct setting *setting)
     struct record_builder record;
     tensorrt_call_begin_failure(&record, thread, &setting->call, context);
     if (setting->name)
-        fields_add_at_most(&record, FIELD_name, MAX_NAME_BYTES, "%s", setting->name);
+        fields_add_at_most(&record, FIELD_name, MAX_TENSOR_NAME_BYTES, "%s", setting->name);
     else if ((uint32_t)setting->binding < context->binding_count)
         fields_add(&record, FIELD_number, "%" PRIu32,
                    (uint32_t)setting->binding % context->tensor_count);

@@ -12,7 +12,6 @@
 #include "watch/tensorrt_log.h"
 
 #define MAX_PLAIN_TENSORS 32 /* of those with nothing odd, in one call's records */
-#define MAX_NAME_BYTES 256
 
 #define ASK(context, object, method, ...) \
     TENSORRT_METHOD((context)->object, method, (context)->version, __VA_ARGS__)
@@ -269,7 +268,7 @@ static void record_tensor(const struct execution_context *context, const struct 
     struct record_builder *record = writer_begin(CUDATRACE_RECORD_TENSOR);
     fields_add(record, FIELD_start, "%" PRIu64, start);
     fields_add(record, FIELD_number, "%" PRIu32, index);
-    fields_add_at_most(record, FIELD_name, MAX_NAME_BYTES, "%s", tensor->name);
+    fields_add_at_most(record, FIELD_name, MAX_TENSOR_NAME_BYTES, "%s", tensor->name);
     fields_add(record, FIELD_mode, "%s", tensor->is_input ? "input" : "output");
     fields_add(record, FIELD_data_type, "%d", tensor->type);
     tensorrt_shape_add_field(record, FIELD_shape, &tensor->shape);

@@ -5,6 +5,8 @@
 
 #include "watch/tensorrt_objects.h"
 
+#define MAX_TENSOR_NAME_BYTES 256
+
 /* What may be wrong with a tensor's memory, as bits. The rules decide whether it is. */
 enum oddity {
     ODD_TOO_SMALL = 1,

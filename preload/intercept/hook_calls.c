@@ -1,11 +1,9 @@
-/* The two halves of a hooked call, which the trampoline calls. */
-#include <unwind.h>
+#include "intercept/hook_calls.h"
 
 #include "common/function_table.h"
 #include "intercept/cupti.h"
 #include "intercept/gpu_users.h"
 #include "process/call.h"
-#include "process/hooks.h"
 #include "process/observer.h"
 #include "record/call_end.h"
 #include "store/publisher.h"
@@ -18,14 +16,13 @@
 
 #define TAIL_JUMP (-1)
 
-struct hook_target {
-    void *real;
-    intptr_t stack_words;
-};
-
-struct hook_target hook_enter(struct call_frame *frame, size_t stub);
-void hook_leave(struct call_frame *frame);
-_Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions);
+/* Whether light_calls.c can take its calls. */
+static bool is_light(const struct function *function)
+{
+    return function->class < FIRST_RECORDED_CLASS && function->has_few_integers &&
+           function->returns_status && !function->before[0] && !function->may_be_injected &&
+           function->library != CUDA_LIBRARY_CUPTI;
+}
 
 __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
 {
@@ -38,6 +35,8 @@ __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
                 function_table_find(hook->library, hook->name, hook->name_length, hook->major);
             __atomic_store_n(&hook->function,
                              functions_get(hook->library, row, hook->name, hook->name_length),
+                             __ATOMIC_RELEASE);
+            __atomic_store_n(&hook->is_light, hook->function && is_light(hook->function),
                              __ATOMIC_RELEASE);
         }
     }
@@ -178,11 +177,11 @@ enter_during_run(struct call_frame *frame, struct hook *hook, struct thread *thr
     return (struct hook_target){hook->real, call.function->stack_words};
 }
 
-HOT struct hook_target hook_enter(struct call_frame *frame, size_t stub)
+HOT struct hook_target hook_enter(struct call_frame *frame, struct hook *hook)
 {
     struct thread *thread = thread_if_known();
-    return thread && thread->series.is_in_run ? enter_during_run(frame, &hooks[stub], thread)
-                                              : enter(frame, &hooks[stub]);
+    return thread && thread->series.is_in_run ? enter_during_run(frame, hook, thread)
+                                              : enter(frame, hook);
 }
 
 /* Apart, like observe_before. */
@@ -217,7 +216,6 @@ HOT void hook_leave(struct call_frame *frame)
     if (UNLIKELY(frame->injected))
         frame->result[0] = (uint32_t)frame->injected;
     int32_t result = (int32_t)frame->result[0];
-    /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
     bool stays_in_series = thread && frame->series_thread == thread && result == 0 &&
                            !publisher_may_show_open(thread->series.start);
@@ -225,9 +223,7 @@ HOT void hook_leave(struct call_frame *frame)
         call_close(thread, frame->depth);
         return;
     }
-    if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
-                 frame->depth >= thread->shared->depth ||
-                 thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))
+    if (UNLIKELY(!call_is_still_open(thread, frame)))
         return;
     struct function *function = thread->open_calls[frame->depth].function;
     if (stays_in_series)
@@ -236,7 +232,6 @@ HOT void hook_leave(struct call_frame *frame)
         record_end(thread, function, frame, result);
 }
 
-/* The trampoline's personality routine: an exception or a cancellation is passing through. */
 _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions)
 {
     (void)version;

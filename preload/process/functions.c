@@ -153,6 +153,8 @@ static void place_arguments(struct function *function)
         }
     }
     function->stack_words = (uint8_t)layout.stack_words;
+    function->has_few_integers =
+        layout.integers <= MAX_LIGHT_ARGUMENTS && !layout.vectors && !layout.stack_words;
 }
 
 /* The trace lists one name and type for each recorded value, so a reader needs no table. */

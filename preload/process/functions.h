@@ -12,6 +12,7 @@
 #define MAX_SOURCES 24
 #define MAX_VALUES 40
 #define MAX_HANDLE_SOURCES 2
+#define MAX_LIGHT_ARGUMENTS 6
 #define MAX_OBSERVERS_BEFORE 2
 #define MAX_OBSERVERS_AFTER 4
 
@@ -40,6 +41,7 @@ struct source {
 struct observer;
 struct site;
 
+/* What every call reads is in the first cache line. */
 struct function {
     uint16_t id;
     uint8_t class;
@@ -57,11 +59,12 @@ struct function {
     bool may_be_injected;
     bool has_stacks;
     bool has_parameters;
+    bool has_few_integers;         /* its arguments are up to MAX_LIGHT_ARGUMENTS integers */
+    struct site *awaiting_success; /* its failures since it last succeeded */
     const struct observer *before[MAX_OBSERVERS_BEFORE];
     const struct observer *after[MAX_OBSERVERS_AFTER];
     uint32_t matrix_sources;       /* as bits: the matrices and vectors of a cuBLAS function */
     struct ration walks;           /* of the stack, for its origins */
-    struct site *awaiting_success; /* its failures since it last succeeded */
     struct function *abridged;     /* see function_abridged */
     const char *row;               /* NULL if the tables lack it */
     const char *name;

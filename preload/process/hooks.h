@@ -21,7 +21,11 @@ struct hook {
     uint8_t library;
     uint8_t major;
     bool is_exported;
+    bool is_light; /* see intercept/light_calls.c; set after `function` */
 };
+
+_Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs know it");
+_Static_assert(offsetof(struct hook, is_light) == HOOK_IS_LIGHT, "the trampoline reads it");
 
 extern struct hook hooks[HOOK_CAPACITY];
 

@@ -58,8 +58,24 @@ trampoline:
         sub     sp, sp, #FRAME_SIZE
         move_arguments stp, str
 
+        adrp    x1, hooks
+        add     x1, x1, :lo12:hooks
+        mov     w9, #HOOK_SIZE
+        umaddl  x1, w17, w9, x1
+        add     x9, x1, #HOOK_IS_LIGHT
+        ldarb   w9, [x9]
+        cbz     w9, .Lwhole
+
         mov     x0, sp
-        mov     w1, w17
+        bl      hook_call_light /* x0: the result; x1: 0, or the hook if it has declined */
+        cbnz    x1, .Lwhole
+        .cfi_remember_state
+        leave_frame
+        ret
+
+.Lwhole:
+        .cfi_restore_state
+        mov     x0, sp
         bl      hook_enter /* x0: the real function; x1: words of stack arguments, or -1 */
         mov     x16, x0
         tbnz    x1, #63, .Ltail_jump

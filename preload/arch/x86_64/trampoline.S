@@ -5,7 +5,7 @@
 
         .text
 
-/* Stub i passes i in r11, which no calling convention uses. */
+/* Stub i passes hook i in r11, which no calling convention uses. */
         .globl  hook_stubs
         .hidden hook_stubs
         .type   hook_stubs, @function
@@ -15,7 +15,7 @@ hook_stubs:
         .set    index, 0
         .rept   HOOK_CAPACITY
         _CET_ENDBR
-        mov     $index, %r11d
+        lea     hooks + HOOK_SIZE * index(%rip), %r11
         .byte   0xe9 /* always the long jump, so that every stub has the same size */
         .long   trampoline - . - 4
         .balign STUB_SIZE, 0xcc
@@ -39,7 +39,7 @@ hook_stubs:
 
         .section .text.hot, "ax", @progbits
         .type   trampoline, @function
-        .balign 16
+        .balign 64
 trampoline:
         .cfi_startproc
         .cfi_personality 0x1b, hook_unwound
@@ -55,13 +55,30 @@ trampoline:
         mov     %rcx, FRAME_INTEGERS + 24(%rsp)
         mov     %r8, FRAME_INTEGERS + 32(%rsp)
         mov     %r9, FRAME_INTEGERS + 40(%rsp)
+        cmpb    $0, HOOK_IS_LIGHT(%r11)
+        je      .Lwhole
+
+        mov     %rsp, %rdi
+        mov     %r11, %rsi
+        call    hook_call_light /* rax: the result; rdx: 0, or the hook if it has declined */
+        test    %rdx, %rdx
+        jnz     .Ldeclined
+        .cfi_remember_state
+        leave
+        .cfi_def_cfa %rsp, 8
+        ret
+
+.Ldeclined:
+        .cfi_restore_state
+        mov     %rdx, %r11
+.Lwhole:
         mov     %rax, FRAME_RESULT(%rsp) /* a variadic call's count of vector arguments */
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7
         movq    %xmm\n, FRAME_VECTORS + 8 * \n(%rsp)
         .endr
 
         mov     %rsp, %rdi
-        mov     %r11d, %esi
+        mov     %r11, %rsi
         call    hook_enter /* rax: the real function; rdx: words of stack arguments, or -1 */
         mov     %rax, %r11
         test    %rdx, %rdx

@@ -148,7 +148,7 @@ foreach(suite browser layers manual packages)
 endforeach()
 set_tests_properties(packages endurance PROPERTIES COST 60) # the longest start first
 if(CUDATRACE_GLIBC)
-  add_test(NAME old_glibc COMMAND suites_runner --filter "@(loader|hooks|writer)/*")
+  add_test(NAME old_glibc COMMAND suites_runner --filter "@(loader|hooks|getters|writer)/*")
   set_tests_properties(old_glibc PROPERTIES TIMEOUT 600 FAIL_REGULAR_EXPRESSION "Tested: 0 "
     ENVIRONMENT FIRST_ON_PATH=${here}/programs/old_glibc)
 endif()

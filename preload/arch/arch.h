@@ -6,13 +6,20 @@
 #include <stdint.h>
 #include <unwind.h>
 
+#include "arch/offsets.h"
 /* From this processor's folder: its frame's sizes, arch_ticks and arch_is_address_relocation. */
 #include "processor.h"
 
 /* What the trampoline saves of a call. */
 struct call_frame {
     uint64_t integers[INTEGER_REGISTERS];
-    uint64_t vectors[VECTOR_REGISTERS]; /* CUDA passes nothing wider than a double in them */
+    union {
+        uint64_t vectors[VECTOR_REGISTERS]; /* CUDA passes nothing wider than a double in them */
+        struct {                            /* see process/bare_calls.h */
+            const struct hook *bare_hook;   /* NULL once the call has returned */
+            const struct call_frame *outer_bare_call;
+        };
+    };
     uint64_t result[3];                 /* two integer registers and a vector one */
     uint32_t depth;
     uint32_t generation;
@@ -25,6 +32,8 @@ struct call_frame {
 };
 
 _Static_assert(offsetof(struct call_frame, vectors) == FRAME_VECTORS, "frame layout");
+_Static_assert(offsetof(struct call_frame, bare_hook) == FRAME_BARE_HOOK, "frame layout");
+_Static_assert(offsetof(struct call_frame, outer_bare_call) == FRAME_OUTER_BARE_CALL, "frame layout");
 _Static_assert(offsetof(struct call_frame, result) == FRAME_RESULT, "frame layout");
 _Static_assert(offsetof(struct call_frame, frame_pointer) == FRAME_SIZE, "frame layout");
 

@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "common/array.h"
 #include "intercept/start_observers.h"
+#include "process/bare_calls.h"
 #include "watch/call_stacks.h"
 #include "watch/capture_observers.h"
 #include "watch/communicators.h"
@@ -68,4 +69,5 @@ void observers_prepare(struct function *function)
         attach_matching(function, graph_observers);
     if (settings.pinpoints && function->is_stream_work && class_is_gpu_work(function->class))
         attach(function, &mark_observer);
+    function->is_bare = bare_calls_suit(function);
 }

@@ -10,6 +10,7 @@
 #include "common/abi.h"
 #include "common/function_table.h"
 #include "intercept/cupti_search.h"
+#include "process/bare_calls.h"
 #include "process/call.h"
 #include "process/hooks.h"
 #include "process/objects.h"
@@ -79,8 +80,11 @@ static struct function *function_for(uint32_t id)
 static uint32_t begin(uint32_t id)
 {
     struct thread *thread = thread_current();
-    if (!thread)
+    /* The call has come through a hook, which will see how it ends. */
+    const struct function *bare = thread_link.bare_call ? function_for(id) : NULL;
+    if (!thread || (bare && bare->is_bare))
         return NO_DEPTH;
+    bare_calls_open(thread, STACK_POSITION);
     call_drop_abandoned(thread, (uintptr_t)__builtin_frame_address(0), true);
     uint32_t depth = thread->shared->depth;
     bool is_hooked =

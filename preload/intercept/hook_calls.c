@@ -1,9 +1,12 @@
-#include "intercept/hook_calls.h"
+/* The two halves of a hooked call, which the trampoline calls. */
+#include <unwind.h>
 
 #include "common/function_table.h"
 #include "intercept/cupti.h"
 #include "intercept/gpu_users.h"
+#include "process/bare_calls.h"
 #include "process/call.h"
+#include "process/hooks.h"
 #include "process/observer.h"
 #include "record/call_end.h"
 #include "store/publisher.h"
@@ -16,13 +19,15 @@
 
 #define TAIL_JUMP (-1)
 
-/* Whether light_calls.c can take its calls. */
-static bool is_light(const struct function *function)
-{
-    return function->class < FIRST_RECORDED_CLASS && function->has_few_integers &&
-           function->returns_status && !function->before[0] && !function->may_be_injected &&
-           function->library != CUDA_LIBRARY_CUPTI;
-}
+struct hook_target {
+    void *real;
+    intptr_t stack_words;
+};
+
+struct hook_target hook_enter(struct call_frame *frame, struct hook *hook);
+void hook_leave(struct call_frame *frame);
+void hook_leave_bare(struct call_frame *frame);
+_Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions);
 
 __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
 {
@@ -36,7 +41,7 @@ __attribute__((noinline)) static struct thread *prepare(struct hook *hook)
             __atomic_store_n(&hook->function,
                              functions_get(hook->library, row, hook->name, hook->name_length),
                              __ATOMIC_RELEASE);
-            __atomic_store_n(&hook->is_light, hook->function && is_light(hook->function),
+            __atomic_store_n(&hook->is_bare, hook->function && hook->function->is_bare,
                              __ATOMIC_RELEASE);
         }
     }
@@ -134,6 +139,7 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
     if (UNLIKELY(!thread || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
         thread = prepare(hook);
     if (LIKELY(thread)) {
+        bare_calls_open(thread, frame + 1);
         uint32_t depth = thread->shared->depth;
         if (depth > 0 && thread->open_calls[depth - 1].stack_position <= (uintptr_t)frame)
             call_drop_abandoned(thread, (uintptr_t)frame, is_cupti_stale(hook));
@@ -162,7 +168,7 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
 HOT __attribute__((noinline)) static struct hook_target
 enter_during_run(struct call_frame *frame, struct hook *hook, struct thread *thread)
 {
-    if (UNLIKELY(guard_is_busy() || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
+    if (UNLIKELY(guard_is_busy() || thread_link.bare_call || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
         return enter(frame, hook);
     guard_enter(frame);
     frame->generation = thread_link.generation;
@@ -216,6 +222,7 @@ HOT void hook_leave(struct call_frame *frame)
     if (UNLIKELY(frame->injected))
         frame->result[0] = (uint32_t)frame->injected;
     int32_t result = (int32_t)frame->result[0];
+    /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
     bool stays_in_series = thread && frame->series_thread == thread && result == 0 &&
                            !publisher_may_show_open(thread->series.start);
@@ -223,7 +230,9 @@ HOT void hook_leave(struct call_frame *frame)
         call_close(thread, frame->depth);
         return;
     }
-    if (UNLIKELY(!call_is_still_open(thread, frame)))
+    if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
+                 frame->depth >= thread->shared->depth ||
+                 thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))
         return;
     struct function *function = thread->open_calls[frame->depth].function;
     if (stays_in_series)
@@ -232,6 +241,32 @@ HOT void hook_leave(struct call_frame *frame)
         record_end(thread, function, frame, result);
 }
 
+/* For a bare call that has failed, has succeeded after a failure, or has been opened. */
+void hook_leave_bare(struct call_frame *frame)
+{
+    struct thread *thread = NULL;
+    if (!guard_is_busy() || resumes_after_jump(frame)) {
+        guard_enter(frame);
+        if ((thread = thread_current()))
+            bare_calls_open(thread, frame);
+        guard_leave();
+    }
+    if (thread_link.bare_call == frame)
+        thread_link.bare_call = frame->outer_bare_call;
+    frame->bare_hook = NULL;
+    if (!thread)
+        return;
+    frame->depth = 0;
+    while (frame->depth < thread->shared->depth &&
+           thread->open_calls[frame->depth].stack_position != (uintptr_t)frame)
+        frame->depth++;
+    frame->generation = thread_link.generation;
+    frame->injected = 0;
+    frame->series_thread = NULL;
+    hook_leave(frame);
+}
+
+/* The trampoline's personality routine: an exception or a cancellation is passing through. */
 _Unwind_Reason_Code hook_unwound(int version, _Unwind_Action actions)
 {
     (void)version;

@@ -94,51 +94,31 @@ static inline uint64_t call_read_start(struct thread *thread, const struct funct
     return arch_ticks();
 }
 
-static inline void call_count(struct thread *thread, const struct function *function)
-{
-    thread_total(thread, function->id)->calls++;
-    __atomic_store_n(&thread->call_count, thread->call_count + 1, __ATOMIC_RELAXED);
-}
-
-static inline void call_open(struct thread *thread, struct function *function, uint32_t depth,
-                             uint32_t provider, uintptr_t caller, uintptr_t position,
-                             uint64_t start)
-{
-    thread->open_calls[depth].stack_position = position;
-    thread->open_calls[depth].function = function;
-    thread->shared->calls[depth] = (struct cudatrace_open_call){
-        .start = start,
-        .caller = caller,
-        .provider = provider,
-        .function = function->id,
-    };
-    __atomic_store_n(&thread->shared->depth, depth + 1, __ATOMIC_RELEASE);
-}
-
 /* Counts the call and opens it. Returns its depth, or NO_DEPTH if it is only counted. */
 static inline uint32_t call_begin(struct thread *thread, struct function *function,
                                   uint32_t provider, uintptr_t caller, uintptr_t position,
                                   uint64_t start)
 {
-    call_count(thread, function);
-    uint32_t depth = thread->shared->depth;
+    thread_total(thread, function->id)->calls++;
+    __atomic_store_n(&thread->call_count, thread->call_count + 1, __ATOMIC_RELAXED);
+    struct cudatrace_thread *shared = thread->shared;
+    uint32_t depth = shared->depth;
     if (UNLIKELY(function->class >= FIRST_UNWATCHED_CLASS))
         return NO_DEPTH;
     if (UNLIKELY(depth >= CUDATRACE_MAX_DEPTH)) {
         writer_note_full("nested calls", true);
         return NO_DEPTH;
     }
-    call_open(thread, function, depth, provider, caller, position, start);
+    thread->open_calls[depth].stack_position = position;
+    thread->open_calls[depth].function = function;
+    shared->calls[depth] = (struct cudatrace_open_call){
+        .start = start,
+        .caller = caller,
+        .provider = provider,
+        .function = function->id,
+    };
+    __atomic_store_n(&shared->depth, depth + 1, __ATOMIC_RELEASE);
     return depth;
-}
-
-/* A hooked call may have forked, or a coroutine may have carried it to another thread. `thread` is
- * the one that it has returned in, or NULL. */
-static inline bool call_is_still_open(const struct thread *thread, const struct call_frame *frame)
-{
-    return thread && frame->generation == thread_link.generation &&
-           frame->depth < thread->shared->depth &&
-           thread->open_calls[frame->depth].stack_position == (uintptr_t)frame;
 }
 
 static inline void call_close(struct thread *thread, uint32_t depth)

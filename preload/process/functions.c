@@ -153,8 +153,6 @@ static void place_arguments(struct function *function)
         }
     }
     function->stack_words = (uint8_t)layout.stack_words;
-    function->has_few_integers =
-        layout.integers <= MAX_LIGHT_ARGUMENTS && !layout.vectors && !layout.stack_words;
 }
 
 /* The trace lists one name and type for each recorded value, so a reader needs no table. */
@@ -166,6 +164,8 @@ static void record_function(const struct function *function)
     fields_add(record, FIELD_library, "%s", cuda_library_label(function->library));
     fields_add(record, FIELD_class, "%s", function_class_name(function->class));
     fields_add(record, FIELD_result, "%s", function->returns_status ? "status" : "other");
+    if (function->is_bare)
+        fields_add(record, FIELD_uncounted, "1");
     fields_add(record, FIELD_values, "%s", "");
     for (const char *word = first_argument(function); word; word = next_word(word)) {
         struct argument argument = parse_argument(word);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
+#include "arch/offsets.h"
 #include "base/ration.h"
 #include "common/function_class.h"
 #include "common/library_names.h"
@@ -12,7 +14,6 @@
 #define MAX_SOURCES 24
 #define MAX_VALUES 40
 #define MAX_HANDLE_SOURCES 2
-#define MAX_LIGHT_ARGUMENTS 6
 #define MAX_OBSERVERS_BEFORE 2
 #define MAX_OBSERVERS_AFTER 4
 
@@ -59,7 +60,7 @@ struct function {
     bool may_be_injected;
     bool has_stacks;
     bool has_parameters;
-    bool has_few_integers;         /* its arguments are up to MAX_LIGHT_ARGUMENTS integers */
+    bool is_bare;                  /* see bare_calls.h */
     struct site *awaiting_success; /* its failures since it last succeeded */
     const struct observer *before[MAX_OBSERVERS_BEFORE];
     const struct observer *after[MAX_OBSERVERS_AFTER];
@@ -70,6 +71,9 @@ struct function {
     const char *name;
     struct source sources[MAX_SOURCES];
 };
+
+_Static_assert(offsetof(struct function, awaiting_success) == FUNCTION_AWAITING_SUCCESS,
+"function layout");
 
 static inline bool function_is_timed(const struct function *function)
 {

@@ -21,11 +21,13 @@ struct hook {
     uint8_t library;
     uint8_t major;
     bool is_exported;
-    bool is_light; /* see intercept/light_calls.c; set after `function` */
+    bool is_bare; /* see bare_calls.h; set after `function` */
 };
 
-_Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs know it");
-_Static_assert(offsetof(struct hook, is_light) == HOOK_IS_LIGHT, "the trampoline reads it");
+_Static_assert(sizeof(struct hook) == HOOK_SIZE, "hook layout");
+_Static_assert(offsetof(struct hook, real) == HOOK_REAL, "hook layout");
+_Static_assert(offsetof(struct hook, function) == HOOK_FUNCTION, "hook layout");
+_Static_assert(offsetof(struct hook, is_bare) == HOOK_IS_BARE, "hook layout");
 
 extern struct hook hooks[HOOK_CAPACITY];
 

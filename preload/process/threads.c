@@ -93,7 +93,7 @@ struct thread *thread_attach(void)
     if (!thread)
         return NULL;
     thread->shared->thread = guard_thread_id();
-    thread_link = (struct thread_link){thread, guard_generation()};
+    thread_link = (struct thread_link){thread, guard_generation(), thread_link.bare_call};
     watch_for_exit();
     return thread;
 }

@@ -121,7 +121,12 @@ struct thread {
 struct thread_link {
     struct thread *thread;
     uint32_t generation;
+    const struct call_frame *bare_call; /* the innermost that has not been opened, or NULL */
 };
+
+_Static_assert(offsetof(struct thread, call_count) == THREAD_CALL_COUNT, "thread layout");
+_Static_assert(offsetof(struct thread_link, thread) == LINK_THREAD, "link layout");
+_Static_assert(offsetof(struct thread_link, bare_call) == LINK_BARE_CALL, "link layout");
 
 extern __thread struct thread_link thread_link;
 

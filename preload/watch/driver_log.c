@@ -2,7 +2,7 @@
 
 #include "base/stack.h"
 #include "common/abi.h"
-#include "process/call.h"
+#include "process/bare_calls.h"
 #include "process/triage.h"
 #include "store/session.h"
 
@@ -25,6 +25,8 @@ static void on_message(void *data, int level, char *message, size_t length)
     guard_enter(STACK_POSITION);
     /* Outside any call that we see, this is the only sign of who went wrong. */
     struct thread *thread = thread_if_known();
+    if (thread)
+        bare_calls_open(thread, STACK_POSITION);
     uint32_t depth = thread ? thread->shared->depth : 0;
     struct stack stack = {0};
     if (depth == 0 && level == LOG_LEVEL_ERROR && has_room())

@@ -24,9 +24,9 @@
     X(resident_blocks) X(result) X(role) X(rule) X(rules) X(running) X(same_as) X(scope) \
     X(searched) X(seconds) X(severity) X(shape) X(sibling) X(size) X(skipped) X(soname) X(source) \
     X(stack) X(stack_limit) X(start) X(started) X(status) X(stream) X(strides) X(subject) \
-    X(symbol) X(target) X(text) X(thread_index) X(title) X(total) X(type) X(unexamined) \
-    X(unpreloadable) X(used_python) X(uuid) X(values) X(version) X(waiting_python) X(warp) \
-    X(was_loaded) X(watched) X(with) X(wrapper) X(writer)
+    X(symbol) X(target) X(text) X(thread_index) X(title) X(total) X(type) X(uncounted) \
+    X(unexamined) X(unpreloadable) X(used_python) X(uuid) X(values) X(version) X(waiting_python) \
+    X(warp) X(was_loaded) X(watched) X(with) X(wrapper) X(writer)
 
 /* Each of these is three fields: an origin, a time and a thread. */
 #define MOMENT_FIELDS(X) \

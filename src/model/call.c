@@ -10,6 +10,7 @@ struct function *function_create(const struct field_list *fields)
     function->library = cuda_library_from_label(field_text(fields, FIELD_library, ""));
     function->class = function_class_from_name(class, strlen(class));
     function->returns_status = g_str_equal(field_text(fields, FIELD_result, ""), "status");
+    function->is_partly_counted = field_number(fields, FIELD_uncounted, 0);
 
     g_autofree char *values = g_strstrip(g_strdup(field_text(fields, FIELD_values, "")));
     function->value_names = g_strsplit(values, " ", -1);

@@ -10,6 +10,7 @@ struct function {
     enum cuda_library library;
     enum function_class class;
     bool returns_status;
+    bool is_partly_counted; /* its total leaves out most successes */
     guint value_count;
     char **value_names;
     const char **value_types; /* '>' starts the type of an output */

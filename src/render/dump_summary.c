@@ -10,6 +10,7 @@ struct row {
     uint64_t failures;
     double seconds;
     bool is_timed;
+    bool is_partly_counted;
 };
 
 static int compare_rows(const void *left, const void *right)
@@ -40,6 +41,7 @@ static void add_process(const struct process *process, GHashTable *by_name, GPtr
         row->failures += function->total.failures;
         row->seconds += process_seconds(process, 0, function->total.ticks);
         row->is_timed |= function->total.ticks > 0;
+        row->is_partly_counted |= function->is_partly_counted;
     }
 }
 
@@ -62,7 +64,7 @@ void dump_summary(const struct run *run, const struct dump_filter *filter, FILE 
             fprintf(output, "%11.6f %11.1f", row->seconds, row->seconds * 1e6 / (double)row->calls);
         else
             fprintf(output, "%11s %11s", "-", "-");
-        fprintf(output, " %11" PRIu64 " %9" PRIu64 "  %s\n", row->calls, row->failures, row->name);
+        fprintf(output, " %11" PRIu64 "%c %8" PRIu64 "  %s\n", row->calls, row->is_partly_counted ? '+' : ' ', row->failures, row->name);
         calls += row->calls;
         failures += row->failures;
     }

@@ -167,7 +167,7 @@ Test(command, dump_nests_and_filters)
     EXPECT_CONTAINS(dump("-Z"), "  --- driver: Total threads per block 2048 exceeds");
     EXPECT_CONTAINS(dump("-T -e cuInit"), "= CUDA_SUCCESS <0.");
     EXPECT_EQUAL(shell("cudatrace dump -c -Z | awk '{ print $(NF-2), $(NF-1), $NF }'").out,
-                 "calls errors function\n2 1 cudaLaunchKernel\n1 1 cudaGetLastError\n3 2 total\n");
+                 "calls errors function\n2 1 cudaLaunchKernel\n1+ 1 cudaGetLastError\n3 2 total\n");
     cr_expect(shell("cudatrace dump -e signal=all").status == 2);
 }
 

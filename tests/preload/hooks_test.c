@@ -44,7 +44,6 @@ Test(hooks, functions_from_get_proc_address)
 Test(hooks, quiet_calls_are_counted_and_repeats_are_bounded)
 {
     unchanged("calling quiet_calls");
-    cr_expect(call_count("cudaGetDevice") == 1000);
     cr_expect(call_count("cuStreamQuery") == 1000);
     /* Only the first getter, which started the driver, and the first poll that found it ready. */
     EXPECT_EQUAL(dump("-e cudaGetDevice,cuCtxGetDevice,cuStreamQuery"),

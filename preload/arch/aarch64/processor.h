@@ -2,8 +2,6 @@
 #pragma once
 
 #define HOOK_CAPACITY 16384
-#define HOOK_SIZE 40
-#define HOOK_IS_LIGHT 39
 #define STUB_SIZE 8
 
 #define FRAME_INTEGERS 0

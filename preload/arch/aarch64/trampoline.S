@@ -1,5 +1,6 @@
-/* The stubs that stand in for CUDA functions, and the one trampoline that they share. They have no
- * landing pads, so this file must not be marked for branch target identification. */
+/* The stubs that stand in for CUDA functions, and the two trampolines that they share. They have
+ * no landing pads, so this file must not be marked for branch target identification. */
+#include "arch/offsets.h"
 #include "processor.h"
 
 #define IN_FRAME(offset) [x29, #(offset) - FRAME_SIZE]
@@ -16,7 +17,7 @@ hook_stubs:
         .set    index, 0
         .rept   HOOK_CAPACITY
         mov     w17, #index
-        b       trampoline
+        b       bare_trampoline
         .set    index, index + 1
         .endr
         .cfi_endproc
@@ -35,6 +36,24 @@ hook_stubs:
         \single x8, IN_FRAME(FRAME_RESULT) /* where a large result is to go */
         .endm
 
+        .macro  enter_frame
+        stp     x29, x30, [sp, #-16]!
+        .cfi_def_cfa_offset 16
+        .cfi_offset x29, -16
+        .cfi_offset x30, -8
+        mov     x29, sp
+        .cfi_def_cfa_register x29
+        sub     sp, sp, #FRAME_SIZE
+        .endm
+
+/* Puts the address of thread_link in x9, and destroys x10. */
+        .macro  find_link
+        mrs     x9, tpidr_el0
+        adrp    x10, :gottprel:thread_link
+        ldr     x10, [x10, #:gottprel_lo12:thread_link]
+        add     x9, x9, x10
+        .endm
+
         .macro  leave_frame
         mov     sp, x29
         ldp     x29, x30, [sp], #16
@@ -43,39 +62,73 @@ hook_stubs:
         .cfi_restore x30
         .endm
 
+/* See process/bare_calls.h. A thread's first call is never bare. */
         .section .text.hot, "ax", %progbits
+        .type   bare_trampoline, %function
+        .balign 64
+bare_trampoline:
+        .cfi_startproc
+        adrp    x16, hooks
+        add     x16, x16, :lo12:hooks
+        mov     w9, #HOOK_SIZE
+        umaddl  x17, w17, w9, x16
+        add     x9, x17, #HOOK_IS_BARE
+        ldarb   w9, [x9]
+        cbz     w9, trampoline
+        find_link
+        ldr     x10, [x9, #LINK_THREAD]
+        cbz     x10, trampoline
+        ldr     x11, [x10, #THREAD_CALL_COUNT]
+        add     x11, x11, #1
+        str     x11, [x10, #THREAD_CALL_COUNT]
+        enter_frame
+        stp     x0, x1, IN_FRAME(FRAME_INTEGERS)
+        stp     x2, x3, IN_FRAME(FRAME_INTEGERS + 16)
+        ldr     x10, [x9, #LINK_BARE_CALL]
+        str     x17, IN_FRAME(FRAME_BARE_HOOK)
+        str     x10, IN_FRAME(FRAME_OUTER_BARE_CALL)
+        mov     x10, sp
+        str     x10, [x9, #LINK_BARE_CALL]
+        ldr     x16, [x17, #HOOK_REAL]
+        blr     x16
+
+        find_link
+        ldr     x10, [x9, #LINK_BARE_CALL]
+        cmp     sp, x10
+        b.ne    .Lnews
+        cbnz    w0, .Lnews
+        ldr     x10, IN_FRAME(FRAME_BARE_HOOK)
+        ldr     x10, [x10, #HOOK_FUNCTION]
+        ldr     x10, [x10, #FUNCTION_AWAITING_SUCCESS]
+        cbnz    x10, .Lnews
+        ldr     x10, IN_FRAME(FRAME_OUTER_BARE_CALL)
+        str     x10, [x9, #LINK_BARE_CALL]
+        str     xzr, IN_FRAME(FRAME_BARE_HOOK)
+.Lreturn:
+        .cfi_remember_state
+        leave_frame
+        ret
+
+.Lnews: .cfi_restore_state
+        str     x0, IN_FRAME(FRAME_RESULT)
+        mov     x0, sp
+        bl      hook_leave_bare
+        ldr     x0, IN_FRAME(FRAME_RESULT)
+        b       .Lreturn
+        .cfi_endproc
+        .size   bare_trampoline, . - bare_trampoline
+
+/* Takes the hook in x17. */
         .type   trampoline, %function
         .balign 16
 trampoline:
         .cfi_startproc
         .cfi_personality 0x1b, hook_unwound
-        stp     x29, x30, [sp, #-16]!
-        .cfi_def_cfa_offset 16
-        .cfi_offset x29, -16
-        .cfi_offset x30, -8
-        mov     x29, sp
-        .cfi_def_cfa_register x29
-        sub     sp, sp, #FRAME_SIZE
+        enter_frame
         move_arguments stp, str
 
-        adrp    x1, hooks
-        add     x1, x1, :lo12:hooks
-        mov     w9, #HOOK_SIZE
-        umaddl  x1, w17, w9, x1
-        add     x9, x1, #HOOK_IS_LIGHT
-        ldarb   w9, [x9]
-        cbz     w9, .Lwhole
-
         mov     x0, sp
-        bl      hook_call_light /* x0: the result; x1: 0, or the hook if it has declined */
-        cbnz    x1, .Lwhole
-        .cfi_remember_state
-        leave_frame
-        ret
-
-.Lwhole:
-        .cfi_restore_state
-        mov     x0, sp
+        mov     x1, x17
         bl      hook_enter /* x0: the real function; x1: words of stack arguments, or -1 */
         mov     x16, x0
         tbnz    x1, #63, .Ltail_jump

@@ -1,6 +1,7 @@
-/* The stubs that stand in for CUDA functions, and the one trampoline that they share. */
+/* The stubs that stand in for CUDA functions, and the two trampolines that they share. */
 #include <cet.h>
 
+#include "arch/offsets.h"
 #include "processor.h"
 
         .text
@@ -17,7 +18,7 @@ hook_stubs:
         _CET_ENDBR
         lea     hooks + HOOK_SIZE * index(%rip), %r11
         .byte   0xe9 /* always the long jump, so that every stub has the same size */
-        .long   trampoline - . - 4
+        .long   bare_trampoline - . - 4
         .balign STUB_SIZE, 0xcc
         .set    index, index + 1
         .endr
@@ -37,12 +38,7 @@ hook_stubs:
         .endr
         .endm
 
-        .section .text.hot, "ax", @progbits
-        .type   trampoline, @function
-        .balign 64
-trampoline:
-        .cfi_startproc
-        .cfi_personality 0x1b, hook_unwound
+        .macro  enter_frame
         push    %rbp
         .cfi_def_cfa_offset 16
         .cfi_offset %rbp, -16
@@ -53,25 +49,62 @@ trampoline:
         mov     %rsi, FRAME_INTEGERS + 8(%rsp)
         mov     %rdx, FRAME_INTEGERS + 16(%rsp)
         mov     %rcx, FRAME_INTEGERS + 24(%rsp)
-        mov     %r8, FRAME_INTEGERS + 32(%rsp)
-        mov     %r9, FRAME_INTEGERS + 40(%rsp)
-        cmpb    $0, HOOK_IS_LIGHT(%r11)
-        je      .Lwhole
+        .endm
 
-        mov     %rsp, %rdi
-        mov     %r11, %rsi
-        call    hook_call_light /* rax: the result; rdx: 0, or the hook if it has declined */
-        test    %rdx, %rdx
-        jnz     .Ldeclined
+/* See process/bare_calls.h. A thread's first call is never bare. */
+        .section .text.hot, "ax", @progbits
+        .type   bare_trampoline, @function
+        .balign 64
+bare_trampoline:
+        .cfi_startproc
+        cmpb    $0, HOOK_IS_BARE(%r11)
+        je      trampoline
+        mov     thread_link@gottpoff(%rip), %rax
+        mov     %fs:LINK_THREAD(%rax), %r10
+        test    %r10, %r10
+        jz      trampoline
+        incq    THREAD_CALL_COUNT(%r10)
+        enter_frame
+        mov     %fs:LINK_BARE_CALL(%rax), %r10
+        mov     %r11, FRAME_BARE_HOOK(%rsp)
+        mov     %r10, FRAME_OUTER_BARE_CALL(%rsp)
+        mov     %rsp, %fs:LINK_BARE_CALL(%rax)
+        call    *HOOK_REAL(%r11)
+
+        mov     thread_link@gottpoff(%rip), %rcx
+        cmp     %rsp, %fs:LINK_BARE_CALL(%rcx)
+        jne     .Lnews
+        mov     FRAME_BARE_HOOK(%rsp), %rdx
+        mov     HOOK_FUNCTION(%rdx), %rdx
+        mov     %eax, %esi
+        or      FUNCTION_AWAITING_SUCCESS(%rdx), %rsi
+        jnz     .Lnews
+        mov     FRAME_OUTER_BARE_CALL(%rsp), %rdx
+        mov     %rdx, %fs:LINK_BARE_CALL(%rcx)
+        mov     %rsi, FRAME_BARE_HOOK(%rsp) /* which is 0 */
+.Lreturn:
         .cfi_remember_state
         leave
         .cfi_def_cfa %rsp, 8
         ret
 
-.Ldeclined:
-        .cfi_restore_state
-        mov     %rdx, %r11
-.Lwhole:
+.Lnews: .cfi_restore_state
+        mov     %rax, FRAME_RESULT(%rsp)
+        mov     %rsp, %rdi
+        call    hook_leave_bare
+        mov     FRAME_RESULT(%rsp), %rax
+        jmp     .Lreturn
+        .cfi_endproc
+        .size   bare_trampoline, . - bare_trampoline
+
+        .type   trampoline, @function
+        .balign 16
+trampoline:
+        .cfi_startproc
+        .cfi_personality 0x1b, hook_unwound
+        enter_frame
+        mov     %r8, FRAME_INTEGERS + 32(%rsp)
+        mov     %r9, FRAME_INTEGERS + 40(%rsp)
         mov     %rax, FRAME_RESULT(%rsp) /* a variadic call's count of vector arguments */
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7
         movq    %xmm\n, FRAME_VECTORS + 8 * \n(%rsp)

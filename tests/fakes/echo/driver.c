@@ -80,7 +80,9 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
         [1] = 1024,  [2] = 1024,  [3] = 1024,   [4] = 64,   [5] = 2147483647, [6] = 65535,
         [7] = 65535, [8] = 49152, [12] = 65536, [16] = 132, [97] = 232448};
     *value = attribute == 75 ? number_from("STANDIN_CAPABILITY", 9) : values[attribute];
-    return device;
+    if (device != 0)
+        standin_log("No such device");
+    return device == 0 ? 0 : STATUS_INVALID_DEVICE;
 }
 
 int cuDevicePrimaryCtxRetain(void **context, int device)

@@ -27,6 +27,7 @@ int cuGetProcAddress_v2(const char *symbol, void **function, int version, uint64
                         int *status);
 int cuGetExportTable(const void **table, const void *id); /* every real runtime asks for one */
 int cuDeviceGet(int *device, int ordinal);
+int cuDeviceGetAttribute(int *value, int attribute, int device); /* logs a wrong device */
 int cuDevicePrimaryCtxRetain(void **context, int device);
 int cuCtxGetCurrent(void **context);
 int cuCtxGetDevice(int *device);

@@ -315,15 +315,16 @@ static int jumps_out_of_hooks(void)
     static volatile int jumps;
     int device = 0;
     start();
-    cuCtxGetDevice(&device);
+    cuDeviceGet(&device, 0);
     signal(SIGALRM, jump_back);
     if (sigsetjmp(back_to_loop, 1))
         jumps++;
     if (jumps < 200)
         ualarm(200, 0);
-    do
+    do {
+        cuDeviceGet(&device, 0);
         cuCtxGetDevice(&device);
-    while (jumps < 200);
+    } while (jumps < 200);
     return one_launch();
 }
 

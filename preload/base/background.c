@@ -17,6 +17,7 @@ struct worker {
     const struct chore *chore;
     pthread_t thread;
     bool is_running;
+    bool is_sandboxed;
 };
 
 static struct background {
@@ -32,8 +33,9 @@ static __thread uint32_t held_in;
 
 static void *repeat(void *data)
 {
-    const struct chore *chore = data;
-    if (!sandbox_is_present()) {
+    const struct worker *worker = data;
+    const struct chore *chore = worker->chore;
+    if (!worker->is_sandboxed) {
         pthread_setname_np(pthread_self(), "cudatrace");
         /* A table of its own, so that the program cannot reuse a descriptor that is in use here. */
         syscall(CLOSE_RANGE_CALL, 0, ~0U, CLOSE_RANGE_WITH_OWN_TABLE);
@@ -45,6 +47,13 @@ static void *repeat(void *data)
     return NULL;
 }
 
+/* Asking opens a file, so a new thread that asked would take a descriptor from under the program. */
+static bool is_sandboxed(void)
+{
+    LOCKED;
+    return sandbox_is_present();
+}
+
 static void start_workers(void)
 {
     if (!background.holders || background.is_stopped_for_good || !sandbox_allows(NEED_THREADS))
@@ -53,12 +62,12 @@ static void start_workers(void)
          worker++) {
         if (!worker->chore || worker->is_running)
             continue;
+        worker->is_sandboxed = is_sandboxed();
         sigset_t all;
         sigset_t previous;
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &previous);
-        worker->is_running =
-            pthread_create(&worker->thread, NULL, repeat, (void *)worker->chore) == 0;
+        worker->is_running = pthread_create(&worker->thread, NULL, repeat, worker) == 0;
         pthread_sigmask(SIG_SETMASK, &previous, NULL);
     }
 }

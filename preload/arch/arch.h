@@ -20,7 +20,7 @@ struct call_frame {
             const struct call_frame *outer_bare_call;
         };
     };
-    uint64_t result[3];                 /* two integer registers and a vector one */
+    uint64_t result[3]; /* two integer registers and a vector one */
     uint32_t depth;
     uint32_t generation;
     int32_t injected; /* the result that replaces the function's own, or 0 */
@@ -33,7 +33,8 @@ struct call_frame {
 
 _Static_assert(offsetof(struct call_frame, vectors) == FRAME_VECTORS, "frame layout");
 _Static_assert(offsetof(struct call_frame, bare_hook) == FRAME_BARE_HOOK, "frame layout");
-_Static_assert(offsetof(struct call_frame, outer_bare_call) == FRAME_OUTER_BARE_CALL, "frame layout");
+_Static_assert(offsetof(struct call_frame, outer_bare_call) == FRAME_OUTER_BARE_CALL,
+               "frame layout");
 _Static_assert(offsetof(struct call_frame, result) == FRAME_RESULT, "frame layout");
 _Static_assert(offsetof(struct call_frame, frame_pointer) == FRAME_SIZE, "frame layout");
 

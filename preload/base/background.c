@@ -47,7 +47,8 @@ static void *repeat(void *data)
     return NULL;
 }
 
-/* Asking opens a file, so a new thread that asked would take a descriptor from under the program. */
+/* Asking opens a file, so a new thread that asked would take a descriptor from under the program.
+ */
 static bool is_sandboxed(void)
 {
     LOCKED;

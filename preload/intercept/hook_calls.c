@@ -13,6 +13,7 @@
 #include "store/session.h"
 #include "watch/call_stacks.h"
 #include "watch/injections.h"
+#include "watch/kernels.h"
 #include "watch/last_error.h"
 #include "watch/launch_series.h"
 #include "watch/resources.h"
@@ -84,6 +85,8 @@ observe_before(struct thread *thread, const struct hook *hook, const struct call
         for (size_t i = 0; i < MAX_OBSERVERS_BEFORE && call.function->before[i]; i++)
             call.function->before[i]->observe(thread, &call);
     }
+    if (call.function->has_parameters)
+        kernels_prefetch(call_kernel(&call));
     if (call.function->has_stacks)
         call_stacks_record(thread, &call);
 }
@@ -168,7 +171,8 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
 HOT __attribute__((noinline)) static struct hook_target
 enter_during_run(struct call_frame *frame, struct hook *hook, struct thread *thread)
 {
-    if (UNLIKELY(guard_is_busy() || thread_link.bare_call || !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
+    if (UNLIKELY(guard_is_busy() || thread_link.bare_call ||
+                 !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
         return enter(frame, hook);
     guard_enter(frame);
     frame->generation = thread_link.generation;

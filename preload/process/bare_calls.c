@@ -7,10 +7,11 @@
 /* A process that dies in a bare call shows no call, so these only read what CUDA has at hand. The
  * trampoline keeps four arguments, which must be integers. */
 static const char names[][28] = {
-    "cuCtxGetCurrent",      "cuCtxGetDevice",       "cuDeviceGetAttribute",
-    "cuDevicePrimaryCtxGetState", "cuKernelGetAttribute", "cuKernelGetName",
-    "cudaDeviceGetAttribute",     "cudaGetDevice",        "cudaGetLastError",
-    "cudaPeekAtLastError",
+    "cuCtxGetCurrent",        "cuCtxGetDevice",
+    "cuDeviceGetAttribute",   "cuDevicePrimaryCtxGetState",
+    "cuKernelGetAttribute",   "cuKernelGetName",
+    "cudaDeviceGetAttribute", "cudaGetDevice",
+    "cudaGetLastError",       "cudaPeekAtLastError",
 };
 
 #define KEPT_ARGUMENTS 4

@@ -85,13 +85,33 @@ static inline bool record_is_injected(const struct cudatrace_call *record)
  * `is_cupti_stale`: the same goes for those that CUPTI reported. */
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupti_stale);
 
+/* A reading of the clock is dear, and a runtime's launch does little but call the driver's. So the
+ * two share a start and an end, unless another call is recorded in between. */
+static inline bool function_is_runtime_launch(const struct function *function)
+{
+    return function->class == CLASS_LAUNCH && function->library == CUDA_LIBRARY_RUNTIME;
+}
+
 /* The start of a call that does not join a series; 0 for a quiet call. */
 static inline uint64_t call_read_start(struct thread *thread, const struct function *function)
 {
     if (!function_is_timed(function))
         return 0;
     series_end(thread);
+    uint32_t depth = thread->shared->depth;
+    if (depth > 0 && function->class == CLASS_LAUNCH &&
+        function_is_runtime_launch(thread->open_calls[depth - 1].function) &&
+        thread->history.last_call.end < thread->shared->calls[depth - 1].start)
+        return thread->shared->calls[depth - 1].start;
     return arch_ticks();
+}
+
+static inline uint64_t call_read_end(const struct thread *thread, const struct call *call)
+{
+    struct time_span last = thread->history.last_call;
+    bool shares_end = function_is_runtime_launch(call->function) && !call->has_failed &&
+                      last.start == thread->shared->calls[call->depth].start;
+    return shares_end ? last.end : arch_ticks();
 }
 
 /* Counts the call and opens it. Returns its depth, or NO_DEPTH if it is only counted. */

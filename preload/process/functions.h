@@ -64,16 +64,16 @@ struct function {
     struct site *awaiting_success; /* its failures since it last succeeded */
     const struct observer *before[MAX_OBSERVERS_BEFORE];
     const struct observer *after[MAX_OBSERVERS_AFTER];
-    uint32_t matrix_sources;       /* as bits: the matrices and vectors of a cuBLAS function */
-    struct ration walks;           /* of the stack, for its origins */
-    struct function *abridged;     /* see function_abridged */
-    const char *row;               /* NULL if the tables lack it */
+    uint32_t matrix_sources;   /* as bits: the matrices and vectors of a cuBLAS function */
+    struct ration walks;       /* of the stack, for its origins */
+    struct function *abridged; /* see function_abridged */
+    const char *row;           /* NULL if the tables lack it */
     const char *name;
     struct source sources[MAX_SOURCES];
 };
 
 _Static_assert(offsetof(struct function, awaiting_success) == FUNCTION_AWAITING_SUCCESS,
-"function layout");
+               "function layout");
 
 static inline bool function_is_timed(const struct function *function)
 {

@@ -52,7 +52,7 @@ static bool runs_backward_passes(struct thread *thread)
 
 uint32_t python_stack_here(void)
 {
-    uint32_t own = python_stack_of_this_thread(STACK_OF_EVENT);
+    uint32_t own = python_stack_of_event();
     struct thread *thread = thread_if_known();
     if (own || !thread || !runs_backward_passes(thread))
         return own;
@@ -85,7 +85,7 @@ static void begin_pass(void)
 struct python_callers python_callers_find(struct thread *thread)
 {
     KEEP_ERRNO;
-    uint32_t own = python_stack_of_this_thread(STACK_OF_WORK);
+    uint32_t own = python_stack_of_work(&thread->python_trail);
     if (runs_backward_passes(thread)) {
         if (!is_same_pass())
             begin_pass();

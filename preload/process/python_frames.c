@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "base/safe_memory.h"
 #include "common/array.h"
 #include "process/hash_ids.h"
@@ -12,6 +13,7 @@
 #define HASH_BASE 0xd1342543de82ef95
 #define INSTRUCTION_BYTES 2
 #define MAX_SKIPPED_FRAMES 8
+#define MAX_HASHED_ADDRESSES (2 * MAX_PYTHON_FRAMES)
 #define MAX_LINE_TABLE_BYTES (1 << 20)
 
 /* Offsets in an object count from the end of its header, which a free-threaded build enlarges. */
@@ -199,14 +201,14 @@ static uintptr_t word_at(const struct python_walk *walk, uintptr_t base, intptr_
     return base ? peek(walk, base + (uintptr_t)offset, sizeof(uintptr_t)) : 0;
 }
 
-static uintptr_t header_size(const struct python_layout *layout)
+size_t python_layout_header_size(const struct python_layout *layout)
 {
     return python_header_size(layout->is_free_threaded);
 }
 
 static uintptr_t body_of(const struct python_walk *walk, uintptr_t object)
 {
-    return object ? object + header_size(walk->layout) : 0;
+    return object ? object + python_layout_header_size(walk->layout) : 0;
 }
 
 static bool is_string(const struct python_walk *walk, uintptr_t object)
@@ -269,8 +271,8 @@ static uint64_t hash_contents(const struct python_walk *walk, const struct pytho
     uintptr_t file = fetch(walk, code, layout->code_file);
     if (!lines || !file)
         return 0;
-    lines += header_size(layout);
-    file += header_size(layout);
+    lines += python_layout_header_size(layout);
+    file += python_layout_header_size(layout);
     intptr_t size = (intptr_t)fetch(walk, lines, OBJECT_LENGTH);
     intptr_t length = (intptr_t)fetch(walk, file, OBJECT_LENGTH);
     uint64_t hash = (uint64_t)size;
@@ -328,15 +330,19 @@ uint64_t python_frame_hash(const struct python_frame *frame, uint64_t rest)
     return frame->hash + rest * HASH_BASE;
 }
 
-/* The same sum from its other end, since a walk starts at the innermost frame. This runs at every
- * launch, so it does without python_walk_next and its checks. */
+static uintptr_t innermost_frame(const struct python_layout *layout, uintptr_t thread_state)
+{
+    uintptr_t frame = thread_state ? load(thread_state, layout->thread_frame) : 0;
+    return frame && layout->indirection != NONE ? load(frame, layout->indirection) : frame;
+}
+
+/* The same sum from its other end, since a walk starts at the innermost frame. This may run at
+ * every launch, so it does without python_walk_next and its checks. */
 uint64_t python_trusted_hash(const struct python_layout *layout, uintptr_t code_type,
                              uintptr_t thread_state)
 {
-    uintptr_t frame = thread_state ? load(thread_state, layout->thread_frame) : 0;
-    if (frame && layout->indirection != NONE)
-        frame = load(frame, layout->indirection);
-    const uintptr_t header = header_size(layout);
+    uintptr_t frame = innermost_frame(layout, thread_state);
+    const uintptr_t header = python_layout_header_size(layout);
     uint64_t hash = 0;
     uint64_t power = 1;
     for (int count = 0; frame && count < MAX_PYTHON_FRAMES;
@@ -352,6 +358,28 @@ uint64_t python_trusted_hash(const struct python_layout *layout, uintptr_t code_
         count++;
     }
     return hash;
+}
+
+/* The interpreter's own frames count too, which is cheaper than telling them apart. */
+HOT uint64_t python_address_hash(const struct python_layout *layout, uintptr_t thread_state,
+                                 uint64_t seed, struct python_trail *trail)
+{
+    /* Each frame gives the address of the next, so the walk alone would fetch them one by one. */
+    for (size_t i = 0; i < trail->count; i++) {
+        __builtin_prefetch((const char *)trail->frames[i] + layout->frame_previous);
+        __builtin_prefetch((const char *)trail->frames[i] + layout->frame_position);
+    }
+    uintptr_t frame = innermost_frame(layout, thread_state);
+    uint64_t hash = hash_mix(0, seed);
+    size_t count = 0;
+    for (; frame && count < MAX_HASHED_ADDRESSES; count++) {
+        trail->frames[count % REMEMBERED_FRAMES] = frame;
+        uint64_t position = load(frame, layout->frame_position);
+        hash = hash_mix(hash, load(frame, layout->frame_code) ^ (position << 44 | position >> 20));
+        frame = load(frame, layout->frame_previous);
+    }
+    trail->count = count < REMEMBERED_FRAMES ? count : REMEMBERED_FRAMES;
+    return frame ? 0 : hash;
 }
 
 struct line_table {

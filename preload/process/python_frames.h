@@ -54,6 +54,22 @@ uint64_t python_frame_hash(const struct python_frame *frame, uint64_t rest);
 uint64_t python_trusted_hash(const struct python_layout *layout, uintptr_t code_type,
                              uintptr_t thread_state);
 
+#define REMEMBERED_FRAMES 64
+
+/* Where a thread's innermost frames last were. Most of them are still there at its next launch. */
+struct python_trail {
+    size_t count;
+    uintptr_t frames[REMEMBERED_FRAMES];
+};
+
+/* A hash of this thread's frames that reads nothing but the frames, and so holds only for as long
+ * as no code object is freed. `seed` is not 0. 0 for a stack that is too deep. Nothing is checked.
+ */
+uint64_t python_address_hash(const struct python_layout *layout, uintptr_t thread_state,
+                             uint64_t seed, struct python_trail *trail);
+
+size_t python_layout_header_size(const struct python_layout *layout);
+
 int python_frame_line(const struct python_walk *walk, const struct python_frame *frame);
 
 /* The end of a string object, as UTF-8. */

@@ -7,6 +7,7 @@
 #include "base/guard.h"
 #include "base/safe_memory.h"
 #include "process/objects.h"
+#include "process/python_code_lives.h"
 #include "store/writer.h"
 
 /* Bound only to a Python that the program started with, which can never be unloaded. */
@@ -170,6 +171,13 @@ bool python_hash_here(uint64_t *hash)
     return is_trusted || !state;
 }
 
+HOT uint64_t python_address_hash_here(struct python_trail *trail)
+{
+    uint64_t era = python_code_era();
+    const struct python_layout *layout = era ? usable_layout() : NULL;
+    return layout ? python_address_hash(layout, own_thread_state(), era, trail) : 0;
+}
+
 bool python_walk_main_thread(struct python_walk *walk, struct python_memory *memory)
 {
     if (!prepare_walk(walk, memory))
@@ -181,6 +189,9 @@ bool python_walk_main_thread(struct python_walk *walk, struct python_memory *mem
 void python_trust_layout(void)
 {
     __atomic_store_n(&interpreter.is_trusted, true, __ATOMIC_RELAXED);
+    if (interpreter.is_permanent)
+        python_code_lives_watch(interpreter.walk.code_type,
+                                python_layout_header_size(interpreter.walk.layout));
 }
 
 const struct thread *python_main_thread(void)

@@ -26,7 +26,10 @@ bool python_walk_main_thread(struct python_walk *walk, struct python_memory *mem
  * because the layout has yet to prove right. */
 bool python_hash_here(uint64_t *hash);
 
-/* A walk went through several frames to a proper end. */
+/* A cheaper hash, which is another after any code object has been freed. 0 if there is none. */
+uint64_t python_address_hash_here(struct python_trail *trail);
+
+/* A walk went through several frames to a proper end. Needs the lock. */
 void python_trust_layout(void);
 
 /* The state of the main thread, once it has been seen to run Python; or NULL. */

@@ -15,7 +15,7 @@
 
 #define MAX_TEXT_BYTES 768
 #define MAX_BACKWARD_STARTS 32
-#define RECENT_STACKS 1024
+#define RECENT_SETS 512
 #define ID_MASK ((uint64_t)2 * HASH_ID_CAPACITY - 1)
 
 static struct python_stacks {
@@ -23,7 +23,8 @@ static struct python_stacks {
     bool is_full[STACK_OF_WORK + 1];
     uint32_t backward_starts[MAX_BACKWARD_STARTS];
     unsigned backward_start_count;
-    uint64_t recent[RECENT_STACKS]; /* of work: a hash, with the id in its lowest bits */
+    uint64_t recent[RECENT_SETS]
+                   [2]; /* of work: a hash of addresses, with the id in its lowest bits */
 } stacks;
 
 void python_stack_reset(void)
@@ -109,26 +110,37 @@ __attribute__((noinline)) static uint32_t walk_this_thread(enum python_stack_use
     return python_walk_here(&walk, &memory) ? describe(use, walk) : 0;
 }
 
-static uint32_t identify(enum python_stack_use use, uint64_t hash)
-{
-    uint32_t id = find(use, hash);
-    return id || __atomic_load_n(&stacks.is_full[use], __ATOMIC_RELAXED) ? id
-                                                                         : walk_this_thread(use);
-}
-
-uint32_t python_stack_of_this_thread(enum python_stack_use use)
+__attribute__((noinline)) static uint32_t identify(enum python_stack_use use)
 {
     uint64_t hash = 0;
     if (UNLIKELY(!python_hash_here(&hash)))
         return walk_this_thread(use);
-    if (!hash || use != STACK_OF_WORK)
-        return hash ? identify(use, hash) : 0;
-    /* Between two launches, a framework pushes the large table out of the cache. */
-    uint64_t *recent = &stacks.recent[hash % RECENT_STACKS];
-    uint64_t known = __atomic_load_n(recent, __ATOMIC_RELAXED);
+    uint32_t id = hash ? find(use, hash) : 0;
+    return id || !hash || __atomic_load_n(&stacks.is_full[use], __ATOMIC_RELAXED)
+               ? id
+               : walk_this_thread(use);
+}
+
+uint32_t python_stack_of_event(void)
+{
+    return identify(STACK_OF_EVENT);
+}
+
+/* Between two launches, a framework pushes its code objects and our large table out of the cache.
+ */
+HOT uint32_t python_stack_of_work(struct python_trail *trail)
+{
+    uint64_t hash = python_address_hash_here(trail);
+    if (UNLIKELY(!hash))
+        return identify(STACK_OF_WORK);
+    uint64_t *set = stacks.recent[hash % RECENT_SETS];
+    uint64_t newer = __atomic_load_n(&set[0], __ATOMIC_RELAXED);
+    uint64_t older = __atomic_load_n(&set[1], __ATOMIC_RELAXED);
+    uint64_t known = (newer ^ hash) & ~ID_MASK ? older : newer;
     if (UNLIKELY((known ^ hash) & ~ID_MASK)) {
-        known = (hash & ~ID_MASK) | identify(use, hash);
-        __atomic_store_n(recent, known, __ATOMIC_RELAXED);
+        known = (hash & ~ID_MASK) | identify(STACK_OF_WORK);
+        __atomic_store_n(&set[1], newer, __ATOMIC_RELAXED);
+        __atomic_store_n(&set[0], known, __ATOMIC_RELAXED);
     }
     return (uint32_t)(known & ID_MASK);
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "process/python_frames.h"
+
 /* Each has room of its own, so that the many stacks of launches cannot crowd out a failure's. */
 enum python_stack_use {
     STACK_OF_EVENT, /* a failure, an allocation, a load */
@@ -12,7 +14,8 @@ enum python_stack_use {
 };
 
 /* This thread's. 0 if it has none, or if there is no room for another. */
-uint32_t python_stack_of_this_thread(enum python_stack_use use);
+uint32_t python_stack_of_event(void);
+uint32_t python_stack_of_work(struct python_trail *trail);
 
 /* The main thread's, if that is waiting for a backward pass; or else 0. It takes some 100 us. */
 uint32_t python_stack_awaiting_backward(enum python_stack_use use);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "process/functions.h"
+#include "process/python_frames.h"
 #include "store/writer.h"
 
 #define TOTALS_PER_PAGE 64
@@ -31,6 +32,11 @@ struct pending_error {
 struct crowding {
     uint64_t bytes; /* that much; 0 if there is nothing to look into */
     int device;
+};
+
+struct time_span {
+    uint64_t start;
+    uint64_t end;
 };
 
 struct launch_memo {
@@ -72,7 +78,8 @@ struct engine_kernels {
 
 /* The part that starts afresh when a new thread takes over the state of one that ended. */
 struct thread_history {
-    uint64_t successes; /* recorded ones, polls aside */
+    uint64_t successes;         /* recorded ones, polls aside */
+    struct time_span last_call; /* that was put in the ring */
     struct launch_memo last_launch;
     struct {
         uintptr_t handle;
@@ -102,6 +109,7 @@ struct thread {
     } open_calls[CUDATRACE_MAX_DEPTH];
     struct cudatrace_total *totals[FUNCTION_CAPACITY / TOTALS_PER_PAGE];
     struct thread_history history;
+    struct python_trail python_trail;
     struct engine_kernels engine_kernels;
     struct thread *next_idle;
     bool is_settling;

@@ -72,8 +72,9 @@ __attribute__((noinline)) static void keep(struct thread *thread, const struct c
 static void record_in_ring(struct thread *thread, const struct call *call)
 {
     series_end(thread);
-    uint64_t end = arch_ticks();
+    uint64_t end = call_read_end(thread, call);
     uint64_t start = thread->shared->calls[call->depth].start;
+    thread->history.last_call = (struct time_span){start, end};
     const struct function *function = call->function;
     struct cudatrace_total *total = thread_total(thread, function->id);
     if (UNLIKELY(call->has_failed))
@@ -99,7 +100,7 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     }
     if (function_is_timed(function))
         thread->history.successes++;
-    if (function->class == CLASS_LAUNCH && function->library == CUDA_LIBRARY_RUNTIME)
+    if (function_is_runtime_launch(function))
         thread->history.last_launch = (struct launch_memo){end, call->caller, kernel};
 }
 

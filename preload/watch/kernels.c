@@ -27,10 +27,22 @@ struct entry {
 /* Open addressing. Entries are never removed, so a launch can look without the lock. */
 static struct entry table[TABLE_SIZE];
 
+/* Neighbouring handles share a page of the table, which keeps most of it untouched. */
+static inline size_t first_place(uintptr_t handle)
+{
+    return ((handle >> 14) * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS)) + (handle >> 6 & 255);
+}
+
+void kernels_prefetch(uintptr_t handle)
+{
+    const struct entry *entry = &table[first_place(handle) % TABLE_SIZE];
+    __builtin_prefetch(&entry->handle);
+    __builtin_prefetch(&entry->was_launched);
+}
+
 static inline struct entry *find(uintptr_t handle, bool should_add)
 {
-    /* Neighbouring handles share a page of the table, which keeps most of it untouched. */
-    size_t start = ((handle >> 14) * 0x9e3779b97f4a7c15 >> (64 - TABLE_BITS)) + (handle >> 6 & 255);
+    size_t start = first_place(handle);
     for (size_t probe = 0; handle && probe < MAX_PROBES; probe++) {
         struct entry *entry = &table[(start + probe * probe) % TABLE_SIZE];
         uintptr_t found = __atomic_load_n(&entry->handle, __ATOMIC_ACQUIRE);

@@ -26,6 +26,9 @@ void kernels_note_use(uintptr_t handle, const char *name);
 
 /* The same for a launch that the driver took, whose stack is kept if it is the kernel's first. */
 void kernels_note_launch(struct thread *thread, const struct call *call, uintptr_t handle);
+/* Before a launch: fetches what its end will look up, while CUDA works. */
+void kernels_prefetch(uintptr_t handle);
+
 bool kernels_was_launched(uintptr_t handle);
 
 enum kernel_kind kernels_kind(uintptr_t handle);

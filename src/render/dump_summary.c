@@ -64,7 +64,8 @@ void dump_summary(const struct run *run, const struct dump_filter *filter, FILE 
             fprintf(output, "%11.6f %11.1f", row->seconds, row->seconds * 1e6 / (double)row->calls);
         else
             fprintf(output, "%11s %11s", "-", "-");
-        fprintf(output, " %11" PRIu64 "%c %8" PRIu64 "  %s\n", row->calls, row->is_partly_counted ? '+' : ' ', row->failures, row->name);
+        fprintf(output, " %11" PRIu64 "%c %8" PRIu64 "  %s\n", row->calls,
+                row->is_partly_counted ? '+' : ' ', row->failures, row->name);
         calls += row->calls;
         failures += row->failures;
     }

@@ -48,8 +48,9 @@ Test(getters, a_failure_in_a_child_starts_its_trace)
 Test(getters, a_read_of_the_last_error_is_seen)
 {
     EXPECT_EQUAL(unchanged("getting reads_last_error"), "101\n0\n");
-    EXPECT_EQUAL(dump("-e cudaGetLastError"),
-                 "cudaGetLastError() = cudaErrorInvalidDevice (101)\n+++ exited with status 0 +++\n");
+    EXPECT_EQUAL(
+        dump("-e cudaGetLastError"),
+        "cudaGetLastError() = cudaErrorInvalidDevice (101)\n+++ exited with status 0 +++\n");
 }
 
 Test(getters, one_that_is_to_fail_is_never_bare)

@@ -31,9 +31,10 @@ enum cudatrace_header_flag {
     CUDATRACE_MAY_EXIT_UNSEEN = 2, /* so an unknown ending is no sign of a crash */
     CUDATRACE_NAME_IS_UNIQUE = 4,  /* no other run has it */
     CUDATRACE_NAME_IS_OF_ANCESTOR = 8,
-    CUDATRACE_HAS_FAILURE = 16,    /* the trouble is more than a refused question */
-    CUDATRACE_WATCHES_PYTHON = 32, /* an uncaught Python exception would be recorded */
-    CUDATRACE_HAS_HEARTBEAT = 64,  /* active_ticks is renewed twice a second, to the very end */
+    CUDATRACE_HAS_FAILURE = 16,     /* the trouble is more than a refused question */
+    CUDATRACE_WATCHES_PYTHON = 32,  /* an uncaught Python exception would be recorded */
+    CUDATRACE_HAS_HEARTBEAT = 64,   /* active_ticks is renewed twice a second, to the very end */
+    CUDATRACE_LISTS_RUNTIMES = 128, /* they are known without the ring */
 };
 
 struct cudatrace_header {
@@ -98,6 +99,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_RANGE = 14,
     CUDATRACE_RECORD_MEMORY_CHANGE = 15,
     CUDATRACE_RECORD_STACKS = 16,
+    CUDATRACE_RECORD_BUSY_STREAMS = 17,
 
     /* These are all a struct cudatrace_fields. */
     CUDATRACE_RECORD_PROCESS = 256,
@@ -144,6 +146,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_EXCEPTION = 297,
     CUDATRACE_RECORD_TENSORRT_CALL = 298,
     CUDATRACE_RECORD_TENSOR = 299,
+    CUDATRACE_RECORD_RUNTIME = 300,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 
@@ -272,6 +275,22 @@ struct cudatrace_stacks {
     uint32_t waiting_python; /* of the thread that asked for the backward pass */
     uint16_t depth;
     uint16_t flags;
+};
+
+#define CUDATRACE_MAX_BUSY_STREAMS 32
+
+struct cudatrace_busy_stream {
+    uint64_t since;  /* the start of the first such work; 0 for a free entry */
+    uint64_t handle; /* 1 for the legacy default stream, and 2 for a thread's own */
+    uint32_t thread;
+    uint32_t context;
+};
+
+/* Rewritten in place: the streams that a thread has given work and has not waited for since. */
+struct cudatrace_busy_streams {
+    uint32_t commit;
+    uint32_t is_incomplete;
+    struct cudatrace_busy_stream streams[CUDATRACE_MAX_BUSY_STREAMS];
 };
 
 /* A stream was told to count up to `value` after the work of the thread's previous call record.

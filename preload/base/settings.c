@@ -42,7 +42,8 @@ static void read_folder(void)
 
 static void read_sizes(void)
 {
-    size_t ring = (size_t)number_of(VARIABLE_RING_MB, DEFAULT_RING_MB) << 20;
+    size_t ring = (size_t)number_of(VARIABLE_RING_MB, STRETCHED_RING_MB) << 20;
+    settings.usual_ring_bytes = (size_t)number_of(VARIABLE_RING_MB, USUAL_RING_MB) << 20;
     size_t folder = (size_t)number_of(VARIABLE_FOLDER_MB, 0) << 20;
     settings.folder_bytes = folder;
     /* So that a restart does not have to delete the trace of the crash before it. */

@@ -12,11 +12,12 @@ struct settings {
     char temporary[PATH_MAX]; /* TMPDIR, for when the default folder cannot be written */
     char registry[PATH_MAX];  /* these two are empty outside `run` and `check` */
     char launcher_file[PATH_MAX];
-    unsigned run_flags; /* for the header */
-    unsigned metrics;   /* those that have a budget, as bits */
-    size_t ring_bytes;
-    size_t folder_bytes; /* 0 for no limit */
-    unsigned file_mode;  /* 0 to leave it */
+    unsigned run_flags;      /* for the header */
+    unsigned metrics;        /* those that have a budget, as bits */
+    size_t ring_bytes;       /* at most */
+    size_t usual_ring_bytes; /* until it is stretched */
+    size_t folder_bytes;     /* 0 for no limit */
+    unsigned file_mode;      /* 0 to leave it */
     bool deletes_clean;
     bool prints_failures;
     bool is_default_folder;

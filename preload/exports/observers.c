@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "intercept/start_observers.h"
 #include "process/bare_calls.h"
+#include "watch/busy_streams.h"
 #include "watch/call_stacks.h"
 #include "watch/capture_observers.h"
 #include "watch/communicators.h"
@@ -50,7 +51,7 @@ void observers_prepare(struct function *function)
     const struct observer *const lists[] = {
         start_observers,     kernel_observers,     context_observers,      resource_observers,
         capture_observers,   reason_observers,     communicator_observers, tensorrt_observers,
-        parameter_observers, descriptor_observers, parser_observers,
+        parameter_observers, descriptor_observers, parser_observers,       wait_observers,
     };
     function->may_be_injected = injections_concern(function);
     for (size_t i = 0; i < LENGTH(lists); i++)

@@ -93,6 +93,18 @@ static void observe_lookup(UNUSED struct thread *thread, const struct call *call
     proc_address_wrap(call);
 }
 
+/* Every copy of the runtime makes this call. */
+static void observe_export_table(UNUSED struct thread *thread, const struct call *call)
+{
+    LOCKED;
+    struct object *object = objects_find(call->caller);
+    if (!object || object->runtime_generation == guard_generation())
+        return;
+    object->runtime_generation = guard_generation();
+    fields_add(writer_begin(CUDATRACE_RECORD_RUNTIME), FIELD_object, "%" PRIu32, object->id);
+    writer_end(ALLOTMENT_OBJECTS);
+}
+
 static void before_core_setting(UNUSED struct thread *thread, const struct call *call)
 {
     core_settings_withdraw((unsigned)call_argument(call, 0));
@@ -110,6 +122,7 @@ const struct observer start_observers[] = {
     {"cuInit", observe_init, AFTER_ANY},
     {"cuDriverGetVersion", observe_version, AFTER_SUCCESS},
     {"cuGetProcAddress", observe_lookup, AFTER_SUCCESS},
+    {"cuGetExportTable", observe_export_table, AFTER_ANY},
     {"cuCoredumpSetAttribute*", before_core_setting, BEFORE},
     {"cuCtxSetLimit", observe_limit, AFTER_SUCCESS},
     {0},

@@ -14,8 +14,9 @@ struct object {
     char *texts; /* holds those three, and is reused with the entry */
     size_t texts_capacity;
     uint64_t fingerprint;
-    uint32_t id;              /* never reused; 0 for a free entry */
-    uint32_t code_generation; /* in which its device code was described */
+    uint32_t id;                 /* never reused; 0 for a free entry */
+    uint32_t code_generation;    /* in which its device code was described */
+    uint32_t runtime_generation; /* in which it was recorded as holding a runtime */
     uint64_t loaded_at;
     struct cuda_library_name name;
     bool is_private; /* the preload loaded it, and its names answer no request */

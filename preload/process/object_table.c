@@ -34,7 +34,7 @@ static size_t place_of(uintptr_t address)
     return low;
 }
 
-const struct object *objects_find(uintptr_t address)
+struct object *objects_find(uintptr_t address)
 {
     /* The kernel leaves holes between the loader's segments, and libraries get mapped into them. */
     for (size_t place = place_of(address); place < count; place++) {

@@ -13,7 +13,7 @@ void object_table_remove(struct object *object);
 struct object *object_table_at(const struct elf_image *image);
 
 /* The rest needs the lock. An object's image may be read only while it is known to be in use. */
-const struct object *objects_find(uintptr_t address);
+struct object *objects_find(uintptr_t address);
 
 /* The entry after `previous`, or the first if that is NULL. NULL after the last. */
 struct object *objects_next(const struct object *previous);

@@ -42,6 +42,9 @@ static void record_scope(unsigned level)
     scope->shared = writer_keep(ALLOTMENT_SCOPES, &record);
     if (!scope->shared)
         writer_note_gap_once("too-many-scopes");
+    /* A check names the test that first called a library. */
+    if (!(scope->flags & CUDATRACE_SCOPE_FROM_VARIABLE))
+        writer_stretch_ring();
 }
 
 /* Masked before it is cut short, since half a secret is hard to recognise. */

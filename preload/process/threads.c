@@ -72,9 +72,14 @@ static struct thread *take_state(void)
         .entry_size = sizeof record.calls[0],
     };
     struct cudatrace_thread *shared = writer_keep(ALLOTMENT_STATE, &record);
-    thread = shared ? guard_allocate(sizeof *thread) : NULL;
-    if (thread)
-        thread->shared = shared;
+    static const struct cudatrace_busy_streams none = {
+        .commit = CUDATRACE_COMMIT(CUDATRACE_RECORD_BUSY_STREAMS, sizeof none)};
+    struct cudatrace_busy_streams *streams = shared ? writer_keep(ALLOTMENT_STATE, &none) : NULL;
+    thread = streams ? guard_allocate(sizeof *thread) : NULL;
+    if (!thread)
+        return NULL;
+    thread->shared = shared;
+    thread->busy_streams = streams;
     return thread;
 }
 

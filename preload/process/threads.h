@@ -83,6 +83,10 @@ struct thread_history {
     struct launch_memo last_launch;
     struct {
         uintptr_t handle;
+        uint16_t context;
+    } listed_stream; /* one that is known to be in busy_streams; or zeroed */
+    struct {
+        uintptr_t handle;
         uint64_t successes_before;
     } ready_polls[CUDATRACE_MAX_DEPTH];
     struct pending_error pending[PENDING_CAPACITY];
@@ -114,6 +118,7 @@ struct thread {
     struct thread *next_idle;
     bool is_settling;
     struct argument_ring *arguments;
+    struct cudatrace_busy_streams *busy_streams; /* in the trace file */
 
     /* Made when they are first needed. */
     struct range *ranges;

@@ -4,6 +4,7 @@
 #include "process/observer.h"
 #include "record/failures.h"
 #include "store/publisher.h"
+#include "watch/busy_streams.h"
 #include "watch/captures.h"
 #include "watch/kernels.h"
 #include "watch/nvtx.h"
@@ -100,6 +101,9 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     }
     if (function_is_timed(function))
         thread->history.successes++;
+    if (function->library == CUDA_LIBRARY_DRIVER && class_is_gpu_work(function->class) &&
+        !call->is_captured)
+        busy_streams_note_work(thread, call_stream(call), start);
     if (function_is_runtime_launch(function))
         thread->history.last_launch = (struct launch_memo){end, call->caller, kernel};
 }

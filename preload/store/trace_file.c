@@ -179,6 +179,7 @@ static void describe_process(struct cudatrace_header *header)
     header->start_ticks = header->active_ticks = start.ticks;
     header->start_unix_ns = start.unix_ns;
     lineage_place(header);
+    header->flags |= CUDATRACE_LISTS_RUNTIMES;
 }
 
 static struct cudatrace_header *start_header(void *space, const struct cudatrace_header *header)

@@ -13,6 +13,7 @@
 #define MEBIBYTE ((size_t)1 << 20)
 #define PRESERVED_CHUNKS 64
 #define SMALLEST_RING_CHUNKS 4
+#define CHUNKS_OF_SHORT_STRETCH 64
 #define MAX_NOTED_ONCE 32
 #define HEARTBEAT_NANOSECONDS 500000000
 #define MAX_RING_CHUNKS (MAX_RING_MB * MEBIBYTE / CUDATRACE_CHUNK_SIZE)
@@ -42,6 +43,7 @@ static struct writer {
     size_t early_length;
     uint64_t early_dropped;
     uint64_t preserved_until; /* a sequence, or 0 */
+    uint64_t stretches_until; /* a sequence */
     const char *noted_once[MAX_NOTED_ONCE];
 } writer;
 
@@ -92,6 +94,7 @@ void writer_preserve_recent_calls(void)
     if (writer.preserved_until)
         return;
     writer.preserved_until = writer.sequence;
+    writer_stretch_ring();
     size_t count = writer.full_count < PRESERVED_CHUNKS ? writer.full_count : PRESERVED_CHUNKS;
     writer.full_count -= count;
     writer.ring_chunks -= count;
@@ -104,6 +107,26 @@ bool writer_has_seen_fault(void)
     return writer.preserved_until != 0;
 }
 
+void writer_stretch_ring(void)
+{
+    writer.stretches_until = UINT64_MAX;
+}
+
+void writer_stretch_ring_a_little(void)
+{
+    if (writer.stretches_until != UINT64_MAX)
+        writer.stretches_until = writer.sequence + CHUNKS_OF_SHORT_STRETCH;
+}
+
+/* Only full chunks count towards the usual size, so that many threads cannot crowd them out. */
+static bool should_ring_grow(void)
+{
+    bool is_wanted = writer.full_count < settings.usual_ring_bytes / CUDATRACE_CHUNK_SIZE ||
+                     writer.sequence < writer.stretches_until;
+    return is_wanted && writer.ring_chunks < settings.ring_bytes / CUDATRACE_CHUNK_SIZE &&
+           (writer.full_count < SMALLEST_RING_CHUNKS || trace_file_has_room_to_spare());
+}
+
 bool writer_renew_ring(struct chunk_cursor *cursor)
 {
     LOCKED;
@@ -114,10 +137,7 @@ bool writer_renew_ring(struct chunk_cursor *cursor)
             (struct full_chunk){cursor->chunk, arch_ticks()};
     *cursor = (struct chunk_cursor){0};
 
-    struct cudatrace_chunk *chunk = NULL;
-    if (writer.ring_chunks < settings.ring_bytes / CUDATRACE_CHUNK_SIZE &&
-        (writer.full_count < SMALLEST_RING_CHUNKS || trace_file_has_room_to_spare()))
-        chunk = trace_file_grow();
+    struct cudatrace_chunk *chunk = should_ring_grow() ? trace_file_grow() : NULL;
     if (chunk)
         writer.ring_chunks++;
     else
@@ -204,7 +224,10 @@ void writer_emit(enum allotment allotment, const void *record)
         return;
     }
     trace_file_calibrate(writer.header);
-    if (!writer_keep(allotment, record) && ring_reserve(&writer.overflow, size_of(record))) {
+    if (writer_keep(allotment, record))
+        return;
+    writer_stretch_ring();
+    if (ring_reserve(&writer.overflow, size_of(record))) {
         copy_body(writer.overflow.next, record);
         chunk_commit(&writer.overflow, *(const uint32_t *)record);
     }

@@ -97,6 +97,11 @@ void writer_set_flag(enum cudatrace_header_flag flag);
 void writer_preserve_recent_calls(void);
 bool writer_has_seen_fault(void);
 
+/* The ring is usually small. It is stretched where a report may need older calls: for good, or by
+ * as much as the next 4 MiB of records. */
+void writer_stretch_ring(void);
+void writer_stretch_ring_a_little(void);
+
 /* Gives `cursor` an empty chunk. False, with the record counted as dropped, if there is none. */
 bool writer_renew_ring(struct chunk_cursor *cursor);
 

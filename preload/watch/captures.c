@@ -58,6 +58,8 @@ void captures_begin(struct thread *thread, const struct call *call, uint16_t con
                               function_is_named(call->function, "cuStreamBeginCaptureToCig"), mode,
                               moment_at(thread, origin_here(thread))};
     LOCKED;
+    /* A fault in a graph is traced back to the launch that was captured. */
+    writer_stretch_ring();
     if (capture_count == CAPTURE_CAPACITY) {
         has_lost_captures = true;
         writer_note_full("open captures", false);

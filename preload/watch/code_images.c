@@ -60,7 +60,7 @@ void code_images_describe(const struct call *call, struct occurrence *occurrence
 void code_images_note(uintptr_t image)
 {
     LOCKED;
-    struct object *object = (struct object *)objects_find(image);
+    struct object *object = objects_find(image);
     if (!object || object->name.library != CUDA_LIBRARY_NONE ||
         object->code_generation == guard_generation())
         return;

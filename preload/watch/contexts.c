@@ -40,7 +40,7 @@ uintptr_t contexts_next_live(uint16_t *number)
     return 0;
 }
 
-static uint16_t latest_with(uintptr_t handle)
+uint16_t contexts_number(uintptr_t handle)
 {
     uint16_t number = handle ? __atomic_load_n(&last_number, __ATOMIC_ACQUIRE) : 0;
     while (number && contexts[number].handle != handle)
@@ -51,7 +51,7 @@ static uint16_t latest_with(uintptr_t handle)
 static uint16_t add(struct context context, struct moment made)
 {
     LOCKED;
-    uint16_t number = latest_with(context.handle);
+    uint16_t number = contexts_number(context.handle);
     if (number && !contexts[number].is_gone)
         return number;
     number = last_number + 1;
@@ -99,7 +99,7 @@ uint16_t contexts_current(struct thread *thread)
     uintptr_t handle = current_handle();
     uint16_t number = thread->history.context;
     if (contexts[number].handle != handle || contexts[number].is_gone)
-        number = latest_with(handle);
+        number = contexts_number(handle);
     if (handle && (!number || contexts[number].is_gone)) {
         /* A primary context comes back after a reset, and a green one is made elsewhere. */
         struct context context = {handle, -1, contexts[number].retains, contexts[number].is_primary,
@@ -114,7 +114,7 @@ uint16_t contexts_current(struct thread *thread)
 static void observe_switch(struct thread *thread, const struct call *call)
 {
     struct thread_history *history = &thread->history;
-    uint16_t number = latest_with(current_handle());
+    uint16_t number = contexts_number(current_handle());
     if (number == history->context)
         return;
     history->previous_context = history->context;
@@ -132,14 +132,14 @@ static void observe_create(struct thread *thread, const struct call *call)
 
 static void observe_destroy(struct thread *thread, const struct call *call)
 {
-    end(thread, latest_with(call_argument(call, 0)));
+    end(thread, contexts_number(call_argument(call, 0)));
     observe_switch(thread, call);
 }
 
 static void observe_retain(struct thread *thread, const struct call *call)
 {
     uintptr_t handle = arguments_output(call, 0);
-    uint16_t number = latest_with(handle);
+    uint16_t number = contexts_number(handle);
     if (!number || contexts[number].is_gone)
         number = add((struct context){handle, (int)call_argument(call, 1), contexts[number].retains,
                                       true, false},
@@ -178,7 +178,7 @@ void contexts_describe(struct thread *thread, int status, struct record_builder 
     bool has_driver = status != STATUS_UNLOADING && status != STATUS_NOT_INITIALIZED;
     const struct thread_history *history = &thread->history;
     fields_add(details, FIELD_context, "%u",
-               has_driver && last_number ? latest_with(current_handle()) : history->context);
+               has_driver && last_number ? contexts_number(current_handle()) : history->context);
     if (history->context_switch.ticks)
         fields_add(details, FIELD_previous_context, "%u", history->previous_context);
     moment_add_fields(details, MOMENT_KEYS(switched), history->context_switch);

@@ -10,6 +10,9 @@
 /* The number of the thread's current context, or 0. Only after a call has succeeded in it. */
 uint16_t contexts_current(struct thread *thread);
 
+/* Of the latest context with this handle, or 0. */
+uint16_t contexts_number(uintptr_t handle);
+
 /* -1 if it is not known. */
 int contexts_device(uint16_t context);
 

@@ -6,6 +6,7 @@
 #include "watch/captures.h"
 #include "watch/driver.h"
 
+#define NOTABLE_GROWTH_DIVISOR 64
 #define MAX_ORIGINS_NAMED 48
 #define MAX_OBJECTS_NAMED 32
 #define USUAL_CONTEXT_BYTES ((uint64_t)1 << 30) /* with its code */
@@ -19,6 +20,7 @@ struct holding {
 
 static struct device {
     struct cudatrace_memory *shared;
+    uint64_t held_at_stretch;
     struct holding *by_origin;
     uint32_t origin_limit;
 } devices[MAX_DEVICES];
@@ -61,6 +63,16 @@ static void record_change(const struct cudatrace_memory *memory)
     chunk_commit(&thread->ring, CUDATRACE_COMMIT(CUDATRACE_RECORD_MEMORY_CHANGE, sizeof *record));
 }
 
+/* A report finds a leak in the steps before memory ran out. A healthy loop stops growing early. */
+static void keep_steps_while_growing(struct device *device)
+{
+    uint64_t held = device->shared->held;
+    if (held <= device->held_at_stretch + device->held_at_stretch / NOTABLE_GROWTH_DIVISOR)
+        return;
+    device->held_at_stretch = held;
+    writer_stretch_ring_a_little();
+}
+
 void holdings_change(int ordinal, uint32_t origin, int64_t bytes)
 {
     struct device *device = bytes ? prepare(ordinal) : NULL;
@@ -74,6 +86,7 @@ void holdings_change(int ordinal, uint32_t origin, int64_t bytes)
     device->shared->held += (uint64_t)bytes;
     if (device->shared->held > device->shared->peak)
         device->shared->peak = device->shared->held;
+    keep_steps_while_growing(device);
     record_change(device->shared);
 }
 

@@ -37,7 +37,8 @@
 #define VARIABLE_SUPPRESSIONS "CUDATRACE_SUPPRESSIONS"
 
 #define DEFAULT_FOLDER "cudatrace-traces"
-#define DEFAULT_RING_MB 64
+#define USUAL_RING_MB 8
+#define STRETCHED_RING_MB 64
 #define MAX_RING_MB 1024 /* every chunk is a mapping, and Linux allows a process 65,530 */
 #define MIN_FOLDER_MB 4
 #define MAX_FOLDER_MB 100000000

@@ -69,7 +69,7 @@ static void add_objects(GTree *traits, const struct process *process)
             set(traits, TRAIT_BUILD, stem, short_build)->file = object_file(object);
         if (object_has_own_runtime(object))
             set(traits, TRAIT_RUNTIME, stem, "static");
-        else if (!product && !process->header.overwritten_chunks && process_used_gpu(process))
+        else if (!product && process_knows_runtimes(process) && process_used_gpu(process))
             set(traits, TRAIT_RUNTIME, stem, "shared");
     }
 }

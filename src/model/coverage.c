@@ -132,18 +132,28 @@ static void add_gap(struct coverage *coverage, const char *reason, char *text)
     add_judged_gap(coverage, reason, text, may_hide_failures(reason));
 }
 
+/* What is lost after a device fault is not dated. */
+static bool has_overwritten_since(const struct process *process, uint64_t ticks)
+{
+    const struct cudatrace_header *header = &process->header;
+    return header->overwritten_chunks &&
+           (!header->overwritten_until || header->overwritten_until >= ticks ||
+            process_first_fault(process));
+}
+
 /* Without CUPTI, the runtimes inside NVIDIA's libraries are unseen too, but those libraries report
  * for themselves. */
-static bool hides_failures_in(const struct process *process, const char *reason)
+static bool hides_failures_in(const struct process *process, const char *reason, uint64_t ticks)
 {
-    bool is_about_cupti = g_str_has_prefix(reason, "cupti-");
-    if (!is_about_cupti && !g_str_equal(reason, "too-many-failures"))
+    if (g_str_equal(reason, "too-many-failures"))
+        return has_overwritten_since(process, ticks);
+    if (!g_str_has_prefix(reason, "cupti-"))
         return may_hide_failures(reason);
     FOR_EACH(const struct object *, object, process->objects) {
-        if (is_about_cupti && object_has_own_runtime(object))
+        if (object_has_own_runtime(object))
             return true;
     }
-    return process->header.overwritten_chunks > 0;
+    return !process_knows_runtimes(process);
 }
 
 static char *describe_recorded(const char *reason, const char *detail)
@@ -221,7 +231,7 @@ static bool is_cupti_needless(const struct process *process, const char *reason)
         if (object->asked_for_export_table)
             return false;
     }
-    return g_str_has_prefix(reason, "cupti-") && !process->header.overwritten_chunks &&
+    return g_str_has_prefix(reason, "cupti-") && process_knows_runtimes(process) &&
            !process_has_lost_records(process);
 }
 
@@ -233,7 +243,7 @@ static void add_recorded_gaps(struct coverage *coverage, const struct process *p
         if (!is_cupti_after_fault(process, gap) && !is_cupti_needless(process, reason))
             add_judged_gap(coverage, reason,
                            describe_recorded(reason, field_text(gap, FIELD_detail, "")),
-                           hides_failures_in(process, reason));
+                           hides_failures_in(process, reason, gap->ticks));
     }
 }
 

@@ -26,6 +26,7 @@ struct order {
     GPtrArray *blocking_streams;
     GHashTable *by_key;
     GHashTable *events; /* handle -> node */
+    GArray *lost_work;  /* nodes that stand for the work which has left the ring */
 };
 
 static struct node *node_at(const struct order *order, guint index)
@@ -116,6 +117,34 @@ static void apply(struct order *order, struct stream_event *event)
     }
 }
 
+/* A thread lists the streams that it has given work and not waited for, whatever the ring holds. */
+static void add_lost_work(struct order *order, const struct process *process)
+{
+    FOR_EACH(const struct cudatrace_busy_streams *, list, process->busy_streams) {
+        for (size_t i = 0; i < G_N_ELEMENTS(list->streams); i++) {
+            const struct cudatrace_busy_stream *busy = &list->streams[i];
+            if (!busy->since || busy->since > process->header.overwritten_until)
+                continue;
+            struct work work = {.thread = busy->thread, .context = (uint16_t)busy->context};
+            struct stream *stream = find_stream(order, &work, busy->handle);
+            append(order, stream, 0, NULL);
+            g_array_append_val(order->lost_work, stream->tail);
+        }
+    }
+}
+
+/* No lost work is later than the ring's gap, so any wait after the gap covers it. */
+static void apply_all(struct order *order, const struct process *process, GArray *events)
+{
+    guint next = 0;
+    while (next < events->len && g_array_index(events, struct stream_event, next).ticks <=
+                                     process->header.overwritten_until)
+        apply(order, &g_array_index(events, struct stream_event, next++));
+    add_lost_work(order, process);
+    while (next < events->len)
+        apply(order, &g_array_index(events, struct stream_event, next++));
+}
+
 static const struct cudatrace_progress *progress_of(const struct process *process,
                                                     const struct stream_event *event)
 {
@@ -187,6 +216,19 @@ static bool has_outlived_lost_work(const struct process *process, const GArray *
     return g_hash_table_size(idle) > 0;
 }
 
+static bool is_listed_work_done(const struct order *order, const struct process *process)
+{
+    FOR_EACH(const struct cudatrace_busy_streams *, list, process->busy_streams) {
+        if (list->is_incomplete)
+            return false;
+    }
+    for (guint i = 0; i < order->lost_work->len; i++) {
+        if (!node_at(order, g_array_index(order->lost_work, guint, i))->is_done)
+            return false;
+    }
+    return process->busy_streams->len > 0 && process->header.overwritten_until;
+}
+
 static bool has_unmarked_work(const struct process *process)
 {
     g_autoptr(GPtrArray) gaps = process_records(process, CUDATRACE_RECORD_GAP);
@@ -230,15 +272,16 @@ struct pending_work *pending_work_create(const struct process *process, struct s
     g_autoptr(GPtrArray) blocking_streams = g_ptr_array_new();
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) recorded = g_hash_table_new(NULL, NULL);
-    struct order order = {nodes, streams, blocking_streams, by_key, recorded};
-    for (guint i = 0; i < events->len; i++)
-        apply(&order, &g_array_index(events, struct stream_event, i));
+    g_autoptr(GArray) lost_work = g_array_new(FALSE, FALSE, sizeof(guint));
+    struct order order = {nodes, streams, blocking_streams, by_key, recorded, lost_work};
+    apply_all(&order, process, events);
     spread_done(&order, process);
     collect(pending, &order, process);
     pending->is_whole =
         taken->is_whole && !process_has_lost_records(process) && !process->header.dropped_records &&
         (!process->header.overwritten_chunks || process->header.keeps_calls_before_fault ||
-         has_outlived_lost_work(process, events) || marks_cover_lost_work(process, events));
+         is_listed_work_done(&order, process) || has_outlived_lost_work(process, events) ||
+         marks_cover_lost_work(process, events));
     return pending;
 }
 

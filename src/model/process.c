@@ -90,6 +90,11 @@ bool process_has_crashed(const struct process *process)
     return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
 }
 
+bool process_knows_runtimes(const struct process *process)
+{
+    return process->header.flags & CUDATRACE_LISTS_RUNTIMES || !process->header.overwritten_chunks;
+}
+
 bool process_has_lost_records(const struct process *process)
 {
     return process->damage.is_truncated || process->damage.bad_chunks ||

@@ -12,7 +12,7 @@ struct object {
     uint64_t end;
     const char *path;
     struct cuda_library_name name;
-    bool asked_for_export_table; /* as every runtime does; known only from the ring */
+    bool asked_for_export_table; /* as every runtime does; see process_knows_runtimes */
     const struct field_list *fields;
 };
 
@@ -104,6 +104,7 @@ struct process {
     GHashTable *progress;                  /* counter -> struct cudatrace_progress */
     GPtrArray *memory;                     /* struct cudatrace_memory */
     GPtrArray *communicators;              /* struct cudatrace_communicator */
+    GPtrArray *busy_streams;               /* struct cudatrace_busy_streams */
     struct pending_work *pending_at_fault; /* NULL without a fault */
     struct pending_work *pending_at_end;   /* NULL unless it may have been waiting */
     struct memory_growth *growth;          /* up to its last lack of memory; or NULL */
@@ -135,6 +136,9 @@ char *process_command(const struct process *process);
 
 /* Whether records that are meant to be kept are missing, so that an absence proves nothing. */
 bool process_has_lost_records(const struct process *process);
+
+/* Whether every object that asked for an export table is marked so. */
+bool process_knows_runtimes(const struct process *process);
 
 /* The records of one kind. The caller frees the array. */
 GPtrArray *process_records(const struct process *process, enum cudatrace_record_kind kind);

@@ -78,6 +78,14 @@ static void add_numbered(struct process *process, struct field_list *fields, enu
         g_hash_table_insert(process->numbered, place, fields);
 }
 
+static void add_runtime(struct process *process, const struct field_list *fields)
+{
+    FOR_EACH(struct object *, object, process->objects) {
+        if (object->id == field_number(fields, FIELD_object, 0))
+            object->asked_for_export_table = true;
+    }
+}
+
 static void add_fields(struct loader *loader, const struct record *record)
 {
     struct process *process = loader->process;
@@ -106,6 +114,9 @@ static void add_fields(struct loader *loader, const struct record *record)
         break;
     case CUDATRACE_RECORD_OBJECT:
         add_object(process, fields);
+        break;
+    case CUDATRACE_RECORD_RUNTIME:
+        add_runtime(process, fields);
         break;
     case CUDATRACE_RECORD_FUNCTION:
         add_function(process, fields);
@@ -261,6 +272,9 @@ static void add_record(const struct record *record, void *data)
     case CUDATRACE_RECORD_COMMUNICATOR:
         add_copy(loader->process->communicators, record, sizeof(struct cudatrace_communicator));
         break;
+    case CUDATRACE_RECORD_BUSY_STREAMS:
+        add_copy(loader->process->busy_streams, record, sizeof(struct cudatrace_busy_streams));
+        break;
     case CUDATRACE_RECORD_PROGRESS:
         add_progress(loader->process, record);
         break;
@@ -320,6 +334,7 @@ struct process *process_create(const char *path)
     process->progress = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     process->memory = LIST_OWNING(g_free);
     process->communicators = LIST_OWNING(g_free);
+    process->busy_streams = LIST_OWNING(g_free);
     process->escaped = g_ptr_array_new();
     process->rank = -1;
     return process;
@@ -353,6 +368,7 @@ void process_destroy(struct process *process)
     pending_work_destroy(process->pending_at_end);
     g_free(process->growth);
     g_ptr_array_unref(process->escaped);
+    g_ptr_array_unref(process->busy_streams);
     g_ptr_array_unref(process->communicators);
     g_ptr_array_unref(process->memory);
     g_hash_table_unref(process->progress);

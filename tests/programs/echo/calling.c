@@ -254,7 +254,10 @@ static int asks_as_a_runtime(void)
 {
     const void *table = NULL;
     start();
-    return cuGetExportTable(&table, NULL);
+    int result = cuGetExportTable(&table, NULL);
+    for (long left = operand ? strtol(operand, NULL, 10) : 0; left > 0; left--)
+        launch(1);
+    return result;
 }
 
 static int replaces_itself(void)
@@ -267,6 +270,14 @@ static int replaces_itself(void)
 }
 
 /* An early bad launch, then as many good ones as the operand says. */
+static int healthy_run(void)
+{
+    start();
+    for (long left = strtol(operand, NULL, 10); left > 0; left--)
+        launch(1);
+    return 0;
+}
+
 static int long_run(void)
 {
     start();
@@ -342,6 +353,7 @@ int main(int count, char **words)
         SCENARIO(one_launch),
         SCENARIO(asks_as_a_runtime),
         SCENARIO(replaces_itself),
+        SCENARIO(healthy_run),
         SCENARIO(long_run),
         SCENARIO(hangs),
         SCENARIO(poisoned_stack),

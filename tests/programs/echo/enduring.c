@@ -82,6 +82,20 @@ static int many_failures(void)
     return print_peak_memory();
 }
 
+/* More sites than can be kept, between two runs of healthy calls. The operand is the second's. */
+static int fails_midway(void)
+{
+    static char names[1100];
+    start();
+    for (int i = 0; i < 100000; i++)
+        launch(1);
+    for (size_t i = 0; i < sizeof names; i++)
+        cuLaunchKernel(names + i, 1, 1, 1, 1500, 1, 1, 0, NULL, NULL, NULL);
+    for (long left = amount(); left > 0; left--)
+        launch(1);
+    return 0;
+}
+
 static void *launch_once(void *unused)
 {
     launch(1);
@@ -287,11 +301,21 @@ static int on_demand(void)
 int main(int count, char **words)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(killed),           SCENARIO(many_calls),      SCENARIO(many_failures),
-        SCENARIO(many_threads),     SCENARIO(many_loads),      SCENARIO(children_under_load),
-        SCENARIO(one_failure),      SCENARIO(signal_handlers), SCENARIO(small_stack),
-        SCENARIO(callbacks),        SCENARIO(on_demand),       SCENARIO(cleans_up_late),
-        SCENARIO(fails_and_faults), SCENARIO(waits_and_dies),
+        SCENARIO(killed),
+        SCENARIO(many_calls),
+        SCENARIO(many_failures),
+        SCENARIO(fails_midway),
+        SCENARIO(many_threads),
+        SCENARIO(many_loads),
+        SCENARIO(children_under_load),
+        SCENARIO(one_failure),
+        SCENARIO(signal_handlers),
+        SCENARIO(small_stack),
+        SCENARIO(callbacks),
+        SCENARIO(on_demand),
+        SCENARIO(cleans_up_late),
+        SCENARIO(fails_and_faults),
+        SCENARIO(waits_and_dies),
     };
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), words) : 0;
 }

@@ -41,12 +41,15 @@ static gboolean set_pinpoint(const char *name, const char *value, void *data, GE
     return TRUE;
 }
 
+#define USUAL_RING_TEXT G_STRINGIFY(USUAL_RING_MB)
+#define STRETCHED_RING_TEXT G_STRINGIFY(STRETCHED_RING_MB)
+
 const GOptionEntry recording_option_entries[] = {
     {"dir", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "Write traces to DIR (" VARIABLE_DIR ")",
      "DIR"},
     {"ring-mb", 0, 0, G_OPTION_ARG_FILENAME, &ring_megabytes,
-     "Keep N MiB of routine calls a process; the default is " G_STRINGIFY(
-         DEFAULT_RING_MB) " (" VARIABLE_RING_MB ")",
+     "Keep N MiB of routine calls a process; the default is " USUAL_RING_TEXT
+     " to " STRETCHED_RING_TEXT " (" VARIABLE_RING_MB ")",
      "N"},
     {"folder-mb", 0, 0, G_OPTION_ARG_FILENAME, &folder_megabytes,
      "Keep the folder within N MiB, by deleting old traces, clean ones first (" VARIABLE_FOLDER_MB

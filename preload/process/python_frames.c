@@ -276,8 +276,12 @@ static uint64_t hash_contents(const struct python_walk *walk, const struct pytho
     intptr_t size = (intptr_t)fetch(walk, lines, OBJECT_LENGTH);
     intptr_t length = (intptr_t)fetch(walk, file, OBJECT_LENGTH);
     uint64_t hash = (uint64_t)size;
-    for (intptr_t at = 0; at + 8 <= size && at < HASHED_LINE_BYTES; at += 8)
-        hash = hash_mix(hash, fetch(walk, lines, BYTES_DATA + at));
+    /* The words are aligned, so the last can be read whole. What lies past the end is shifted out.
+     */
+    for (intptr_t at = 0; at < size && at < HASHED_LINE_BYTES; at += 8) {
+        intptr_t excess = at + 8 > size ? at + 8 - size : 0;
+        hash = hash_mix(hash, fetch(walk, lines, BYTES_DATA + at) << 8 * excess);
+    }
     /* One that is not ASCII has its text further on, which only makes this a less telling part. */
     bool is_compact = string_state(layout, fetch(walk, file, STRING_STATE)) & STRING_IS_COMPACT;
     return length >= 8 && is_compact

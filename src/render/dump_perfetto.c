@@ -73,6 +73,9 @@ static void print_event(const struct event *event, void *data)
         print_memory(tracks, event, start);
         return;
     }
+    /* Two launches may share their times, and a viewer nests by time alone. */
+    if (event->type == EVENT_CALL && end - start > event->depth)
+        end -= event->depth;
     print_entry(tracks, event->type == EVENT_SCOPE ? tracks->pid + SCOPE_TRACK : event->thread,
                 json_pack("{s:s, s:s, s:s, s:o, s:o*, s:o}", "ph", end > start ? "X" : "i", "cat",
                           event_type_name(event->type), "name", event->name, "ts",

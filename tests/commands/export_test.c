@@ -145,7 +145,7 @@ Test(export, a_failure_is_listed_once_even_after_the_ring_has_wrapped)
 Test(export, memory_does_not_grow_with_the_calls)
 {
     require_no_sanitizer();
-    traced("calling long_run 300000");
+    traced("CUDATRACE_RING_MB=64 calling long_run 300000");
     EXPECT_EQUAL(
         shell("ulimit -v 40000; cudatrace dump --format jsonl | grep -c cuLaunchKernel").out,
         "300001\n");

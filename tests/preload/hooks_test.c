@@ -194,3 +194,38 @@ Test(hooks, a_thread_is_still_traced_after_a_signal_handler_has_jumped_out_of_a_
     EXPECT_EQUAL(verdict(report), "error[launch-config]");
     EXPECT_LACKS(gaps(report), "interrupted-hook");
 }
+
+/* For the last launch: whether the driver's call has the start of the runtime's, and its end. */
+static const char *shared_times(void)
+{
+    const char *lines = shell("cudatrace dump --format jsonl -e cudaLaunchKernel,cuLaunchKernel | "
+                              "tail -n 2 | paste -sd , | sed 's/.*/[&]/'")
+                            .out;
+    json_auto_t *calls = json_loads(lines, 0, NULL);
+    json_int_t starts[2] = {0};
+    json_int_t durations[2] = {0};
+    cr_assert(json_unpack(calls, "[{s:I, s:I}, {s:I, s:I}]", "time_ns", &starts[0], "duration_ns",
+                          &durations[0], "time_ns", &starts[1], "duration_ns", &durations[1]) == 0,
+              "%s", lines);
+    return text("%s %s", starts[0] == starts[1] ? "start" : "-",
+                starts[0] + durations[0] == starts[1] + durations[1] ? "end" : "-");
+}
+
+Test(hooks, a_runtimes_launch_shares_its_times_with_the_drivers)
+{
+    traced("STANDIN_KEEPS_FUNCTIONS=1 mistakes launches_twice");
+    EXPECT_EQUAL(shared_times(), "start end");
+    EXPECT_CONTAINS(dump("-e cudaLaunchKernel,cuLaunchKernel"), "= cudaSuccess\n  cuLaunchKernel(");
+    /* A viewer must still find the driver's call inside the runtime's. */
+    EXPECT_EQUAL(shell("cudatrace dump --format perfetto -e cudaLaunchKernel,cuLaunchKernel | "
+                       "grep -oE '\"dur\": ?[0-9.]+' | tail -n 2 | uniq | wc -l")
+                     .out,
+                 "2\n");
+}
+
+Test(hooks, a_call_between_the_two_launches_keeps_them_apart)
+{
+    traced("mistakes launches_twice");
+    EXPECT_CONTAINS(dump(""), "\n  cuModuleGetFunction(");
+    EXPECT_EQUAL(shared_times(), "- -");
+}

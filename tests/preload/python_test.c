@@ -46,6 +46,19 @@ Test(python, a_launch_has_its_own_stack_in_every_interpreter)
     }
 }
 
+Test(python, new_code_at_an_old_address_has_its_own_line)
+{
+    g_auto(GStrv) pythons = interpreters();
+    for (char **python = pythons; *python; python++) {
+        traced(text("CUDATRACE_RUN=$RANDOM$RANDOM %s " SCRIPT " rewritten", *python));
+        EXPECT_CONTAINS(text("%s %s", *python, recorded_stack()), " [[\"<module>\",50],");
+        struct result result = traced(
+            text("CUDATRACE_RUN=$RANDOM$RANDOM %s " SCRIPT " rewritten_under_profiler", *python));
+        EXPECT_CONTAINS(text("%s %s%s", *python, result.out, recorded_stack()),
+                        " True\n[[\"<module>\",50],");
+    }
+}
+
 Test(python, marks_and_waits_have_stacks_too)
 {
     const char *finding = expect_run("--timeout 2.5", "python3 " SCRIPT " waits", "error[hang]");
@@ -67,6 +80,19 @@ Test(python, each_backward_pass_has_the_line_that_asked_for_it)
     EXPECT_CONTAINS(passes[2], text("two_passes at stacks.py:%ld,", line + 1));
     EXPECT_LACKS(expect_run("", text("%s other_thread", command), "error[device-fault]"),
                  "backward pass");
+}
+
+Test(python, a_getter_is_enough_to_end_a_backward_pass)
+{
+    const char *finding =
+        expect_run("",
+                   "FAULTING=gradient python3 " SCRIPT " two_passes_around_a_getter "
+                   "$TESTS/programs/stateful/libautograd.so pt_autograd_0",
+                   "error[device-fault]");
+    long line =
+        strtol(shell("grep -n 'the first pass' $TESTS/programs/stateful/stacks.py").out, NULL, 10);
+    EXPECT_CONTAINS(finding, text("two_passes_around_a_getter at stacks.py:%ld,", line));
+    EXPECT_CONTAINS(finding, text("two_passes_around_a_getter at stacks.py:%ld,", line + 2));
 }
 
 Test(python, the_frames_tell_an_embedding_from_other_indexing)

@@ -22,10 +22,13 @@ static double thread_nanoseconds(void)
 static void *time_calls(void *spent)
 {
     void *context = NULL;
+    int device = 0;
     double start = thread_nanoseconds();
     for (int i = 0; i < CALLS; i++) {
-        if (kind == 'q')
+        if (kind == 'g')
             cuCtxGetCurrent(&context);
+        else if (kind == 'q')
+            cuDeviceGet(&device, 0);
         else if (kind == 'p')
             cuStreamQuery(&context);
         else

@@ -41,11 +41,22 @@ def take_turns(workers: list[Worker]) -> None:
         worker.process.communicate()
 
 
-def added_nanoseconds(command: list[str], tracing: dict[str, str]) -> float:
+def call_nanoseconds(command: list[str], tracing: dict[str, str]) -> tuple[float, float]:
+    """Untraced, and what tracing adds."""
     workers = [Worker(command, {}), Worker(command, tracing)]
     take_turns(workers)
     untraced, traced = (statistics.median(w.times[WARM_UP_BLOCKS:]) for w in workers)
-    return traced - untraced
+    return untraced, traced - untraced
+
+
+def print_calls(worker: Path, kind: str, tracing: dict[str, str]) -> None:
+    """Threads that share a core slow each other with no preload too, so that is shown beside it."""
+    plain, added = call_nanoseconds([str(worker), kind, "1"], tracing)
+    plain_in_many, added_in_many = call_nanoseconds([str(worker), kind, "16"], tracing)
+    print(
+        f"{kind:9} {added:+5.1f} ns; with 16 threads {added_in_many:+5.1f} ns, "
+        f"{added_in_many / added:.2f}x, where the call itself takes {plain_in_many / plain:.2f}x"
+    )
 
 
 def seconds_to_run(command: list[str], variables: dict[str, str]) -> tuple[float, float]:
@@ -114,12 +125,10 @@ def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     build = Path(sys.argv[1])
-    worker = str(build / "tests/programs/echo/hooks")
     with tempfile.TemporaryDirectory() as folder:
         tracing = tracing_variables(build, folder)
-        for kind in ("quiet", "poll", "recorded"):
-            one, many = (added_nanoseconds([worker, kind, n], tracing) for n in ("1", "16"))
-            print(f"{kind:9} {one:+5.1f} ns; with 16 threads {many:+5.1f} ns, {many / one:.2f}x")
+        for kind in ("getter", "quiet", "poll", "recorded"):
+            print_calls(build / "tests/programs/echo/hooks", kind, tracing)
         print_start(tracing)
         print_python(build, tracing)
         for count in (750, 1500, 3000):

@@ -38,6 +38,7 @@ class Worker:
         )
         self.times: list[float] = []
         self.megabytes = 0.0
+        self.trace_mebibytes = 0.0
 
     def pin(self, cores: list[int]) -> None:
         """A thread keeps to the core that it last had, so all main threads get the same one."""
@@ -46,11 +47,14 @@ class Worker:
                 os.sched_setaffinity(thread, cores[-1:] if thread == pid else cores)
 
     def note_memory(self) -> None:
-        """Of any tool around the program too, and without the trace."""
+        """Of any tool around the program too. The trace, which is mapped, counts apart."""
+        traces: set[str] = set()
         for pid in family(self.process.pid):
             maps = Path(f"/proc/{pid}/smaps").read_text()
             for heading, size in re.findall(r"^(\w+-\w+ .*)\n(?:.*\n)*?Rss: +(\d+)", maps, re.M):
                 self.megabytes += 0 if heading.endswith(".trace") else int(size) * 1024 / 1e6
+            traces.update(re.findall(r" (/.*\.trace)$", maps, re.M))
+        self.trace_mebibytes = sum(os.stat(trace).st_blocks * 512 for trace in traces) / 2**20
 
     def start_block(self) -> None:
         print(file=self.process.stdin, flush=True)
@@ -112,6 +116,9 @@ def measure(command: list[str], options: argparse.Namespace) -> dict[str, list[W
         tracing = tracing_variables(options.build, folder)
         ways = {"untraced": (command, {}), "traced": (command, tracing)}
         ways |= {also: (command, tracing | dict([also.split("=", 1)])) for also in options.also}
+        launcher = str(options.build / "bin/cudatrace")
+        for name in options.under:
+            ways[f"under {name}"] = ([launcher, name, "--dir", folder, "--", *command], {})
         groups = {
             way: [Worker(*how) for _ in range(options.processes)] for way, how in ways.items()
         }
@@ -144,6 +151,9 @@ def main() -> None:
     parser.add_argument(
         "--also", action="append", default=[], metavar="NAME=VALUE", help="trace with this too"
     )
+    parser.add_argument(
+        "--under", action="append", default=[], choices=["run", "check"], help="this command too"
+    )
     parser.add_argument("--others", type=int, default=3, help="processes under each other tool")
     parser.add_argument(
         "--only", default="", metavar="WORD", help="the works with this in their name"
@@ -171,11 +181,13 @@ def main() -> None:
         for way, workers in groups.items():
             traced = mean_times(workers)
             memory = megabytes(workers) - megabytes(plain)
+            disk = max(worker.trace_mebibytes for worker in workers)
             partners = untraced[: len(traced)]
             ratio = statistics.geometric_mean(traced) / statistics.geometric_mean(partners)
             low, high = ratio_interval(traced, partners)
             print(
-                f"  {way:24} {ratio:.3f}x (95%: {low:.3f} to {high:.3f}), {memory:+.0f} MB",
+                f"  {way:24} {ratio:.3f}x (95%: {low:.3f} to {high:.3f}), {memory:+.0f} MB, "
+                f"a trace of {disk:.0f} MiB",
                 flush=True,
             )
 

@@ -1,4 +1,5 @@
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "fakes/echo/echo.h"
 
@@ -8,6 +9,7 @@ static __thread int last_error;
 static struct {
     const void *host;
     const char *name;
+    void *function;
 } kernels[MAX_KERNELS];
 
 static int finish(int result)
@@ -81,9 +83,9 @@ static int launch(const struct launch_arguments *launch)
     size_t i = 0;
     while (kernels[i].host != launch->kernel)
         i++;
-    void *function = NULL;
-    cuModuleGetFunction(&function, kernels, kernels[i].name);
-    return cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+    if (!kernels[i].function || !getenv("STANDIN_KEEPS_FUNCTIONS"))
+        cuModuleGetFunction(&kernels[i].function, kernels, kernels[i].name);
+    return cuLaunchKernel(kernels[i].function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
                           (unsigned)launch->shared, launch->stream, launch->arguments, NULL);
 }
 

@@ -37,6 +37,13 @@ static int story(void)
     return engine_execute() != 0;
 }
 
+static int launches_twice(void)
+{
+    launch(BLUR, 1, 32, 0);
+    launch(BLUR, 1, 32, 0);
+    return 0;
+}
+
 static int story_with_two_runtimes(void)
 {
     dlopen("libother_engine.so", RTLD_NOW | RTLD_DEEPBIND);
@@ -277,6 +284,7 @@ int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
         SCENARIO(story),
+        SCENARIO(launches_twice),
         SCENARIO(story_with_two_runtimes),
         SCENARIO(story_after_many_checks),
         SCENARIO(checked_by_helper),

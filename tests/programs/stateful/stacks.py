@@ -101,6 +101,34 @@ def launches():
     driver.cuCtxSynchronize()
 
 
+def rewritten():
+    """A function's new code lands where its old code was, under frames that are the same."""
+    other = ctypes.c_void_p()
+    driver.cuDevicePrimaryCtxRetain(ctypes.byref(other), 1)
+    driver.cuCtxSetCurrent(other)
+    arguments = kernel(b"fault")
+    for number in range(50):
+        driver.cuCtxSynchronize()
+        driver.cuCtxSetCurrent(context if number == 49 else other)
+        scope = {"call": driver.cuLaunchKernel, "arguments": arguments}
+        eval(compile("\n" * number + "call(*arguments)", "cell.py", "eval"), scope)
+    driver.cuCtxSynchronize()
+
+
+def rewritten_under_profiler():
+    """Puts back the destructor that code objects had at first, and so takes the preload's out."""
+    header = object.__basicsize__
+    slot = ctypes.c_void_p.from_address(id(type(fail.__code__)) + header + 32)
+    first = slot.value
+    driver.cuCtxSetCurrent(context)
+    launch(b"step")
+    launch(b"step")
+    driver.cuCtxSynchronize()
+    print(slot.value != first)
+    slot.value = first
+    rewritten()
+
+
 def _make_grads():
     launch(b"ones")
 
@@ -115,6 +143,15 @@ def backward(from_loss):
 def two_passes():
     backward(from_loss=True)
     backward(from_loss=False)
+    driver.cuCtxSynchronize()
+
+
+def two_passes_around_a_getter():
+    driver.cuCtxSetCurrent(context)
+    driver.cuCtxGetCurrent(ctypes.byref(ctypes.c_void_p()))
+    _engine_run_backward()  # the first pass
+    driver.cuCtxGetCurrent(ctypes.byref(ctypes.c_void_p()))
+    _engine_run_backward()
     driver.cuCtxSynchronize()
 
 

@@ -2,7 +2,8 @@
 	Write traces to this folder, not ./cudatrace-traces. CUDATRACE\_DIR.
 
 *--ring-mb* _N_
-	Keep this many MiB of routine calls for each process, not 64. CUDATRACE\_RING\_MB.
+	Keep this many MiB of routine calls for each process. By default that is 8, and up
+	to 64 where a report may need older calls. CUDATRACE\_RING\_MB.
 
 *--folder-mb* _N_
 	Keep the folder within this many MiB, by deleting old traces, clean ones first.

@@ -327,6 +327,7 @@ static int jumps_out_of_hooks(void)
     int device = 0;
     start();
     cuDeviceGet(&device, 0);
+    cuCtxGetDevice(&device);
     signal(SIGALRM, jump_back);
     if (sigsetjmp(back_to_loop, 1))
         jumps++;

@@ -100,6 +100,8 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_MEMORY_CHANGE = 15,
     CUDATRACE_RECORD_STACKS = 16,
     CUDATRACE_RECORD_BUSY_STREAMS = 17,
+    CUDATRACE_RECORD_BLOCKING_STREAM = 18,
+    CUDATRACE_RECORD_ACTIVITY = 19,
 
     /* These are all a struct cudatrace_fields. */
     CUDATRACE_RECORD_PROCESS = 256,
@@ -279,9 +281,13 @@ struct cudatrace_stacks {
 
 #define CUDATRACE_MAX_BUSY_STREAMS 32
 
+#define CUDATRACE_DESTROYED_STREAM UINT64_MAX
+
 struct cudatrace_busy_stream {
     uint64_t since;  /* the start of the first such work; 0 for a free entry */
     uint64_t handle; /* 1 for the legacy default stream, and 2 for a thread's own */
+    uint64_t waiter; /* a stream that was made to wait for all of that work, or 0 */
+    uint64_t waiter_since;
     uint32_t thread;
     uint32_t context;
 };
@@ -291,6 +297,22 @@ struct cudatrace_busy_streams {
     uint32_t commit;
     uint32_t is_incomplete;
     struct cudatrace_busy_stream streams[CUDATRACE_MAX_BUSY_STREAMS];
+};
+
+/* Rewritten in place: a live stream that waits for the legacy one, and the other way round. */
+struct cudatrace_blocking_stream {
+    uint32_t commit;
+    uint32_t context;
+    uint64_t made; /* 0 for a free record */
+    uint64_t handle;
+};
+
+/* Rewritten in place: when the calls of a thread that has had a failure last succeeded. */
+struct cudatrace_activity {
+    uint32_t commit;
+    uint32_t thread;
+    uint64_t last_call; /* of those at depth 0 */
+    uint64_t last_work; /* a launch, a copy or an allocation */
 };
 
 /* A stream was told to count up to `value` after the work of the thread's previous call record.

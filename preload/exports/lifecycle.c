@@ -32,6 +32,7 @@
 #include "store/trace_file.h"
 #include "store/writer.h"
 #include "watch/assertions.h"
+#include "watch/blocking_streams.h"
 #include "watch/captures.h"
 #include "watch/communicators.h"
 #include "watch/contexts.h"
@@ -68,6 +69,7 @@ static void reset_in_child(void)
     assertions_reset();
     core_settings_reset();
     contexts_reset();
+    blocking_streams_reset();
     resources_reset();
     holdings_reset();
     captures_reset();

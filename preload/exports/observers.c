@@ -6,6 +6,7 @@
 #include "common/array.h"
 #include "intercept/start_observers.h"
 #include "process/bare_calls.h"
+#include "watch/blocking_streams.h"
 #include "watch/busy_streams.h"
 #include "watch/call_stacks.h"
 #include "watch/capture_observers.h"
@@ -49,9 +50,11 @@ static void attach_matching(struct function *function, const struct observer *li
 void observers_prepare(struct function *function)
 {
     const struct observer *const lists[] = {
-        start_observers,     kernel_observers,     context_observers,      resource_observers,
-        capture_observers,   reason_observers,     communicator_observers, tensorrt_observers,
-        parameter_observers, descriptor_observers, parser_observers,       wait_observers,
+        start_observers,           kernel_observers,   context_observers,
+        resource_observers,        capture_observers,  reason_observers,
+        communicator_observers,    tensorrt_observers, parameter_observers,
+        descriptor_observers,      parser_observers,   busy_stream_observers,
+        blocking_stream_observers,
     };
     function->may_be_injected = injections_concern(function);
     for (size_t i = 0; i < LENGTH(lists); i++)

@@ -4,12 +4,12 @@
 #include "common/array.h"
 #include "process/hooks.h"
 
-/* A process that dies in a bare call shows no call, so these only read what CUDA has at hand. The
- * trampoline keeps four arguments, which must be integers. */
+/* A process that dies in a bare call shows no call, so these only read what CUDA has at hand, and
+ * take no handle, which might be stale. The trampoline keeps four arguments, which must be
+ * integers. */
 static const char names[][28] = {
     "cuCtxGetCurrent",        "cuCtxGetDevice",
     "cuDeviceGetAttribute",   "cuDevicePrimaryCtxGetState",
-    "cuKernelGetAttribute",   "cuKernelGetName",
     "cudaDeviceGetAttribute", "cudaGetDevice",
     "cudaGetLastError",       "cudaPeekAtLastError",
 };

@@ -12,6 +12,7 @@ __thread uint64_t thread_first_trouble;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static struct thread *first_idle;
+static struct thread *newest;
 static void (*note_thread_end)(uint32_t thread);
 
 /* The next new thread takes over the state, with its totals and the rest of its chunk. */
@@ -57,6 +58,12 @@ void threads_init(void (*note_end)(uint32_t thread))
 void threads_reset(void)
 {
     first_idle = NULL;
+    newest = NULL;
+}
+
+struct thread *threads_newest(void)
+{
+    return newest;
 }
 
 static struct thread *take_state(void)
@@ -80,6 +87,8 @@ static struct thread *take_state(void)
         return NULL;
     thread->shared = shared;
     thread->busy_streams = streams;
+    thread->next_made = newest;
+    newest = thread;
     return thread;
 }
 
@@ -101,6 +110,19 @@ struct thread *thread_attach(void)
     thread_link = (struct thread_link){thread, guard_generation(), thread_link.bare_call};
     watch_for_exit();
     return thread;
+}
+
+void thread_keep_activity(struct thread *thread)
+{
+    if (thread->history.activity)
+        return;
+    struct cudatrace_activity record = {
+        .commit = CUDATRACE_COMMIT(CUDATRACE_RECORD_ACTIVITY, sizeof record),
+        .thread = thread->shared->thread};
+    LOCKED;
+    thread->history.activity = writer_keep(ALLOTMENT_ACTIVITY, &record);
+    if (!thread->history.activity)
+        writer_stretch_ring();
 }
 
 struct cudatrace_total *thread_add_totals(struct thread *thread, unsigned function)

@@ -78,8 +78,9 @@ struct engine_kernels {
 
 /* The part that starts afresh when a new thread takes over the state of one that ended. */
 struct thread_history {
-    uint64_t successes;         /* recorded ones, polls aside */
-    struct time_span last_call; /* that was put in the ring */
+    uint64_t successes;                  /* recorded ones, polls aside */
+    struct time_span last_call;          /* that was put in the ring */
+    struct cudatrace_activity *activity; /* in the trace file, once it has had a failure */
     struct launch_memo last_launch;
     struct {
         uintptr_t handle;
@@ -119,12 +120,19 @@ struct thread {
     bool is_settling;
     struct argument_ring *arguments;
     struct cudatrace_busy_streams *busy_streams; /* in the trace file */
+    struct thread *next_made;
 
     /* Made when they are first needed. */
     struct range *ranges;
     struct variant_pack *variant_pack;
     struct call_site *call_sites;
     struct ration call_site_walks;
+
+    /* For each busy stream, the event that was recorded after all of its work. */
+    struct final_event {
+        uintptr_t handle;
+        uint32_t uses;
+    } final_events[CUDATRACE_MAX_BUSY_STREAMS];
 
     /* Seldom touched, so last. The scratch keeps a failure's record off a small stack. */
     char reason[REASON_SIZE];
@@ -170,6 +178,22 @@ static inline struct thread *thread_current(void)
 {
     struct thread *thread = thread_if_known();
     return LIKELY(thread) ? thread : thread_attach();
+}
+
+/* Every state, in use or idle, is on a list by `next_made`. Needs the lock. */
+struct thread *threads_newest(void);
+
+/* Whether a thread carried on after a failure must be known when its calls have left the ring. */
+void thread_keep_activity(struct thread *thread);
+
+static inline void thread_note_success(struct thread *thread, const struct function *function,
+                                       uint32_t depth, uint64_t end)
+{
+    struct cudatrace_activity *activity = thread->history.activity;
+    if (activity && depth == 0)
+        activity->last_call = end;
+    if (activity && class_is_work(function->class))
+        activity->last_work = end;
 }
 
 struct cudatrace_total *thread_add_totals(struct thread *thread, unsigned function);

@@ -64,6 +64,7 @@ __attribute__((noinline)) static void keep(struct thread *thread, const struct c
     record->commit = describe(thread, call, end, record);
     if (call->has_failed) {
         thread_note_trouble(record->start);
+        thread_keep_activity(thread);
         failures_record(thread, call, record);
     } else {
         failures_record_success(thread, call, record);
@@ -101,6 +102,7 @@ static void record_in_ring(struct thread *thread, const struct call *call)
     }
     if (function_is_timed(function))
         thread->history.successes++;
+    thread_note_success(thread, function, call->depth, end);
     if (function->library == CUDA_LIBRARY_DRIVER && class_is_gpu_work(function->class) &&
         !call->is_captured)
         busy_streams_note_work(thread, call_stream(call), start);

@@ -13,7 +13,7 @@
 #define MEBIBYTE ((size_t)1 << 20)
 #define PRESERVED_CHUNKS 64
 #define SMALLEST_RING_CHUNKS 4
-#define CHUNKS_OF_SHORT_STRETCH 64
+#define SHORTEST_STEP_CHUNKS 64
 #define MAX_NOTED_ONCE 32
 #define HEARTBEAT_NANOSECONDS 500000000
 #define MAX_RING_CHUNKS (MAX_RING_MB * MEBIBYTE / CUDATRACE_CHUNK_SIZE)
@@ -28,6 +28,7 @@ static const size_t allotment_limits[ALLOTMENT_COUNT] = {
     [ALLOTMENT_USAGE] = 16 * MEBIBYTE,  [ALLOTMENT_WORK_STACKS] = 8 * MEBIBYTE,
     [ALLOTMENT_FAULT] = MEBIBYTE,       [ALLOTMENT_ARGUMENTS] = 2 * MEBIBYTE,
     [ALLOTMENT_SHORTAGES] = MEBIBYTE,   [ALLOTMENT_UNCAUGHT] = MEBIBYTE,
+    [ALLOTMENT_ACTIVITY] = MEBIBYTE,
 };
 
 static struct writer {
@@ -44,6 +45,7 @@ static struct writer {
     uint64_t early_dropped;
     uint64_t preserved_until; /* a sequence, or 0 */
     uint64_t stretches_until; /* a sequence */
+    uint64_t last_step;       /* a sequence */
     const char *noted_once[MAX_NOTED_ONCE];
 } writer;
 
@@ -112,10 +114,15 @@ void writer_stretch_ring(void)
     writer.stretches_until = UINT64_MAX;
 }
 
-void writer_stretch_ring_a_little(void)
+void writer_stretch_ring_by_step(void)
 {
-    if (writer.stretches_until != UINT64_MAX)
-        writer.stretches_until = writer.sequence + CHUNKS_OF_SHORT_STRETCH;
+    uint64_t step = writer.sequence - writer.last_step;
+    /* Two steps that are longer would not fit, however far it stretched. */
+    if (step < SHORTEST_STEP_CHUNKS || step > settings.ring_bytes / CUDATRACE_CHUNK_SIZE / 2)
+        step = SHORTEST_STEP_CHUNKS;
+    if (writer.stretches_until < writer.sequence + step)
+        writer.stretches_until = writer.sequence + step;
+    writer.last_step = writer.sequence;
 }
 
 /* Only full chunks count towards the usual size, so that many threads cannot crowd them out. */

@@ -31,6 +31,7 @@ enum allotment {
     ALLOTMENT_ARGUMENTS,
     ALLOTMENT_SHORTAGES,
     ALLOTMENT_UNCAUGHT,
+    ALLOTMENT_ACTIVITY,
     ALLOTMENT_COUNT,
 };
 
@@ -98,9 +99,9 @@ void writer_preserve_recent_calls(void);
 bool writer_has_seen_fault(void);
 
 /* The ring is usually small. It is stretched where a report may need older calls: for good, or by
- * as much as the next 4 MiB of records. */
+ * as many records as came since the last step, and at least 4 MiB. */
 void writer_stretch_ring(void);
-void writer_stretch_ring_a_little(void);
+void writer_stretch_ring_by_step(void);
 
 /* Gives `cursor` an empty chunk. False, with the record counted as dropped, if there is none. */
 bool writer_renew_ring(struct chunk_cursor *cursor);

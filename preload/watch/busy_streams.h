@@ -1,5 +1,6 @@
 /* Lists the streams that may still have work, so that a report knows whether any of the work that
- * has left the ring can be a suspect. Each thread has its own list, and takes no lock. */
+ * has left the ring can be a suspect. Each thread has its own list. Where it cannot tell
+ * that work is done, as when another thread waited for it, the stream stays listed. */
 #pragma once
 
 #include "process/observer.h"
@@ -15,4 +16,4 @@ static inline void busy_streams_note_work(struct thread *thread, uintptr_t handl
         busy_streams_add(thread, handle, start);
 }
 
-extern const struct observer wait_observers[];
+extern const struct observer busy_stream_observers[];

@@ -20,7 +20,7 @@ struct holding {
 
 static struct device {
     struct cudatrace_memory *shared;
-    uint64_t held_at_stretch;
+    uint64_t least_since_stretch;
     struct holding *by_origin;
     uint32_t origin_limit;
 } devices[MAX_DEVICES];
@@ -67,10 +67,12 @@ static void record_change(const struct cudatrace_memory *memory)
 static void keep_steps_while_growing(struct device *device)
 {
     uint64_t held = device->shared->held;
-    if (held <= device->held_at_stretch + device->held_at_stretch / NOTABLE_GROWTH_DIVISOR)
+    if (held < device->least_since_stretch)
+        device->least_since_stretch = held;
+    if (held - device->least_since_stretch <= device->least_since_stretch / NOTABLE_GROWTH_DIVISOR)
         return;
-    device->held_at_stretch = held;
-    writer_stretch_ring_a_little();
+    device->least_since_stretch = held;
+    writer_stretch_ring_by_step();
 }
 
 void holdings_change(int ordinal, uint32_t origin, int64_t bytes)

@@ -70,6 +70,7 @@ HOT void launch_series_begin(struct thread *thread, const struct call_frame *fra
     uint64_t end = arch_ticks();
     thread_total(thread, call.function->id)->ticks += end - open->start;
     thread->history.successes++;
+    thread_note_success(thread, call.function, 0, end);
     busy_streams_note_work(thread, call_stream(&call), open->start);
     const struct function *abridged = function_abridged(call.function, SERIES_ARGUMENTS);
     struct series_record *record = abridged ? ring_reserve(&thread->ring, sizeof *record) : NULL;

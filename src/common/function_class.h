@@ -39,6 +39,12 @@ static inline bool class_is_gpu_work(enum function_class class)
     return class == CLASS_LAUNCH || class == CLASS_GRAPH_LAUNCH || class == CLASS_COPY;
 }
 
+/* Whether such a call shows that a thread carries on. */
+static inline bool class_is_work(enum function_class class)
+{
+    return class_is_gpu_work(class) || class == CLASS_ALLOCATION;
+}
+
 /* The class as tables and traces spell it. */
 const char *function_class_name(enum function_class class);
 

@@ -112,6 +112,16 @@ static uint64_t held_at(const struct history *history, uint64_t ticks)
     return sample_at(history->held, known)->value;
 }
 
+/* Where the ring has wrapped, only the end is known, and it may have grown so from the start. */
+static double whole_growth(const struct history *history, uint64_t known, uint64_t since)
+{
+    const struct cudatrace_header *header = &history->process->header;
+    uint64_t end = history->failure->call.record.start;
+    if (!header->overwritten_chunks)
+        return (double)known;
+    return (double)known * (double)(end - header->start_ticks) / (double)(end - since);
+}
+
 /* `steps` has the ticks at which each began. The first takes what every step needs. */
 static struct memory_growth *judge_steps(const struct history *history, const GArray *steps)
 {
@@ -123,8 +133,7 @@ static struct memory_growth *judge_steps(const struct history *history, const GA
     uint64_t last = held_at(history, g_array_index(steps, uint64_t, steps->len - 1));
     bool is_steady =
         first < middle && middle < last && MIN(middle - first, last - middle) >= (last - first) / 5;
-    /* Where the ring has wrapped, only the end of it is known. */
-    if (!is_steady || (last - first < last / 4 && !history->process->header.overwritten_chunks))
+    if (!is_steady || whole_growth(history, last - first, since) < (double)last / 4)
         return NULL;
     struct memory_growth growth = {history->device, (last - first) / (steps->len - 2), steps->len,
                                    since, history->failure->call.record.end};

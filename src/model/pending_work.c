@@ -54,7 +54,7 @@ static struct stream *add_stream(struct order *order, uint64_t key, uint16_t con
     return stream;
 }
 
-/* A stream whose making has left the ring is taken to wait for no other. */
+/* A stream whose making is not known is taken to wait for no other. */
 static struct stream *find_stream(struct order *order, const struct work *work, uint64_t handle)
 {
     uint64_t key = handle;
@@ -117,25 +117,43 @@ static void apply(struct order *order, struct stream_event *event)
     }
 }
 
+static void add_lost_work_of(struct order *order, const struct cudatrace_busy_stream *busy,
+                             uint64_t lost_until)
+{
+    struct work work = {.thread = busy->thread, .context = (uint16_t)busy->context};
+    struct stream *stream = busy->handle == CUDATRACE_DESTROYED_STREAM
+                                ? add_stream(order, busy->handle, work.context, false)
+                                : find_stream(order, &work, busy->handle);
+    append(order, stream, 0, NULL);
+    g_array_append_val(order->lost_work, stream->tail);
+    if (busy->waiter && busy->waiter_since <= lost_until)
+        append(order, find_stream(order, &work, busy->waiter), stream->tail, NULL);
+}
+
 /* A thread lists the streams that it has given work and not waited for, whatever the ring holds. */
 static void add_lost_work(struct order *order, const struct process *process)
 {
+    uint64_t lost_until = process->header.overwritten_until;
     FOR_EACH(const struct cudatrace_busy_streams *, list, process->busy_streams) {
         for (size_t i = 0; i < G_N_ELEMENTS(list->streams); i++) {
-            const struct cudatrace_busy_stream *busy = &list->streams[i];
-            if (!busy->since || busy->since > process->header.overwritten_until)
-                continue;
-            struct work work = {.thread = busy->thread, .context = (uint16_t)busy->context};
-            struct stream *stream = find_stream(order, &work, busy->handle);
-            append(order, stream, 0, NULL);
-            g_array_append_val(order->lost_work, stream->tail);
+            if (list->streams[i].since && list->streams[i].since <= lost_until)
+                add_lost_work_of(order, &list->streams[i], lost_until);
         }
+    }
+}
+
+static void add_old_blocking_streams(struct order *order, const struct process *process)
+{
+    FOR_EACH(const struct cudatrace_blocking_stream *, stream, process->blocking_streams) {
+        if (stream->made && stream->made <= process->header.overwritten_until)
+            add_stream(order, stream->handle, (uint16_t)stream->context, true);
     }
 }
 
 /* No lost work is later than the ring's gap, so any wait after the gap covers it. */
 static void apply_all(struct order *order, const struct process *process, GArray *events)
 {
+    add_old_blocking_streams(order, process);
     guint next = 0;
     while (next < events->len && g_array_index(events, struct stream_event, next).ticks <=
                                      process->header.overwritten_until)

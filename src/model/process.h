@@ -50,7 +50,7 @@ struct unfinished_call {
     struct cudatrace_stacks stacks; /* zeroed if it has none */
 };
 
-/* Of the calls that succeeded and are still in the ring. */
+/* Of the calls that succeeded. For a thread with no failure, only of those still in the ring. */
 struct thread_activity {
     uint32_t thread;
     uint64_t last_call;
@@ -105,6 +105,7 @@ struct process {
     GPtrArray *memory;                     /* struct cudatrace_memory */
     GPtrArray *communicators;              /* struct cudatrace_communicator */
     GPtrArray *busy_streams;               /* struct cudatrace_busy_streams */
+    GPtrArray *blocking_streams;           /* struct cudatrace_blocking_stream */
     struct pending_work *pending_at_fault; /* NULL without a fault */
     struct pending_work *pending_at_end;   /* NULL unless it may have been waiting */
     struct memory_growth *growth;          /* up to its last lack of memory; or NULL */
@@ -203,11 +204,6 @@ bool process_touched_cuda(const struct process *process);
 
 /* Never NULL: a thread with no recorded success has zeros. */
 const struct thread_activity *process_activity(const struct process *process, uint32_t thread);
-
-static inline bool class_is_work(enum function_class class)
-{
-    return class_is_gpu_work(class) || class == CLASS_ALLOCATION;
-}
 
 static inline void *record_key(unsigned kind, uint64_t number)
 {

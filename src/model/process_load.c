@@ -180,6 +180,16 @@ static void add_call(struct loader *loader, const struct record *record)
         activity->last_work = MAX(activity->last_work, call.record.end);
 }
 
+static void add_activity(struct loader *loader, struct cursor cursor)
+{
+    struct cudatrace_activity kept;
+    if (!CURSOR_READ(&cursor, &kept))
+        return;
+    struct thread_activity *activity = activity_of(loader, kept.thread);
+    activity->last_call = MAX(activity->last_call, kept.last_call);
+    activity->last_work = MAX(activity->last_work, kept.last_work);
+}
+
 static void add_totals(struct process *process, struct cursor cursor)
 {
     struct cudatrace_totals header = {0};
@@ -275,6 +285,13 @@ static void add_record(const struct record *record, void *data)
     case CUDATRACE_RECORD_BUSY_STREAMS:
         add_copy(loader->process->busy_streams, record, sizeof(struct cudatrace_busy_streams));
         break;
+    case CUDATRACE_RECORD_BLOCKING_STREAM:
+        add_copy(loader->process->blocking_streams, record,
+                 sizeof(struct cudatrace_blocking_stream));
+        break;
+    case CUDATRACE_RECORD_ACTIVITY:
+        add_activity(loader, record->bytes);
+        break;
     case CUDATRACE_RECORD_PROGRESS:
         add_progress(loader->process, record);
         break;
@@ -335,6 +352,7 @@ struct process *process_create(const char *path)
     process->memory = LIST_OWNING(g_free);
     process->communicators = LIST_OWNING(g_free);
     process->busy_streams = LIST_OWNING(g_free);
+    process->blocking_streams = LIST_OWNING(g_free);
     process->escaped = g_ptr_array_new();
     process->rank = -1;
     return process;
@@ -368,6 +386,7 @@ void process_destroy(struct process *process)
     pending_work_destroy(process->pending_at_end);
     g_free(process->growth);
     g_ptr_array_unref(process->escaped);
+    g_ptr_array_unref(process->blocking_streams);
     g_ptr_array_unref(process->busy_streams);
     g_ptr_array_unref(process->communicators);
     g_ptr_array_unref(process->memory);

@@ -60,7 +60,7 @@ Test(getters, one_that_is_to_fail_is_never_bare)
     EXPECT_COUNT(dump("-Z -e cudaGetDevice"), "cudaGetDevice(", == 1);
 }
 
-Test(getters, a_jump_out_of_one_hides_no_later_failure)
+Test(getters, a_jump_out_of_one_is_noticed_from_above_or_once_its_frame_is_overwritten)
 {
     for (const char *const *from = (const char *[]){"", "deeper", NULL}; *from; from++) {
         EXPECT_EQUAL(unchanged(text("getting jumps_out %s", *from)), "1\n");

@@ -1,4 +1,4 @@
-/* The ring is small by default, and a report loses nothing by that. */
+/* The ring is small by default. What a report needs of older calls is kept in other ways. */
 #include "harness/harness.h"
 
 SUITE(ring);
@@ -64,9 +64,38 @@ Test(ring_history, a_size_that_was_asked_for_holds)
 
 Test(ring_history, a_leak_stretches_it_over_enough_steps)
 {
-    EXPECT_CONTAINS(expect_run("", "lasting leaks", "error[out-of-memory]"),
-                    "memory grew by 100 MiB a step");
+    static const char *const ways[] = {"", "slowly", "after-peak"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++)
+        EXPECT_CONTAINS(expect_run("", text("lasting leaks %s", ways[i]), "error[out-of-memory]"),
+                        "memory grew by 100 MiB a step");
     EXPECT_LACKS(expect_run("--ring-mb 8", "lasting leaks", "error[out-of-memory]"), "grew");
+}
+
+Test(ring_history, a_trifling_growth_is_no_leak_after_it_has_wrapped)
+{
+    EXPECT_CONTAINS(expect_run("", "lasting asks_for_much", "error[out-of-memory]"),
+                    "this one request is for most of the GPU");
+    EXPECT_EQUAL(gaps(report_of("")), "ring-wrapped");
+}
+
+Test(ring_history, a_thread_that_carried_on_is_remembered)
+{
+    expect_run("", "lasting outlives_worker carries-on", "warning[out-of-memory]");
+    EXPECT_LACKS(dump(""), "cuLaunchKernel");
+    expect_run("", "lasting outlives_worker", "error[out-of-memory]");
+}
+
+Test(ring_history, a_stream_whose_making_is_lost_still_blocks)
+{
+    EXPECT_CONTAINS(expect_run("", "lasting copies_back", FAULT), "fault read or wrote");
+    EXPECT_CONTAINS(expect_run("", "lasting copies_back non-blocking", FAULT),
+                    "there are 2 suspects");
+}
+
+Test(ring_history, a_wait_for_a_new_stream_with_the_same_handle_clears_nothing)
+{
+    EXPECT_CONTAINS(expect_run("", "REUSING_STREAMS=1 lasting reuses_handle", FAULT), LOST);
+    EXPECT_CONTAINS(expect_run("", "REUSING_STREAMS=1 lasting reuses_handle thread", FAULT), LOST);
 }
 
 Test(ring_history, threads_do_not_crowd_each_other_out)
@@ -77,9 +106,10 @@ Test(ring_history, threads_do_not_crowd_each_other_out)
 
 Test(ring_history, lost_work_that_was_waited_for_is_no_suspect)
 {
-    static const char *const runs[] = {"faults_late stream", "faults_late context",
-                                       "faults_late later", "hands_over wait",
-                                       "has_many_streams in-turn"};
+    static const char *const runs[] = {
+        "faults_late stream", "faults_late context",      "faults_late later",
+        "hands_over wait",    "has_many_streams in-turn", "joins",
+        "joins query",        "joins early-wait",         "copies_back legacy"};
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
         const char *finding = expect_run("", text("lasting %s", runs[i]), FAULT);
         EXPECT_CONTAINS(text("%s: %s", runs[i], finding), "fault read or wrote");
@@ -90,9 +120,16 @@ Test(ring_history, lost_work_that_was_waited_for_is_no_suspect)
 
 Test(ring_history, other_lost_work_still_is)
 {
-    static const char *const runs[] = {
-        "faults_late", "faults_late again", "faults_late other-stream", "faults_late other-device",
-        "hands_over",  "has_many_streams"};
+    static const char *const runs[] = {"faults_late",
+                                       "faults_late again",
+                                       "faults_late other-stream",
+                                       "faults_late other-device",
+                                       "hands_over",
+                                       "has_many_streams",
+                                       "joins more-work",
+                                       "joins work-after",
+                                       "joins recorded-anew",
+                                       "joins late"};
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++)
         EXPECT_CONTAINS(text("%s: %s", runs[i], expect_run("", text("lasting %s", runs[i]), FAULT)),
                         LOST);

@@ -245,14 +245,24 @@ int stateful_make(struct handle **handle)
     return stateful_enter(false);
 }
 
+static struct handle *last_destroyed;
+
 int cuStreamCreate(struct handle **stream, unsigned flags)
 {
-    return flags > 1 ? STATUS_INVALID_VALUE : stateful_make(stream);
+    if (flags > 1)
+        return STATUS_INVALID_VALUE;
+    if (!last_destroyed || !getenv("REUSING_STREAMS"))
+        return stateful_make(stream);
+    *stream = last_destroyed;
+    **stream = (struct handle){.context = current};
+    last_destroyed = NULL;
+    return 0;
 }
 
 int cuStreamDestroy_v2(struct handle *stream)
 {
     stream->is_destroyed = true;
+    last_destroyed = stream;
     return 0;
 }
 

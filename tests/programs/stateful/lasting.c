@@ -50,15 +50,35 @@ static int trains(void)
     return 0;
 }
 
-/* The ring's usual size holds two of its steps. */
-static int leaks(void)
+static int leak(double mebibytes_of_calls)
 {
     fill_ring(20);
     do {
         LAUNCH("step", 1, NULL);
-        fill_ring(3.5);
+        fill_ring(mebibytes_of_calls);
     } while (allocate(100) == 0);
     return 1;
+}
+
+/* The ring's usual size holds two of its steps, or less than one. */
+static int leaks(void)
+{
+    uint64_t memory = 0;
+    if (is_given("after-peak") && cuMemAlloc_v2(&memory, 1000 * MEBIBYTE) == 0)
+        cuMemFree_v2(memory);
+    return leak(is_given("slowly") ? 12 : 3.5);
+}
+
+/* It grows, but by far too little to matter. */
+static int asks_for_much(void)
+{
+    allocate(400);
+    for (int step = 0; step < 30; step++) {
+        LAUNCH("step", 1, NULL);
+        allocate(1);
+        fill_ring(1);
+    }
+    return allocate(700) != 0;
 }
 
 static void *launch_earlier(void *stream)
@@ -103,6 +123,101 @@ static int faults_late(void)
     if (is_given("other-stream"))
         cuStreamSynchronize(make_stream(STREAM_FLAG_NON_BLOCKING));
     return fault();
+}
+
+static void *record_anew(void *event)
+{
+    use_device(0);
+    cuEventRecord(event, NULL);
+    return NULL;
+}
+
+/* The earlier work is followed by an event, which stands for all of it unless the operand says
+ * otherwise. */
+static int joins(void)
+{
+    struct handle *stream = make_stream(STREAM_FLAG_NON_BLOCKING);
+    struct handle *event = NULL;
+    cuEventCreate(&event, 0);
+    launch_earlier(stream);
+    cuEventRecord(event, stream);
+    if (is_given("more-work"))
+        launch_earlier(stream);
+    if (is_given("recorded-anew"))
+        in_thread(record_anew, event);
+    if (is_given("late")) {
+        fill_ring(10);
+        cuStreamSynchronize(NULL);
+    }
+    if (is_given("query"))
+        cuEventQuery(event);
+    else
+        cuStreamWaitEvent(NULL, event, 0);
+    if (is_given("work-after"))
+        launch_earlier(stream);
+    if (is_given("early-wait"))
+        cuStreamSynchronize(NULL);
+    if (!is_given("late"))
+        fill_ring(10);
+    if (!is_given("late") && !is_given("early-wait"))
+        cuStreamSynchronize(NULL);
+    return fault();
+}
+
+static int reuses_handle(void)
+{
+    struct handle *stream = make_stream(STREAM_FLAG_NON_BLOCKING);
+    if (is_given("thread"))
+        in_thread(launch_earlier, stream);
+    else
+        launch_earlier(stream);
+    cuStreamDestroy_v2(stream);
+    if (make_stream(STREAM_FLAG_NON_BLOCKING) != stream)
+        return 0;
+    cuStreamSynchronize(stream);
+    fill_ring(10);
+    cuStreamSynchronize(stream);
+    return fault();
+}
+
+/* A copy to the host waits for the legacy stream, and so for the blocking ones. */
+static int copies_back(void)
+{
+    struct handle *stream = make_stream(is_given("non-blocking") ? STREAM_FLAG_NON_BLOCKING : 0);
+    uint64_t memory = 0;
+    char result[8];
+    cuMemAlloc_v2(&memory, sizeof result);
+    launch_earlier(is_given("legacy") ? NULL : stream);
+    cuMemcpyDtoH_v2(result, memory, sizeof result);
+    fill_ring(10);
+    if (!is_given("legacy")) {
+        launch_earlier(stream);
+        cuMemcpyDtoH_v2(result, memory, sizeof result);
+    }
+    return fault();
+}
+
+static void *run_out(void *unused)
+{
+    use_device(0);
+    allocate(2000);
+    if (is_given("carries-on"))
+        launch_earlier(NULL);
+    return unused;
+}
+
+static void *call_for_long(void *unused)
+{
+    fill_ring(10);
+    return unused;
+}
+
+/* The second thread takes over the first one's chunk. The exit has another cause. */
+static int outlives_worker(void)
+{
+    in_thread(run_out, NULL);
+    in_thread(call_for_long, NULL);
+    return 1;
 }
 
 /* As PyTorch's backward thread does, one thread launches and another waits. */
@@ -157,6 +272,9 @@ int main(int count, char **arguments)
         SCENARIO(trains),           SCENARIO(leaks),
         SCENARIO(faults_late),      SCENARIO(hands_over),
         SCENARIO(has_many_streams), SCENARIO(has_many_threads),
+        SCENARIO(asks_for_much),    SCENARIO(joins),
+        SCENARIO(reuses_handle),    SCENARIO(copies_back),
+        SCENARIO(outlives_worker),
     };
     use_device(0);
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;

@@ -13,7 +13,7 @@
 #define HASH_BASE 0xd1342543de82ef95
 #define INSTRUCTION_BYTES 2
 #define MAX_SKIPPED_FRAMES 8
-#define MAX_HASHED_ADDRESSES (2 * MAX_PYTHON_FRAMES)
+#define MAX_HASHED_ADDRESSES ((size_t)2 * MAX_PYTHON_FRAMES)
 #define MAX_LINE_TABLE_BYTES (1 << 20)
 
 /* Offsets in an object count from the end of its header, which a free-threaded build enlarges. */

@@ -108,7 +108,7 @@ Test(descendants, though_the_folder_is_deleted)
     /* A process that runs on can still grow its trace. */
     expect_beside_sibling(
         "coproc enduring on_demand; echo 1 >&${COPROC[1]}; read -r <&${COPROC[0]}; "
-        "rm -r cudatrace-traces; printf '50000\\nbad\\n' >&${COPROC[1]}; "
+        "rm -r cudatrace-traces; printf '20000\\nbad\\n' >&${COPROC[1]}; "
         "exec {COPROC[1]}>&-; wait",
         "error[launch-config]");
     EXPECT_EQUAL(gaps(last_check()), "");

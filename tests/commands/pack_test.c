@@ -105,7 +105,7 @@ Test(pack, damage_to_the_traces_is_still_reported)
 
 Test(pack, one_that_was_cut_short_is_read_as_far_as_it_goes)
 {
-    traced("CUDATRACE_RUN=r sh -c 'calling long_run 50000; calling one_launch 1'");
+    traced("CUDATRACE_RUN=r sh -c 'calling long_run 40000; calling one_launch 1'");
     shell("cudatrace pack --run r -o p; head -c 100000 p >half; head -c 300 p >start");
     EXPECT_EQUAL(verdict(report_of("half")), "error[launch-config]");
     EXPECT_EQUAL(gaps(report_of("half")), "unreadable truncated");

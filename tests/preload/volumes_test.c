@@ -74,11 +74,11 @@ Test(volumes, the_last_space_is_left_to_the_program)
 {
     static const char *const ways[] = {"LD_PRELOAD=$PRELOAD", PRETENDING, "cudatrace run"};
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
-        struct result result =
-            on_volume("mount -t tmpfs -o size=32m none disk",
-                      text("%s calling long_run 600000 && head -c 14M /dev/zero >checkpoint && "
-                           "echo saved; cp -r cudatrace-traces ..",
-                           ways[i]));
+        struct result result = on_volume("mount -t tmpfs -o size=32m none disk",
+                                         text("CUDATRACE_RING_MB=64 %s calling long_run 600000 && "
+                                              "head -c 14M /dev/zero >checkpoint && "
+                                              "echo saved; cp -r cudatrace-traces ..",
+                                              ways[i]));
         EXPECT_EQUAL(result.out, "done\nsaved\n");
         EXPECT_EQUAL(verdict(report_of("")), "error[launch-config]");
         EXPECT_CONTAINS(gaps(report_of("")), "ring-wrapped");

@@ -76,13 +76,18 @@ static struct function *function_for(uint32_t id)
     return function;
 }
 
+/* That hook will see how the call ends. */
+static bool came_through_bare_hook(uint32_t id)
+{
+    const struct function *function = thread_link.bare_call ? function_for(id) : NULL;
+    return function && function->is_bare;
+}
+
 /* Returns the call's depth, or NO_DEPTH. */
 static uint32_t begin(uint32_t id)
 {
     struct thread *thread = thread_current();
-    /* The call has come through a hook, which will see how it ends. */
-    const struct function *bare = thread_link.bare_call ? function_for(id) : NULL;
-    if (!thread || (bare && bare->is_bare))
+    if (!thread || came_through_bare_hook(id))
         return NO_DEPTH;
     bare_calls_open(thread, STACK_POSITION);
     call_drop_abandoned(thread, (uintptr_t)__builtin_frame_address(0), true);

@@ -85,14 +85,15 @@ static inline bool record_is_injected(const struct cudatrace_call *record)
  * `is_cupti_stale`: the same goes for those that CUPTI reported. */
 void call_drop_abandoned(struct thread *thread, uintptr_t position, bool is_cupti_stale);
 
-/* A reading of the clock is dear, and a runtime's launch does little but call the driver's. So the
- * two share a start and an end, unless another call is recorded in between. */
 static inline bool function_is_runtime_launch(const struct function *function)
 {
     return function->class == CLASS_LAUNCH && function->library == CUDA_LIBRARY_RUNTIME;
 }
 
-/* The start of a call that does not join a series; 0 for a quiet call. */
+/* The start of a call that does not join a series; 0 for a quiet call.
+ *
+ * A reading of the clock is dear, and a runtime's launch does little but call the driver's. So the
+ * two share a start and an end, unless another call is recorded in between. */
 static inline uint64_t call_read_start(struct thread *thread, const struct function *function)
 {
     if (!function_is_timed(function))

@@ -289,6 +289,12 @@ static uint64_t hash_contents(const struct python_walk *walk, const struct pytho
                : hash;
 }
 
+/* A position may be an address near the code's, so its low bits are moved clear of that one's. */
+static inline uint64_t place_in_code(uintptr_t code, uint64_t position)
+{
+    return code ^ (position << 44 | position >> 20);
+}
+
 /* A code object that was freed leaves its address to another, so its names and its first line count
  * too. */
 static inline __attribute__((always_inline)) uint64_t hash_alone(const struct python_walk *walk,
@@ -303,7 +309,7 @@ static inline __attribute__((always_inline)) uint64_t hash_alone(const struct py
                         3 * fetch(walk, code, layout->code_file) + (first_line << 48);
     if (first_line <= 1)
         identity ^= hash_contents(walk, layout, code);
-    return hash_mix(code ^ (position << 44 | position >> 20), identity);
+    return hash_mix(place_in_code(code, position), identity);
 }
 
 bool python_walk_next(struct python_walk *walk, struct python_frame *frame)
@@ -379,7 +385,7 @@ HOT uint64_t python_address_hash(const struct python_layout *layout, uintptr_t t
     for (; frame && count < MAX_HASHED_ADDRESSES; count++) {
         trail->frames[count % REMEMBERED_FRAMES] = frame;
         uint64_t position = load(frame, layout->frame_position);
-        hash = hash_mix(hash, load(frame, layout->frame_code) ^ (position << 44 | position >> 20));
+        hash = hash_mix(hash, place_in_code(load(frame, layout->frame_code), position));
         frame = load(frame, layout->frame_previous);
     }
     trail->count = count < REMEMBERED_FRAMES ? count : REMEMBERED_FRAMES;

@@ -23,8 +23,8 @@ static struct python_stacks {
     bool is_full[STACK_OF_WORK + 1];
     uint32_t backward_starts[MAX_BACKWARD_STARTS];
     unsigned backward_start_count;
-    uint64_t recent[RECENT_SETS]
-                   [2]; /* of work: a hash of addresses, with the id in its lowest bits */
+    /* Of work: a hash of addresses, with the id in its lowest bits. */
+    uint64_t recent[RECENT_SETS][2];
 } stacks;
 
 void python_stack_reset(void)
@@ -115,10 +115,11 @@ __attribute__((noinline)) static uint32_t identify(enum python_stack_use use)
     uint64_t hash = 0;
     if (UNLIKELY(!python_hash_here(&hash)))
         return walk_this_thread(use);
-    uint32_t id = hash ? find(use, hash) : 0;
-    return id || !hash || __atomic_load_n(&stacks.is_full[use], __ATOMIC_RELAXED)
-               ? id
-               : walk_this_thread(use);
+    if (!hash)
+        return 0;
+    uint32_t id = find(use, hash);
+    return id || __atomic_load_n(&stacks.is_full[use], __ATOMIC_RELAXED) ? id
+                                                                         : walk_this_thread(use);
 }
 
 uint32_t python_stack_of_event(void)

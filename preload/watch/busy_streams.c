@@ -1,16 +1,23 @@
 #include "watch/busy_streams.h"
 
+#include "process/hash_ids.h"
 #include "watch/contexts.h"
 
-#define EVENT_COUNTER_BITS 10
+#define EVENT_COUNTERS 1024
 
 /* Another thread may record an event anew, or destroy it. Events that share a counter only stay
  * listed for longer. */
-static uint32_t event_uses[1 << EVENT_COUNTER_BITS];
+static uint32_t event_uses[EVENT_COUNTERS];
 
 static uint32_t *uses_of(uintptr_t event)
 {
-    return &event_uses[event * 0x9e3779b97f4a7c15 >> (64 - EVENT_COUNTER_BITS)];
+    return &event_uses[hash_mix(0, event) % EVENT_COUNTERS];
+}
+
+/* Returns the new count. Whatever the event stood for before, it no longer does. */
+static uint32_t count_use(uintptr_t event)
+{
+    return __atomic_add_fetch(uses_of(event), 1, __ATOMIC_RELAXED);
 }
 
 /* Entries are taken in order, and keep a handle once they have had one. */
@@ -87,7 +94,7 @@ static void observe_context_done(struct thread *thread, const struct call *call)
 static void observe_event_record(struct thread *thread, const struct call *call)
 {
     uintptr_t event = call_argument(call, 0);
-    uint32_t uses = __atomic_add_fetch(uses_of(event), 1, __ATOMIC_RELAXED);
+    uint32_t uses = count_use(event);
     for (size_t i = entry_count(thread); !call->is_captured && i-- > 0;) {
         const struct cudatrace_busy_stream *entry = &thread->busy_streams->streams[i];
         if (is_same_stream(thread, entry, entry->handle, call_stream(call)))
@@ -97,19 +104,14 @@ static void observe_event_record(struct thread *thread, const struct call *call)
     thread->history.listed_stream.handle = 0;
 }
 
-static void forget_event(uintptr_t event)
-{
-    __atomic_add_fetch(uses_of(event), 1, __ATOMIC_RELAXED);
-}
-
 static void observe_event_destroy(UNUSED struct thread *thread, const struct call *call)
 {
-    forget_event(call_argument(call, 0));
+    count_use(call_argument(call, 0));
 }
 
 static void observe_event_of_context(UNUSED struct thread *thread, const struct call *call)
 {
-    forget_event(call_argument(call, 1));
+    count_use(call_argument(call, 1));
 }
 
 static bool is_final_event(const struct thread *thread, size_t index, uintptr_t event)

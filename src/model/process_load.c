@@ -80,10 +80,10 @@ static void add_numbered(struct process *process, struct field_list *fields, enu
 
 static void add_runtime(struct process *process, const struct field_list *fields)
 {
-    FOR_EACH(struct object *, object, process->objects) {
-        if (object->id == field_number(fields, FIELD_object, 0))
-            object->asked_for_export_table = true;
-    }
+    struct object *object =
+        (struct object *)process_object(process, field_number(fields, FIELD_object, 0));
+    if (object)
+        object->asked_for_export_table = true;
 }
 
 static void add_fields(struct loader *loader, const struct record *record)

@@ -250,13 +250,18 @@ static int one_launch(void)
     return 0;
 }
 
+static void launch_as_often_as_asked(void)
+{
+    for (long left = operand ? strtol(operand, NULL, 10) : 0; left > 0; left--)
+        launch(1);
+}
+
 static int asks_as_a_runtime(void)
 {
     const void *table = NULL;
     start();
     int result = cuGetExportTable(&table, NULL);
-    for (long left = operand ? strtol(operand, NULL, 10) : 0; left > 0; left--)
-        launch(1);
+    launch_as_often_as_asked();
     return result;
 }
 
@@ -273,8 +278,7 @@ static int replaces_itself(void)
 static int healthy_run(void)
 {
     start();
-    for (long left = strtol(operand, NULL, 10); left > 0; left--)
-        launch(1);
+    launch_as_often_as_asked();
     return 0;
 }
 
@@ -282,8 +286,7 @@ static int long_run(void)
 {
     start();
     launch(2048);
-    for (long left = strtol(operand, NULL, 10); left > 0; left--)
-        launch(1);
+    launch_as_often_as_asked();
     puts("done");
     return 0;
 }

@@ -89,13 +89,6 @@ static void *launch_earlier(void *stream)
     return NULL;
 }
 
-static void in_thread(void *(*function)(void *), void *argument)
-{
-    pthread_t thread;
-    pthread_create(&thread, NULL, function, argument);
-    pthread_join(thread, NULL);
-}
-
 static void wait_on_other_device(void)
 {
     use_device(1);
@@ -144,7 +137,7 @@ static int joins(void)
     if (is_given("more-work"))
         launch_earlier(stream);
     if (is_given("recorded-anew"))
-        in_thread(record_anew, event);
+        run_in_thread(record_anew, event);
     if (is_given("late")) {
         fill_ring(10);
         cuStreamSynchronize(NULL);
@@ -168,7 +161,7 @@ static int reuses_handle(void)
 {
     struct handle *stream = make_stream(STREAM_FLAG_NON_BLOCKING);
     if (is_given("thread"))
-        in_thread(launch_earlier, stream);
+        run_in_thread(launch_earlier, stream);
     else
         launch_earlier(stream);
     cuStreamDestroy_v2(stream);
@@ -215,8 +208,8 @@ static void *call_for_long(void *unused)
 /* The second thread takes over the first one's chunk. The exit has another cause. */
 static int outlives_worker(void)
 {
-    in_thread(run_out, NULL);
-    in_thread(call_for_long, NULL);
+    run_in_thread(run_out, NULL);
+    run_in_thread(call_for_long, NULL);
     return 1;
 }
 
@@ -224,7 +217,7 @@ static int outlives_worker(void)
 static int hands_over(void)
 {
     struct handle *stream = make_stream(STREAM_FLAG_NON_BLOCKING);
-    in_thread(launch_earlier, stream);
+    run_in_thread(launch_earlier, stream);
     fill_ring(10);
     if (is_given("wait"))
         cuStreamSynchronize(stream);

@@ -1,6 +1,8 @@
 /* What the programs on the stateful driver share. */
 #pragma once
 
+#include <pthread.h>
+
 #include "fakes/stateful/stateful.h"
 #include "programs/echo/scenario.h"
 
@@ -37,6 +39,14 @@ static inline void *kernel(const char *name)
 
 #define LAUNCH(name, blocks, stream) \
     cuLaunchKernel(kernel(name), blocks, 1, 1, 32, 1, 1, 0, stream, NULL, NULL)
+
+/* Returns once that thread has ended. */
+static inline void run_in_thread(void *(*function)(void *), void *argument)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, function, argument);
+    pthread_join(thread, NULL);
+}
 
 static inline bool is_given(const char *word)
 {

@@ -116,13 +116,6 @@ static int long_ago(void)
     return cuCtxSynchronize() != 0;
 }
 
-static void in_thread(void *(*function)(void *))
-{
-    pthread_t thread;
-    pthread_create(&thread, NULL, function, NULL);
-    pthread_join(thread, NULL);
-}
-
 static void *work_for_long(void *result)
 {
     use_device(0);
@@ -134,7 +127,7 @@ static void *work_for_long(void *result)
 static int after_an_idle_thread(void)
 {
     cuCtxSynchronize();
-    in_thread(work_for_long);
+    run_in_thread(work_for_long, NULL);
     return 1;
 }
 
@@ -148,7 +141,7 @@ static void *launch_innocent(void *result)
 
 static void let_another_thread_notice(void)
 {
-    in_thread(launch_innocent);
+    run_in_thread(launch_innocent, NULL);
 }
 
 static int noticed_by_another_thread(void)

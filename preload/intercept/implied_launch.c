@@ -36,7 +36,7 @@ void implied_launch_note_report(const struct cupti_callback_data *report)
     reporting_runtime = (uintptr_t)report->function_name;
     const struct launch_arguments *launch = report->arguments;
     if (launch)
-        static_runtimes_note_reported_launch((uintptr_t)launch->kernel);
+        static_runtimes_note_launch_by_address((uintptr_t)launch->kernel);
 }
 
 static const struct place *find(uintptr_t return_address, const struct function *inner)
@@ -119,9 +119,12 @@ implied_launch_end(struct thread *thread, const struct call_frame *frame, int32_
 /* The runtime's launch that this thread is in, or NULL. */
 static struct function *launch_on_stack(void)
 {
+    unsigned count = __atomic_load_n(&places.count, __ATOMIC_ACQUIRE);
+    if (count == 0)
+        return NULL;
+    KEEP_ERRNO;
     struct stack functions;
     stack_capture_functions(&functions, FRAMES_OF_SEARCH);
-    unsigned count = __atomic_load_n(&places.count, __ATOMIC_ACQUIRE);
     for (unsigned i = 0; i < functions.count; i++) {
         for (const struct place *place = places.list; place < places.list + count; place++) {
             if (place->function_start == functions.frames[i])
@@ -131,13 +134,19 @@ static struct function *launch_on_stack(void)
     return NULL;
 }
 
+/* <<<>>> looks its kernel up before the launch. */
+void implied_launch_note_kernel_search(uintptr_t caller)
+{
+    if (launch_on_stack())
+        static_runtimes_note_launch_by_address(caller);
+}
+
 COLD bool implied_launch_enclose_failure(struct thread *thread, struct call *call)
 {
     uint32_t depth = call->depth;
     if (call_is_made_by_runtime(thread, depth) || depth + 1 >= CUDATRACE_MAX_DEPTH ||
         !launch_preparation_includes(call->function))
         return false;
-    KEEP_ERRNO;
     struct function *launch = launch_on_stack();
     if (!launch)
         return false;

@@ -13,6 +13,9 @@ bool implied_launch_suits(const char *row);
 /* At the start of such a launch that CUPTI reports and no hook has seen. */
 void implied_launch_note_report(const struct cupti_callback_data *report);
 
+/* When the code at `caller` has asked the driver for a kernel. */
+void implied_launch_note_kernel_search(uintptr_t caller);
+
 /* Before a launch of the driver's is opened. */
 void implied_launch_begin(struct thread *thread, const struct function *function,
                           const struct call_frame *frame);

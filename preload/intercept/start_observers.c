@@ -5,6 +5,7 @@
 #include "base/settings.h"
 #include "intercept/cupti.h"
 #include "intercept/driver_imports.h"
+#include "intercept/implied_launch.h"
 #include "intercept/proc_address.h"
 #include "intercept/python_endings.h"
 #include "intercept/static_runtimes.h"
@@ -115,6 +116,7 @@ static void observe_export_table(UNUSED struct thread *thread, const struct call
 static void observe_kernel_search(UNUSED struct thread *thread, const struct call *call)
 {
     static_runtimes_note_kernel_search(call->caller, call->has_failed);
+    implied_launch_note_kernel_search(call->caller);
     cupti_switch_launch_reports();
 }
 

@@ -97,12 +97,12 @@ void static_runtimes_note_kernel_search(uintptr_t caller, bool has_failed)
 
 /* <<<>>> passes the driver's handle, which is on the heap and never null. A kernel's own address
  * shows a program that calls cudaLaunchKernel itself, perhaps from a table with holes. */
-void static_runtimes_note_reported_launch(uintptr_t kernel)
+void static_runtimes_note_launch_by_address(uintptr_t address)
 {
     if (__atomic_load_n(&holds_reports_for_good, __ATOMIC_RELAXED))
         return;
     LOCKED;
-    const struct object *object = static_runtime_at(kernel);
+    const struct object *object = static_runtime_at(address);
     if (object && !cuda_library_is_high_level(object->name.library))
         hold_for_good();
 }

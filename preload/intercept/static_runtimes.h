@@ -26,8 +26,9 @@ void static_runtimes_note_export_table(uintptr_t caller);
 
 void static_runtimes_note_kernel_search(uintptr_t caller, bool has_failed);
 
-/* `kernel` is the first argument of a cudaLaunchKernel that no hook has seen. */
-void static_runtimes_note_reported_launch(uintptr_t kernel);
+/* `address` is the kernel of a cudaLaunchKernel that no hook has seen, or the code that looks it
+ * up. One that is in no static runtime's object is ignored. */
+void static_runtimes_note_launch_by_address(uintptr_t address);
 
 /* CUPTI has shown where cuLaunchKernel is called for the runtime at that address. Returns whether
  * the runtime passes every launch on, from a place of its own. */

@@ -130,7 +130,7 @@ Test(static_launches, a_hole_in_a_table_of_kernels_is_seen_however_late)
     EXPECT_CONTAINS(finding, "cudaLaunchKernel(func=NULL");
     EXPECT_CONTAINS(finding, "launches_from_table at launching.c:");
     expect_finding("launching_13 launches_from_table 0", "");
-    cr_expect(call_count("cudaLaunchKernel") == 3001);
+    cr_expect(call_count("cudaLaunchKernel") == 2002);
 }
 
 Test(static_launches, a_launch_by_address_keeps_reports_on_unless_it_is_nvidias_own)

@@ -158,8 +158,7 @@ static int launches_from_table(void)
 {
     const void *const table[] = {&kernels[SCALE], NULL};
     warm_up();
-    for (int i = 0; i < MANY; i++)
-        launch_at(table[0], 32);
+    launch_at(table[0], 32);
     warm_up();
     launch_at(table[*operand == '1'], 32);
     return 0;

@@ -24,8 +24,7 @@ struct call_frame {
     uint32_t depth;
     uint32_t generation;
     int32_t injected; /* the result that replaces the function's own, or 0 */
-    uint32_t padding;
-    struct thread *series_thread; /* whose series of launches the call has joined, or NULL */
+    uint32_t padding[3];
     uint64_t frame_pointer;
     uint64_t return_address;
     uint64_t stack[];

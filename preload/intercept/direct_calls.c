@@ -9,8 +9,10 @@
 #include "process/launch_words.h"
 #include "record/call_end.h"
 #include "record/launch_end.h"
+#include "store/publisher.h"
 #include "watch/call_stacks.h"
 #include "watch/kernels.h"
+#include "watch/launch_series.h"
 #include "watch/resources.h"
 
 /* The trampoline returns the result, or jumps to another function with the call's arguments. */
@@ -56,7 +58,6 @@ ALWAYS_INLINE int32_t call_real(void *real, const struct call_frame *frame, enum
     return ((taker_of_6 *)real)(FEW_WORDS);
 }
 
-/* TensorRT's series of launches come this way. */
 HOT __attribute__((noinline)) static struct outcome call_generally(struct call_frame *frame,
                                                                    struct hook *hook)
 {
@@ -74,7 +75,6 @@ COLD static struct outcome leave_generally(struct call_frame *frame, int32_t res
 {
     frame->result[0] = (uint32_t)result;
     frame->injected = 0;
-    frame->series_thread = NULL;
     hook_leave(frame);
     return RETURNED(result);
 }
@@ -91,16 +91,22 @@ ALWAYS_INLINE struct thread *thread_if_ready(const struct call_frame *frame)
     return LIKELY(is_ready) ? thread : NULL;
 }
 
+ALWAYS_INLINE struct call next_call(const struct thread *thread, struct call_frame *frame,
+                                    const struct hook *hook)
+{
+    frame->generation = thread_link.generation;
+    frame->depth = thread->shared->depth;
+    return (struct call){.function = hook->function,
+                         .arguments = (const char *)frame,
+                         .depth = frame->depth,
+                         .provider = hook->provider,
+                         .caller = frame->return_address};
+}
+
 ALWAYS_INLINE struct call open_call(struct thread *thread, struct call_frame *frame,
                                     const struct hook *hook, uint64_t start)
 {
-    struct call call = {.function = hook->function,
-                        .arguments = (const char *)frame,
-                        .depth = thread->shared->depth,
-                        .provider = hook->provider,
-                        .caller = frame->return_address};
-    frame->generation = thread_link.generation;
-    frame->depth = call.depth;
+    struct call call = next_call(thread, frame, hook);
     call_open(thread, &call, (uintptr_t)frame, start);
     call_count(thread, call.function);
     return call;
@@ -150,12 +156,12 @@ ONE_PIECE struct outcome call_quietly(struct call_frame *frame, struct hook *hoo
     return RETURNED(0);
 }
 
-/* A launch is left to the general way if it could join a series, or is the first thing to be
- * recorded inside a quiet call. */
+/* A launch is left to the general way if it ends a series, or is the first thing to be recorded
+ * inside a quiet call. */
 ALWAYS_INLINE struct thread *thread_if_ready_to_launch(const struct call_frame *frame)
 {
     struct thread *thread = thread_if_ready(frame);
-    if (UNLIKELY(!thread || thread->series.is_in_run || thread->series.record))
+    if (UNLIKELY(!thread || thread->series.record))
         return NULL;
     uint32_t depth = thread->shared->depth;
     return LIKELY(depth == 0 || thread->shared->calls[depth - 1].start) ? thread : NULL;
@@ -218,10 +224,43 @@ ONE_PIECE struct outcome launch_as_configured(struct call_frame *frame, struct h
     return launch_in_driver(frame, hook, ROUTE_CONFIGURED_LAUNCH);
 }
 
+HOT __attribute__((noinline)) static void begin_series(struct thread *thread,
+                                                       const struct call_frame *frame)
+{
+    guard_enter(frame);
+    launch_series_begin(thread, frame);
+    guard_leave();
+}
+
+ONE_PIECE struct outcome launch_during_engine_run(struct call_frame *frame, struct hook *hook)
+{
+    struct thread *thread = thread_if_ready(frame);
+    if (UNLIKELY(!thread))
+        return call_generally(frame, hook);
+    guard_enter(frame);
+    const struct call call = next_call(thread, frame, hook);
+    bool has_joined = launch_series_join(thread, &call);
+    guard_leave();
+    if (UNLIKELY(!has_joined))
+        return call_generally(frame, hook);
+
+    int32_t result = call_real(hook->real, frame, hook->route);
+    if (!has_gone_well(thread, frame, &call, result) ||
+        UNLIKELY(publisher_may_show_open(thread->series.start)))
+        return leave_generally(frame, result);
+    if (!thread->series.record)
+        begin_series(thread, frame);
+    call_close(thread, call.depth);
+    return RETURNED(0);
+}
+
 HOT struct outcome hook_call_directly(struct call_frame *frame, struct hook *hook)
 {
     if (hook->route == ROUTE_QUIET)
         return call_quietly(frame, hook);
+    const struct thread *thread = thread_if_known();
+    if (UNLIKELY(thread && thread->series.is_in_run))
+        return launch_during_engine_run(frame, hook);
     if (hook->route == ROUTE_RUNTIME_LAUNCH)
         return launch_in_runtime(frame, hook);
     return hook->route == ROUTE_DRIVER_LAUNCH ? launch_plainly(frame, hook)

@@ -17,7 +17,6 @@
 #include "watch/injections.h"
 #include "watch/kernels.h"
 #include "watch/last_error.h"
-#include "watch/launch_series.h"
 #include "watch/resources.h"
 
 void hook_leave_bare(struct call_frame *frame);
@@ -113,8 +112,8 @@ __attribute__((noinline)) static bool resumes_after_jump(const struct call_frame
     return true;
 }
 
-HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame *frame,
-                                                              struct hook *hook)
+HOT __attribute__((noinline)) struct hook_target hook_enter(struct call_frame *frame,
+                                                            struct hook *hook)
 {
     struct hook_target target = {hook->real, TAIL_JUMP};
     if (UNLIKELY(guard_is_busy()) && !resumes_after_jump(frame))
@@ -134,7 +133,6 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
         if (hook->function->has_parameters && cupti_is_listening())
             implied_launch_begin(thread, hook->function, frame);
         frame->generation = thread_link.generation;
-        frame->series_thread = NULL;
         uint64_t start = call_read_start(thread, hook->function);
         frame->depth = call_is_forwarded(thread, hook->function)
                            ? NO_DEPTH
@@ -151,33 +149,6 @@ HOT __attribute__((noinline)) static struct hook_target enter(struct call_frame 
     }
     guard_leave();
     return target;
-}
-
-/* It touches little memory, since each launch pushes the preload out of the caches. */
-HOT __attribute__((noinline)) static struct hook_target
-enter_during_run(struct call_frame *frame, struct hook *hook, struct thread *thread)
-{
-    if (UNLIKELY(guard_is_busy() || thread_link.bare_call ||
-                 !__atomic_load_n(&hook->function, __ATOMIC_ACQUIRE)))
-        return enter(frame, hook);
-    guard_enter(frame);
-    frame->generation = thread_link.generation;
-    frame->depth = thread->shared->depth;
-    frame->injected = 0;
-    const struct call call = call_in(hook, frame);
-    bool has_joined = launch_series_join(thread, &call);
-    guard_leave();
-    if (UNLIKELY(!has_joined))
-        return enter(frame, hook);
-    frame->series_thread = thread;
-    return (struct hook_target){hook->real, call.function->stack_words};
-}
-
-HOT struct hook_target hook_enter(struct call_frame *frame, struct hook *hook)
-{
-    struct thread *thread = thread_if_known();
-    return thread && thread->series.is_in_run ? enter_during_run(frame, hook, thread)
-                                              : enter(frame, hook);
 }
 
 /* Apart, like observe_before. */
@@ -204,16 +175,6 @@ HOT __attribute__((noinline)) static void record_end(struct thread *thread,
     guard_leave();
 }
 
-/* Apart, like observe_before. */
-HOT __attribute__((noinline)) static void begin_series(struct thread *thread,
-                                                       const struct call_frame *frame)
-{
-    guard_enter(frame);
-    launch_series_begin(thread, frame);
-    call_close(thread, frame->depth);
-    guard_leave();
-}
-
 /* Never inlined, for the reason that direct_calls.c gives at thread_after_call. */
 HOT __attribute__((noinline)) void hook_leave(struct call_frame *frame)
 {
@@ -222,20 +183,12 @@ HOT __attribute__((noinline)) void hook_leave(struct call_frame *frame)
     int32_t result = (int32_t)frame->result[0];
     /* The call may have forked, or a coroutine may have carried it to another thread. */
     struct thread *thread = thread_if_known();
-    bool stays_in_series = thread && frame->series_thread == thread && result == 0 &&
-                           !publisher_may_show_open(thread->series.start);
-    if (stays_in_series && thread->series.record) {
-        call_close(thread, frame->depth);
-        return;
-    }
     if (UNLIKELY(!thread || frame->generation != thread_link.generation ||
                  frame->depth >= thread->shared->depth ||
                  thread->open_calls[frame->depth].stack_position != (uintptr_t)frame))
         return;
     struct function *function = thread->open_calls[frame->depth].function;
-    if (stays_in_series)
-        begin_series(thread, frame);
-    else if (!call_close_if_routine(thread, function, frame->depth, result))
+    if (!call_close_if_routine(thread, function, frame->depth, result))
         record_end(thread, function, frame, result);
 }
 
@@ -260,7 +213,6 @@ void hook_leave_bare(struct call_frame *frame)
         frame->depth++;
     frame->generation = thread_link.generation;
     frame->injected = 0;
-    frame->series_thread = NULL;
     hook_leave(frame);
 }
 

@@ -13,10 +13,7 @@
 /* Observers, such as those of --pinpoint and of budgets, need each launch. */
 static inline bool may_be_in_series(const struct function *function)
 {
-    return function->class == CLASS_LAUNCH && function->is_stream_work &&
-           function->kernel_source >= 0 && !function->before[0] && !function->after[0] &&
-           !function->may_be_injected &&
-           !__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED);
+    return !function->after[0] && !__atomic_load_n(&function->awaiting_success, __ATOMIC_RELAXED);
 }
 
 static inline bool is_kernel_known(struct thread *thread, uintptr_t kernel)

@@ -6,7 +6,8 @@
 
 #include "process/call.h"
 
-/* Before a hooked call inside a run. If the call can be part of a series, this opens the call. */
+/* Before a direct launch (intercept/direct_calls.c) inside a run. If it can be part of a series,
+ * this opens the call. */
 bool launch_series_join(struct thread *thread, const struct call *call);
 
 /* Such a call has succeeded while no series is open, so it is the first of one. */

@@ -49,6 +49,13 @@ uint64_t process_id(const struct process *process)
     return field_number(process->identity, FIELD_pid, 0);
 }
 
+const char *process_title(const struct process *process)
+{
+    const char *command = field_text(process->identity, FIELD_argument, "?");
+    const char *slash = strrchr(command, '/');
+    return field_text(process->identity, FIELD_title, slash ? slash + 1 : command);
+}
+
 char *process_command(const struct process *process)
 {
     GString *command = g_string_new(NULL);

@@ -123,6 +123,9 @@ uint64_t process_ticks_in(const struct process *process, double seconds);
 uint64_t process_ticks_at(const struct process *process, double unix_time);
 uint64_t process_id(const struct process *process);
 
+/* As ps shows it. A launcher has that of its command. */
+const char *process_title(const struct process *process);
+
 /* Whether they ran under one kernel, and so have the same clock and process ids. */
 bool processes_share_boot(const struct process *a, const struct process *b);
 

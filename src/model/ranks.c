@@ -88,9 +88,8 @@ char *rank_describe(const struct process *process)
 {
     const struct field_list *gpu = process_gpu(process);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "rank %d (%s[%" PRIu64 "] on %s", process->rank,
-                    field_text(process->identity, FIELD_title, "?"), process_id(process),
-                    field_text(process->identity, FIELD_host, "?"));
+    g_string_printf(text, "rank %d (%s[%" PRIu64 "] on %s", process->rank, process_title(process),
+                    process_id(process), field_text(process->identity, FIELD_host, "?"));
     /* CUDA_VISIBLE_DEVICES can give every rank a device 0, so the bus says which it is. */
     if (gpu)
         g_string_append_printf(

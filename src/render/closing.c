@@ -85,8 +85,7 @@ static void add_first_exception(GPtrArray *sentences, const struct run *run)
     if (!first || first == leader)
         return;
     g_autofree char *ending = process_describe_ending(first);
-    g_ptr_array_add(sentences, g_strdup_printf("%s[%" PRIu64 "] %s.",
-                                               field_text(first->identity, FIELD_title, "?"),
+    g_ptr_array_add(sentences, g_strdup_printf("%s[%" PRIu64 "] %s.", process_title(first),
                                                process_id(first), ending));
 }
 

@@ -81,8 +81,8 @@ static char *describe_where(const struct report *report, const struct finding *f
     }
     for (guint i = 0; i < MIN(count, MAX_PROCESSES_NAMED); i++) {
         const struct process *process = finding->processes->pdata[i];
-        text_append_item(text, ", ", "%s%s[%" PRIu64 "]", i ? "" : "in ",
-                         field_text(process->identity, FIELD_title, "?"), process_id(process));
+        text_append_item(text, ", ", "%s%s[%" PRIu64 "]", i ? "" : "in ", process_title(process),
+                         process_id(process));
     }
     if (count > MAX_PROCESSES_NAMED)
         g_string_append_printf(text, " and %u more", count - MAX_PROCESSES_NAMED);

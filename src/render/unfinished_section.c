@@ -16,9 +16,8 @@ static void print_call(struct section *section, const struct process *process,
     g_autoptr(GString) text = g_string_new(NULL);
     if (process->rank >= 0)
         g_string_printf(text, "rank %d, ", process->rank);
-    g_string_append_printf(text, "%s[%" PRIu64 "] thread %" PRIu32 ": %s",
-                           field_text(process->identity, FIELD_title, "?"), process_id(process),
-                           call->thread, call->function->name);
+    g_string_append_printf(text, "%s[%" PRIu64 "] thread %" PRIu32 ": %s", process_title(process),
+                           process_id(process), call->thread, call->function->name);
     if (innermost != call)
         g_string_append_printf(text, " > %s", innermost->function->name);
     if (call->start && (process->is_end_known || unfinished_seconds(process, call) >= 1))

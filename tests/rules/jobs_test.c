@@ -133,6 +133,7 @@ Test(jobs, a_hang_mentions_peer_access_only_if_it_was_enabled)
 Test(jobs, a_communicator_that_was_given_up_does_not_hang)
 {
     expect_run("--timeout 3", "sh -c 'rank recovers 0 & rank recovers 1'", "error[timeout]");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "seen     in sh[");
 }
 
 Test(jobs, torchrun_nodes_with_no_job_id_are_joined)

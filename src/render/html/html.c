@@ -24,8 +24,7 @@ char *html_process_name(const struct process *process)
 {
     if (process->rank >= 0)
         return rank_describe(process);
-    return g_strdup_printf("%s[%" PRIu64 "]", field_text(process->identity, FIELD_title, "?"),
-                           process_id(process));
+    return g_strdup_printf("%s[%" PRIu64 "]", process_title(process), process_id(process));
 }
 
 static void choose_from(const GPtrArray *processes, GPtrArray *chosen)

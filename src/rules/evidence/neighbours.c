@@ -126,8 +126,7 @@ static void add_siblings(const struct diagnosis *diagnosis, const struct shortag
                                                              FIELD_uuid, "")))
                 g_ptr_array_add(others,
                                 g_strdup_printf("%s[%" PRIu64 "] of this run allocated up to %s",
-                                                field_text(other->identity, FIELD_title, "?"),
-                                                process_id(other), peak));
+                                                process_title(other), process_id(other), peak));
         }
     }
 }

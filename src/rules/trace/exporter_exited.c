@@ -56,8 +56,7 @@ static void report(struct diagnosis *diagnosis, const struct site *site, struct 
         text_duration(process_unix_time(diagnosis->process, failure->call.record.end) -
                       process_unix_time(exporter, exporter->last_seen));
     finding_add_evidence(finding, "exporter", "%s[%" PRIu64 "] %s, %s earlier",
-                         field_text(exporter->identity, FIELD_title, "?"), process_id(exporter),
-                         ending, delay);
+                         process_title(exporter), process_id(exporter), ending, delay);
     finding_add_number(finding, "exporter", (int64_t)process_id(exporter));
     evidence_call(diagnosis, finding, "call", failure);
     finding_add_fix(finding, "keep that process alive until the receiver is done with the memory: "

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "common/abi.h"
+#include "common/path.h"
 #include "support/text.h"
 
 double process_seconds(const struct process *process, uint64_t from_ticks, uint64_t to_ticks)
@@ -51,9 +52,8 @@ uint64_t process_id(const struct process *process)
 
 const char *process_title(const struct process *process)
 {
-    const char *command = field_text(process->identity, FIELD_argument, "?");
-    const char *slash = strrchr(command, '/');
-    return field_text(process->identity, FIELD_title, slash ? slash + 1 : command);
+    const char *program = field_text(process->identity, FIELD_program, "?");
+    return field_text(process->identity, FIELD_title, path_file_name(program));
 }
 
 char *process_command(const struct process *process)

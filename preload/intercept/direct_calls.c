@@ -96,11 +96,7 @@ ALWAYS_INLINE struct call next_call(const struct thread *thread, struct call_fra
 {
     frame->generation = thread_link.generation;
     frame->depth = thread->shared->depth;
-    return (struct call){.function = hook->function,
-                         .arguments = (const char *)frame,
-                         .depth = frame->depth,
-                         .provider = hook->provider,
-                         .caller = frame->return_address};
+    return call_in(hook, frame);
 }
 
 ALWAYS_INLINE struct call open_call(struct thread *thread, struct call_frame *frame,

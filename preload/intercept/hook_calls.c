@@ -50,15 +50,6 @@ static bool is_cupti_stale(const struct hook *hook)
     return hook->library == CUDA_LIBRARY_RUNTIME || !cupti_is_listening();
 }
 
-static inline struct call call_in(const struct hook *hook, const struct call_frame *frame)
-{
-    return (struct call){.function = hook->function,
-                         .arguments = (const char *)frame,
-                         .depth = frame->depth,
-                         .provider = hook->provider,
-                         .caller = frame->return_address};
-}
-
 /* Apart, so that a quiet call does not pay for the registers that this takes. */
 HOT __attribute__((noinline)) static void
 observe_before(struct thread *thread, const struct hook *hook, const struct call_frame *frame)

@@ -11,7 +11,6 @@ void blur(unsigned width)
 {
     static int is_registered;
     if (!is_registered++)
-        __cudaRegisterFunction(NULL, blur_row, NULL, "_Z8blur_rowPf", 0, NULL, NULL, NULL, NULL,
-                               NULL);
+        register_kernel(blur_row, "_Z8blur_rowPf");
     cudaLaunchKernel(blur_row, (struct dim3){1, 1, 1}, (struct dim3){width, 1, 1}, NULL, 0, NULL);
 }

@@ -83,6 +83,11 @@ int cudaRuntimeGetVersion(int *version);
 void __cudaRegisterFunction(void **binary, const void *host, const char *device, const char *name,
                             int limit, void *a, void *b, void *c, void *d, void *e);
 
+static inline void register_kernel(const void *host, const char *name)
+{
+    __cudaRegisterFunction(NULL, host, NULL, name, 0, NULL, NULL, NULL, NULL, NULL);
+}
+
 /* CUPTI. A runtime that is built with STANDIN_STATIC reports its launches to standin_report. */
 typedef void cupti_callback(void *data, uint32_t domain, uint32_t id,
                             const struct cupti_callback_data *call);

@@ -11,8 +11,7 @@ static const void *find_kernel(void)
 {
     static int is_registered;
     if (!is_registered++)
-        __cudaRegisterFunction(NULL, engine_kernel, NULL, "_Z13engine_kernelv", 0, NULL, NULL, NULL,
-                               NULL, NULL);
+        register_kernel(engine_kernel, "_Z13engine_kernelv");
     return standin_find_kernel(engine_kernel);
 }
 

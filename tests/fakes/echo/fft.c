@@ -14,8 +14,7 @@ int cufftExecC2C(int plan, void *input, void *output, int direction)
     if (plan < 0)
         return direction;
     if (!is_registered++)
-        __cudaRegisterFunction(NULL, &kernel, NULL, "_Z7unbuiltPf", 0, NULL, NULL, NULL, NULL,
-                               NULL);
+        register_kernel(&kernel, "_Z7unbuiltPf");
     const struct dim3 one = {1, 1, 1};
     return cudaLaunchKernel(standin_find_kernel(&kernel), one, one, NULL, 0, NULL)
                ? EXECUTION_FAILED

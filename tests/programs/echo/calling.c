@@ -46,8 +46,7 @@ static int repeats_launches(void)
     static const char host_function;
     const struct launch_config config = {{2, 3, 4}, {5, 6, 7}, 8, 9, NULL, 0};
     start();
-    __cudaRegisterFunction(NULL, &host_function, NULL, "_Z4fillPf", 0, NULL, NULL, NULL, NULL,
-                           NULL);
+    register_kernel(&host_function, "_Z4fillPf");
     for (int i = 0; i < 4; i++) {
         errno = EDOM;
         cuLaunchKernelEx(&config, kernel, (void **)10, (void **)11);

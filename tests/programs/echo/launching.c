@@ -341,8 +341,7 @@ int main(int count, char **arguments)
         SCENARIO(unwinds_and_aborts),
     };
     for (size_t i = 0; i < LENGTH(kernels); i++)
-        __cudaRegisterFunction(NULL, &kernels[i], NULL, kernel_names[i], 0, NULL, NULL, NULL, NULL,
-                               NULL);
+        register_kernel(&kernels[i], kernel_names[i]);
     int status = count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;
     printf("%d\n", standin_launches_reported());
     return status;

@@ -332,7 +332,6 @@ int main(int count, char **arguments)
         SCENARIO(helper_without_gpu),
     };
     for (size_t i = 0; i < LENGTH(kernels); i++)
-        __cudaRegisterFunction(NULL, &kernels[i], NULL, kernel_names[i], 0, NULL, NULL, NULL, NULL,
-                               NULL);
+        register_kernel(&kernels[i], kernel_names[i]);
     return count > 1 ? run_scenario(scenarios, LENGTH(scenarios), arguments) : 99;
 }

@@ -88,9 +88,9 @@ void symbolizer_learn(struct symbolizer *symbolizer, const struct field_list *re
     g_autoptr(GPtrArray) lines = field_texts(record, FIELD_line);
     GPtrArray *places = LIST_OWNING(source_place_destroy);
     for (guint i = 0; i < functions->len && i < files->len && i < lines->len; i++) {
-        struct source_place place = {copy_unless_empty(functions->pdata[i]),
-                                     copy_unless_empty(files->pdata[i]),
-                                     (int)g_ascii_strtoll(lines->pdata[i], NULL, 10)};
+        struct source_place place = {
+            copy_unless_empty(functions->pdata[i]), copy_unless_empty(files->pdata[i]),
+            (int)g_ascii_strtoll(lines->pdata[i], NULL, 10), field_number(record, FIELD_size, 0)};
         g_ptr_array_add(places, g_memdup2(&place, sizeof place));
     }
     g_hash_table_insert(symbolizer->answers, g_strdup(field_text(record, FIELD_address, "")),
@@ -112,6 +112,8 @@ void symbolizer_store(const struct symbolizer *symbolizer, struct launcher_file 
             fields_add(record, FIELD_function, "%s", place->function ? place->function : "");
             fields_add(record, FIELD_file, "%s", place->file ? place->file : "");
             fields_add(record, FIELD_line, "%d", place->line);
+            if (place->size)
+                fields_add(record, FIELD_size, "%" PRIu64, place->size);
         }
         launcher_file_end(file);
     }

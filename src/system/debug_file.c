@@ -60,7 +60,8 @@ char *debug_file_build_id(const struct debug_file *file)
     return g_string_free(id, FALSE);
 }
 
-static void add_place(GPtrArray *places, const char *function, const char *file, int line)
+static struct source_place *add_place(GPtrArray *places, const char *function, const char *file,
+                                      int line)
 {
     struct source_place *place = g_new0(struct source_place, 1);
     if (function) {
@@ -71,15 +72,20 @@ static void add_place(GPtrArray *places, const char *function, const char *file,
     place->file = file ? text_clean(file, -1) : NULL;
     place->line = line;
     g_ptr_array_add(places, place);
+    return place;
 }
 
 /* The nearest symbol of a stripped library can be far from the address, and mislead. */
-static const char *symbol_at(Dwfl_Module *module, uint64_t address)
+static const char *symbol_at(Dwfl_Module *module, uint64_t address, uint64_t *variable_size)
 {
     GElf_Off offset = 0;
     GElf_Sym symbol;
     const char *name = dwfl_module_addrinfo(module, address, &offset, &symbol, NULL, NULL, NULL);
-    return name && offset < symbol.st_size ? name : NULL;
+    if (!name || offset >= symbol.st_size)
+        return NULL;
+    if (offset == 0 && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
+        *variable_size = symbol.st_size;
+    return name;
 }
 
 /* dwfl_module_addrdie needs an index that clang does not write. */
@@ -146,7 +152,8 @@ void debug_file_lookup(struct debug_file *file, uint64_t address, GPtrArray *pla
         dwarf_lineno(row, &line);
         add_inlined(unit, address - bias, places, &source, &line);
     }
-    const char *symbol = symbol_at(file->module, address);
+    uint64_t variable_size = 0;
+    const char *symbol = symbol_at(file->module, address, &variable_size);
     if (symbol || source)
-        add_place(places, symbol, source, line);
+        add_place(places, symbol, source, line)->size = variable_size;
 }

@@ -8,6 +8,7 @@ struct source_place {
     char *function; /* demangled, or NULL */
     char *file;     /* or NULL */
     int line;
+    uint64_t size; /* of a variable, whose name is then in `function`; else 0 */
 };
 
 void source_place_destroy(struct source_place *place);

@@ -76,6 +76,8 @@ int cudaPeekAtLastError(void);
 int cudaGetDevice(int *device);
 int cudaSetDevice(int device);
 int cudaMalloc(void **address, size_t size);
+int cudaMemcpyToSymbol(const void *symbol, const void *source, size_t count, size_t offset,
+                       int kind);
 int cudaFuncGetAttributes(void *attributes, const void *kernel); /* always fails with 209 */
 int cudaGetDriverEntryPoint(const char *symbol, void **function, uint64_t flags, int *status);
 int standin_ask_for_device(void); /* through a pointer that the runtime looks up for itself */

@@ -221,6 +221,14 @@ int cudaMalloc(void **address, size_t size)
     return finish(result ? result : cuMemAlloc_v2((uint64_t *)address, size));
 }
 
+/* Every variable has 20 bytes. */
+int cudaMemcpyToSymbol(const void *symbol, const void *source, size_t count, size_t offset,
+                       int kind)
+{
+    (void)symbol, (void)kind;
+    return finish(start() ?: source && offset + count <= 20 ? 0 : STATUS_INVALID_VALUE);
+}
+
 int cudaFuncGetAttributes(void *attributes, const void *kernel)
 {
     (void)attributes, (void)kernel;

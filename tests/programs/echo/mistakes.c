@@ -75,6 +75,18 @@ static int replaced_error(void)
     return engine_execute() != 0;
 }
 
+static float weights[5];
+
+/* The operand is the count and the offset. With a count alone, the source is null. */
+static int copies_to_symbol(void)
+{
+    float values[8] = {0};
+    char *rest = NULL;
+    size_t count = strtoul(operand, &rest, 10);
+    size_t offset = *rest ? strtoul(rest + 1, NULL, 10) : 0;
+    return cudaMemcpyToSymbol(weights, *rest ? values : NULL, count, offset, 1) != 0;
+}
+
 static int different_mistakes(void)
 {
     for (unsigned i = 0; i < 3; i++)
@@ -305,6 +317,7 @@ int main(int count, char **arguments)
         SCENARIO(story_after_many_checks),
         SCENARIO(checked_by_helper),
         SCENARIO(replaced_error),
+        SCENARIO(copies_to_symbol),
         SCENARIO(different_mistakes),
         SCENARIO(bad_kernel_arguments),
         SCENARIO(vendor_tries_launch),

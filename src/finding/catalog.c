@@ -72,6 +72,15 @@ const struct rule *rule_named_in_trace(const char *name)
     return rule_named(name) ?: plain_rule(name);
 }
 
+bool rule_is_built_in(const struct rule *rule)
+{
+    for (const struct rule *const *known = all_rules; *known; known++) {
+        if (*known == rule)
+            return true;
+    }
+    return signatures_have_built_in_rule(rule->name);
+}
+
 bool rule_has_status(const struct rule *rule, int status)
 {
     for (size_t i = 0; i < MAX_RULE_STATUSES && rule->statuses[i]; i++) {

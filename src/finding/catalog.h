@@ -42,6 +42,10 @@ const struct rule *rule_named(const char *name);
 /* The same, but a name that a later release has stored gets a rule that is only that name. */
 const struct rule *rule_named_in_trace(const char *name);
 
+/* False for a rule of a site's own signatures or of a later release, which `explain` may not know.
+ */
+bool rule_is_built_in(const struct rule *rule);
+
 bool rule_has_status(const struct rule *rule, int status);
 
 /* failed-call, unless the status has a rule of its own. */

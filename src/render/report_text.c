@@ -130,6 +130,14 @@ void finding_print_circumstances(const struct report *report, const struct findi
         print("fault", blame, data);
 }
 
+void finding_print_reference(const struct finding *finding, row_printer *print, void *data)
+{
+    if (finding->severity == SEVERITY_NOTE || !rule_is_built_in(finding->rule))
+        return;
+    g_autofree char *command = g_strconcat("cudatrace explain ", finding->rule->name, NULL);
+    print("more", command, data);
+}
+
 static void print_row_on(const char *label, const char *text, void *page)
 {
     print_row(page, label, text);
@@ -199,6 +207,7 @@ static void print_finding(const struct page *page, const struct report *report,
     /* A fix may be a command to paste. */
     FOR_EACH(const char *, fix, finding->fixes)
         print_plain_row(page, "fix", fix);
+    finding_print_reference(finding, print_row_on, (void *)page);
 }
 
 char *finding_as_text(const struct report *report, const struct finding *finding,

@@ -36,6 +36,15 @@ const GPtrArray *signatures(void)
     return all();
 }
 
+bool signatures_have_built_in_rule(const char *rule)
+{
+    FOR_EACH(const struct signature *, signature, all()) {
+        if (signature->is_built_in && signature->titles->len && g_str_equal(signature->rule, rule))
+            return true;
+    }
+    return false;
+}
+
 void signatures_add(GPtrArray *more)
 {
     g_ptr_array_extend_and_steal(all(), more);

@@ -89,6 +89,7 @@ static void print_finding(const struct report *report, guint index, FILE *output
         fputs("<dl class=\"fixes\">\n", output);
         FOR_EACH(const char *, fix, finding->fixes)
             html_print_row("fix", fix, output);
+        finding_print_reference(finding, html_print_row, output);
         fputs("</dl>\n", output);
     }
     print_stacks(finding, output);

@@ -161,4 +161,4 @@ set_tests_properties(browser endings endurance frameworks hangs jobs layers pack
 # These need the GPU, or its memory, to themselves.
 set(gpu_suites gpu gpu_alone gpu_check gpu_core gpu_jobs gpu_jobs_alone gpu_memory gpu_service gpu_tensorrt gpu_xid)
 set_tests_properties(${gpu_suites} real_libraries PROPERTIES RESOURCE_LOCK gpu)
-set_tests_properties(${gpu_suites} PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")
+set_tests_properties(${gpu_suites} PROPERTIES TIMEOUT 1500 LABELS gpu SKIP_REGULAR_EXPRESSION "there is no GPU")

@@ -4,38 +4,57 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from samples import BUILD, PAGES, ROOT, SAMPLE, cudatrace, real_finding
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ["BUILD"])
 README = (ROOT / "README.md").read_text()
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+GUIDE = (ROOT / "docs/errors.md").read_text()
 MANUAL = "\n".join(page.read_text() for page in PAGES)
-
-
-def cudatrace(*arguments):
-    return subprocess.run([BUILD / "bin/cudatrace", *arguments], capture_output=True, text=True)
-
-
 COMMANDS = re.findall(r"^  ([a-z]+) ", cudatrace("--help").stdout, re.M)
+ALL_PROSE = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "tests/data/logs/README.md"]
+WIDEST_PROSE = 120
 
 
-def test_the_sample_is_what_a_real_run_gave():
-    def plain(text):
-        return re.sub(r"[\d.]+ [mu]?s later", "later", " ".join(text.split()))
+def without_blocks(text):
+    return re.sub(r"^ *```.*?^ *```$", "", text, flags=re.M | re.S)
 
-    sample = re.search(r"^error\[.*?(?=```)", README, re.M | re.S)[0]
-    assert "fix" in sample
-    assert plain(sample) in plain(
-        cudatrace("report", BUILD / "tests/recorded/gpu/story-shared-12").stdout
-    )
+
+@pytest.mark.parametrize(("source", "shown"), SAMPLE.findall(MANUAL), ids=lambda text: text[:40])
+def test_a_sample_is_what_the_product_prints(source, shown):
+    assert shown == real_finding(source), "samples.py says how to write the samples anew"
+
+
+@pytest.mark.parametrize("page", [README, GUIDE], ids=["README", "guide"])
+def test_no_report_is_shown_unchecked(page):
+    assert len(SAMPLE.findall(page)) == len(re.findall(r"^error\[", page, re.M)) > 0
+
+
+def test_each_error_of_the_guide_has_a_command_a_report_and_a_row_in_the_index():
+    sections = GUIDE.split("\n## ")[2:-1]
+    assert len(sections) >= 12
+    for section in sections:
+        assert "```sh\ncudatrace " in section and SAMPLE.search(section)
+        assert f"| [{section.splitlines()[0]}](#" in GUIDE
+
+
+@pytest.mark.parametrize("message", re.findall(r"^## .*\n\n```\n((?s:.*?))\n```", GUIDE, re.M))
+def test_a_message_of_the_guide_can_be_pasted(message):
+    report = cudatrace("explain", "--elsewhere", message).stdout
+    assert "error[" in report and "no-known-cause" not in report
+
+
+@pytest.mark.parametrize("page", ALL_PROSE, ids=lambda page: page.name)
+def test_prose_is_not_too_wide(page):
+    lines = without_blocks(page.read_text()).splitlines()
+    assert [line for line in lines if len(line) > WIDEST_PROSE and line[0] != "|"] == []
 
 
 def test_each_command_of_the_readme_works(tmp_path):
     """On the stand-in driver. Statuses over 1 are cudatrace's own complaints."""
-    lines = re.findall(r'^(?:\$ )?((?:LD_PRELOAD=|cudatrace |eval ").*)', README, re.M)
+    blocks = "".join(re.findall(r"^```sh$(.*?)^```$", README, re.M | re.S))
+    lines = re.findall(r'^(?:LD_PRELOAD=|cudatrace |eval ").*', blocks, re.M)
+    lines += re.findall(r"`(cudatrace [^`]+)`", README)
     assert {line.split()[1] for line in lines} >= set(COMMANDS) - {"env"}
     story = f"#!/bin/sh\nexec {BUILD}/tests/programs/echo/mistakes story\n"
     for name in ("app", "python", "pytest"):
@@ -75,7 +94,7 @@ def test_every_variable_is_described():
     assert [name for name in variables if name not in (ROOT / "docs/commands.md").read_text()] == []
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", ALL_PROSE, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):
         target = page.parent / file if file else page
@@ -83,7 +102,7 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
-    assert page.name == "README.md" or f"(docs/{page.name})" in README
+    assert page.parent.name != "docs" or f"(docs/{page.name})" in README
 
 
 def test_one_version_everywhere():

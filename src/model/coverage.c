@@ -4,86 +4,9 @@
 
 #include "common/abi.h"
 #include "common/path.h"
-#include "common/variables.h"
+#include "model/gap_reasons.h"
 #include "model/libraries.h"
 #include "support/text.h"
-
-#define STATIC_CALLS "calls into statically linked CUDA runtimes were not seen"
-
-/* The reasons that the preload gives. The record's detail goes between the two texts. */
-static const struct {
-    const char *reason;
-    const char *before;
-    const char *after; /* NULL to leave the detail out */
-} recorded_gaps[] = {
-    {"cupti-missing",
-     "CUPTI was not found, so " STATIC_CALLS
-     ", nor errors that never reach the driver; get it with pip install nvidia-cuda-cupti (for "
-     "CUDA 12, nvidia-cuda-cupti-cu12) or the toolkit's cuda-cupti package, and put libcupti's "
-     "folder on LD_LIBRARY_PATH",
-     NULL},
-    {"library-runtimes",
-     "cuDNN, cuBLAS and the like were seen through their own calls and the driver's, not their "
-     "built-in runtimes; " VARIABLE_CUPTI "=1 adds those",
-     NULL},
-    {"cupti-off", "CUPTI was turned off, so " STATIC_CALLS, NULL},
-    {"cupti-core", "CUPTI would have turned the GPU's core dumps off, so " STATIC_CALLS, NULL},
-    {"no-core", "--core was not used: ", ""},
-    {"cupti-sandboxed", "CUPTI was not loaded under the program's seccomp filter, so " STATIC_CALLS,
-     NULL},
-    {"cupti-taken", "a profiler was using CUPTI, so " STATIC_CALLS, NULL},
-    {"cupti-yielded", "CUPTI was handed over to a profiler; from then on, " STATIC_CALLS, NULL},
-    {"cupti-failed", "CUPTI did not start, so " STATIC_CALLS, NULL},
-    {"unsupported-runtime", "",
-     " is unsupported, so its calls were not hooked; CUDA 10.2 to 13 are supported"},
-    {"unsupported-library", "",
-     " is of a version that cudatrace does not know, so only its calls of CUDA were seen"},
-    {"unsupported-python", "",
-     " is no CPython 3.8 to 3.15 that cudatrace can read, so there are no Python stacks or "
-     "exceptions"},
-    {"nvtx-taken", "NVTX_INJECTION64_PATH names ", ", so NVTX ranges were not seen"},
-    {"logger-unheard",
-     "a TensorRT logger could not be listened to, so its errors were not recorded", NULL},
-    {"tensorrt-unfollowed",
-     "TensorRT's engines and tensors were not followed, which takes a library from 8.5 to 11 and "
-     "headers of its major version",
-     NULL},
-    {"unmarked-work",
-     "the driver refused some progress marks, or there were too many streams for them", NULL},
-    {"too-many-resources",
-     "over 131,000 allocations and handles were alive at once; later ones were not followed", NULL},
-    {"unhooked-library", "", " could not be hooked"},
-    {"unhooked-caller", "",
-     " was bound to CUDA before it could be hooked, so its calls were not seen"},
-    {"hooked-late", "",
-     " was hooked late, so calls from code that was linked with it may be missing"},
-    {"load-hook-hidden",
-     "the program defines __gmon_start__ (was it built with -pg?), so CUDA libraries that it "
-     "loads with dlopen are hooked late or not at all",
-     NULL},
-    {"other-namespace", "",
-     " was loaded with dlmopen into another namespace, where calls cannot be seen"},
-    {"untraced-threads", "there was no room for some threads, whose calls were not seen", NULL},
-    {"interrupted-hook",
-     "a signal handler jumped out of a hook, and some calls after that were not seen", NULL},
-    {"too-many-scopes", "there was no room for some scopes, so findings may lack their test's name",
-     NULL},
-    {"usage-lost", "there was no room to count all that the budgets limit", NULL},
-    {"table-full", "cudatrace's table of ", " was full, so findings may lack some details"},
-    {"untraced-calls", "cudatrace's table of ", " was full, so some calls were not seen"},
-    {"sandboxed",
-     "a process installed a seccomp filter that forbids tracing; what it did from then on was not "
-     "seen",
-     NULL},
-    {"untraceable-program", "", "; any use of CUDA in it, or in what it started, was not seen"},
-    {"untraced-process", "", ""},
-    {"trace-lost", "a process's trace was lost: ", ""},
-    {"children-unfollowed", "children that drop LD_PRELOAD may have gone unseen: ", ""},
-    {"setting-ignored", "", ""},
-    {"injection-ignored", VARIABLE_INJECT " was ignored: ", ""},
-    {"too-many-failures",
-     "calls failed from over 1024 places; of the later ones, only the most recent are kept", NULL},
-};
 
 static void gap_destroy(struct gap *gap)
 {
@@ -94,22 +17,8 @@ static void gap_destroy(struct gap *gap)
 
 static bool may_hide_failures(const char *reason)
 {
-    static const char *const harmless[] = {"library-runtimes",
-                                           "ring-wrapped",
-                                           "unknown-functions",
-                                           "unsupported-library",
-                                           "unsupported-python",
-                                           "nvtx-taken",
-                                           "logger-unheard",
-                                           "tensorrt-unfollowed",
-                                           "unmarked-work",
-                                           "too-many-resources",
-                                           "child-not-started",
-                                           "table-full",
-                                           "setting-ignored",
-                                           "no-core",
-                                           NULL};
-    return !g_strv_contains(harmless, reason);
+    const struct gap_reason *known = gap_reason_named(reason);
+    return !known || known->hides_failures != HIDES_NEVER;
 }
 
 /* Takes the text. */
@@ -145,10 +54,13 @@ static bool has_overwritten_since(const struct process *process, uint64_t ticks)
  * for themselves. */
 static bool hides_failures_in(const struct process *process, const char *reason, uint64_t ticks)
 {
+    const struct gap_reason *known = gap_reason_named(reason);
+    if (known && known->hides_failures != HIDES_SOMETIMES)
+        return known->hides_failures == HIDES_ALWAYS;
     if (g_str_equal(reason, "too-many-failures"))
         return has_overwritten_since(process, ticks);
     if (!g_str_has_prefix(reason, "cupti-"))
-        return may_hide_failures(reason);
+        return true;
     FOR_EACH(const struct object *, object, process->objects) {
         if (object_has_own_runtime(object))
             return true;
@@ -158,12 +70,10 @@ static bool hides_failures_in(const struct process *process, const char *reason,
 
 static char *describe_recorded(const char *reason, const char *detail)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(recorded_gaps); i++) {
-        if (g_str_equal(reason, recorded_gaps[i].reason))
-            return g_strconcat(recorded_gaps[i].before, recorded_gaps[i].after ? detail : NULL,
-                               recorded_gaps[i].after, NULL);
-    }
-    return g_strdup_printf("%s %s", reason, detail);
+    const struct gap_reason *known = gap_reason_named(reason);
+    if (!known || !known->before)
+        return g_strdup_printf("%s %s", reason, detail);
+    return g_strconcat(known->before, known->after ? detail : NULL, known->after, NULL);
 }
 
 static void add_file_gaps(struct coverage *coverage, const struct process *process)
@@ -184,7 +94,7 @@ static void add_file_gaps(struct coverage *coverage, const struct process *proce
                                 g_strerror((int)header->write_errno)));
     if (header->dropped_records)
         add_gap(coverage, "dropped-records",
-                g_strdup_printf("%s had no room for %" PRIu64 " record%s", name,
+                g_strdup_printf("%s lacks %" PRIu64 " record%s, for which it had no room", name,
                                 header->dropped_records, text_plural(header->dropped_records)));
     if (header->overwritten_chunks)
         add_gap(
@@ -209,7 +119,7 @@ static void add_functions(struct coverage *coverage, const struct process *proce
     if (unknown->len)
         add_gap(coverage, "unknown-functions",
                 g_strdup_printf(
-                    "these functions are not in cudatrace's tables, and were only counted: %s",
+                    "cudatrace does not know these functions, so their calls were only counted: %s",
                     unknown->str));
 }
 
@@ -264,13 +174,12 @@ void coverage_init(struct coverage *coverage, const struct run *run)
         if (!launcher->header.preload_seen && run->processes->len == 0)
             add_gap(coverage, "no-preload",
                     g_strdup("the preload never started, so nothing was recorded: the program died "
-                             "before main, "
-                             "or is statically linked or set-uid"));
+                             "before main, or is statically linked or set-uid"));
         else if (launcher->header.status == EXIT_LOADER_FAILED && !run_touched_cuda(run))
             add_gap(coverage, "child-not-started",
-                    g_strdup("status 127 often means that a child could not load its libraries, "
-                             "which leaves "
-                             "no trace; cudatrace deps PROGRAM checks one"));
+                    g_strdup("status 127 often means that a child process could not load its "
+                             "libraries, which leaves no trace; to check a program's libraries, "
+                             "run cudatrace deps PROGRAM"));
     }
     FOR_EACH(const struct process *, process, run->processes) {
         add_file_gaps(coverage, process);
@@ -296,7 +205,6 @@ void coverage_deinit(struct coverage *coverage)
 
 bool gap_needs_attention(const struct gap *gap)
 {
-    static const char *const unmet[] = {"setting-ignored", "no-core",           "nvtx-taken",
-                                        "logger-unheard",  "child-not-started", NULL};
-    return gap->hides_failures || g_strv_contains(unmet, gap->reason);
+    const struct gap_reason *known = gap_reason_named(gap->reason);
+    return gap->hides_failures || (known && known->is_always_shown);
 }

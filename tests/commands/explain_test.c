@@ -1,7 +1,6 @@
 #include "harness/harness.h"
 
 #include "cuda/status.h"
-#include "finding/catalog.h"
 #include "support/lists.h"
 
 SUITE(explain);
@@ -47,19 +46,64 @@ Test(explain, every_code_has_a_meaning_and_causes)
     cr_expect(count > 300);
 }
 
-Test(explain, every_rule_has_its_section)
+Test(explain, a_rule_is_its_own_section_as_plain_text)
 {
-    for (const struct rule *const *rule = all_rules; *rule; rule++)
-        EXPECT_CONTAINS(shell("cudatrace explain %s", (*rule)->name).out, (*rule)->name);
-    const char *section = shell("cudatrace explain 'error[stale-error]:'").out;
-    cr_expect(g_str_has_prefix(section, "## stale-error\n"));
-    EXPECT_COUNT(section, "## ", == 1);
+    const char *page = shell("cudatrace explain 'error[stale-error]:'").out;
+    cr_expect(g_str_has_prefix(page, "stale-error (a rule)\n\ncudaGetLastError or "), "%s", page);
+    EXPECT_CONTAINS(page, "\nWhat to do: ");
+    EXPECT_LACKS(page, "device-fault");
+    EXPECT_LACKS(page, "See also");
+    /* The name of a rule may start another's. */
+    EXPECT_LACKS(shell("cudatrace explain tensorrt-shape").out, "before the run");
+}
+
+Test(explain, a_link_becomes_a_command_or_a_file)
+{
+    const char *page = shell("cudatrace explain hang").out;
+    EXPECT_CONTAINS(page,
+                    "\nSee also:\n  cudatrace explain device-fault\n  docs/faults.md#marks\n");
+    EXPECT_CONTAINS(shell("cudatrace explain cupti-missing").out, "\n  docs/coverage.md#cupti\n");
+}
+
+Test(explain, a_rule_that_only_signatures_give)
+{
+    const char *page = shell("cudatrace explain cudnn-too-old").out;
+    cr_expect(g_str_has_prefix(page, "cudnn-too-old (a rule)\n"), "%s", page);
+    EXPECT_CONTAINS(page, "\n  cause    ");
+    EXPECT_CONTAINS(page, "\n  fix      ");
+    EXPECT_CONTAINS(page, "cuDNN LOADED was loaded");
+    EXPECT_LACKS(page, "{");
+}
+
+Test(explain, a_gap_is_explained_and_is_no_rule)
+{
+    const char *page = shell("cudatrace explain ring-wrapped").out;
+    cr_expect(g_str_has_prefix(page, "ring-wrapped (a gap in what was recorded)\n"), "%s", page);
+    EXPECT_CONTAINS(page, "\nCan hide a failure: no.\n");
+    EXPECT_CONTAINS(page, "--ring-mb");
+    const char *rules = shell("cudatrace explain --rules").out;
+    EXPECT_CONTAINS(rules, "\nhang\n");
+    EXPECT_LACKS(rules, "ring-wrapped");
+}
+
+Test(explain, a_name_of_both_a_rule_and_a_gap_gives_both)
+{
+    shell("mkdir site");
+    write_file("site/own.ini",
+               "[truncated]\nmessage = cut short: {file}\ntitle = a short shard\n"
+               "cause = a full disk\nfix = run awk '\\{print}' on {file} in ${Home}\n"
+               "example = cut short: a\nnear-miss = fine\n");
+    const char *page = shell("cudatrace explain --signatures site truncated").out;
+    EXPECT_CONTAINS(page, "truncated (a rule)\n");
+    EXPECT_CONTAINS(page, "  fix      run awk '{print}' on FILE in ${Home}\n");
+    EXPECT_CONTAINS(page, "\n\ntruncated (a gap in what was recorded)\n");
+    EXPECT_LACKS(shell("cudatrace explain truncated").out, "(a rule)");
 }
 
 Test(explain, what_is_not_known)
 {
-    static const char *const words[] = {"12345",       "stale", "registers", "''",
-                                        "$'\\033[2J'", "",      "700 701"};
+    static const char *const words[] = {"12345", "stale",       "cupti", "Builds", "registers",
+                                        "''",    "$'\\033[2J'", "",      "700 701"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         struct result result = shell("cudatrace explain %s", words[i]);
         cr_expect(result.status == 2 && !*result.out && *result.err, "%s", words[i]);

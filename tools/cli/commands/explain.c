@@ -76,10 +76,10 @@ static bool explain_word(const char *given)
         return false;
     g_autofree char *clean = text_clean(given, -1);
     g_autofree char *word = bare_word(clean);
-    g_autofree char *section = word && rule_named(word) ? manual_section(word) : NULL;
-    if (section)
-        puts(section);
-    return section || (word && explain_status(word));
+    g_autofree char *page = word ? manual_explain(word) : NULL;
+    if (page)
+        fputs(page, stdout);
+    return page || (word && explain_status(word));
 }
 
 static int explain_log(struct saved_log *log, enum whereabouts whereabouts)

@@ -1,0 +1,55 @@
+#include "finding/plain_text.h"
+
+#include <stdbool.h>
+
+void plain_text_append_wrapped(GString *text, const char *lead, const char *words)
+{
+    g_auto(GStrv) list = g_strsplit(words, " ", -1);
+    long indentation = g_utf8_strlen(lead, -1);
+    long column = indentation;
+    g_string_append(text, lead);
+    for (char **word = list; *word; word++) {
+        long length = g_utf8_strlen(*word, -1);
+        if (word != list && column + 1 + length > PLAIN_TEXT_WIDTH) {
+            g_string_append_printf(text, "\n%*s", (int)indentation, "");
+            column = indentation;
+        } else if (word != list) {
+            g_string_append_c(text, ' ');
+            column++;
+        }
+        g_string_append(text, *word);
+        column += length;
+    }
+    g_string_append_c(text, '\n');
+}
+
+static char *replace_all(const char *text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
+}
+
+static gboolean take_link(const GMatchInfo *match, GString *text, void *links)
+{
+    g_autofree char *words = g_match_info_fetch(match, 1);
+    g_string_append(text, words);
+    g_ptr_array_add(links, g_match_info_fetch(match, 2));
+    return FALSE;
+}
+
+void plain_text_append_markdown(GString *text, const char *markdown, GPtrArray *links)
+{
+    g_autoptr(GRegex) link = g_regex_new("\\[([^][]+)\\]\\(([^)]+)\\)", 0, 0, NULL);
+    g_autofree char *unlinked =
+        g_regex_replace_eval(link, markdown, -1, 0, 0, take_link, links, NULL);
+    /* Each paragraph and each item of a list becomes one line. */
+    g_autofree char *joined = replace_all(unlinked, "(?<=\\S)\\n(?!- ) *(?=\\S)", " ");
+    /* A name such as `value` would read as a word of its sentence, unless it labels an item. */
+    g_autofree char *quoted = replace_all(joined, "`([a-z_]+)`(?!(, `[^`]+`)*:)", "\"\\1\"");
+    g_autofree char *plain = replace_all(quoted, "`", "");
+    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        bool is_item = g_str_has_prefix(*line, "- ");
+        plain_text_append_wrapped(text, is_item ? "  - " : "", *line + (is_item ? 2 : 0));
+    }
+}

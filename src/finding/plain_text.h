@@ -1,0 +1,13 @@
+/* The manual's Markdown as text for a terminal. */
+#pragma once
+
+#include <glib.h>
+
+#define PLAIN_TEXT_WIDTH 100
+
+/* Appends `lead` and the words, wrapped so that later lines start under the first word. */
+void plain_text_append_wrapped(GString *text, const char *lead, const char *words);
+
+/* Knows paragraphs, "- " lists, code spans and links. A link leaves its words in the text, and its
+ * target in `links`, which owns it. */
+void plain_text_append_markdown(GString *text, const char *markdown, GPtrArray *links);

@@ -81,7 +81,8 @@ bool entry_parse_limit(struct entry *entry, const char *word, GError **error)
     int metric = *parts ? metric_from_name(*parts) : -1;
     uint64_t limit = 0;
     if (metric < 0 || !parts[1])
-        FAIL(error, "\"%s\" is no limit; a budget has NAME=NUMBER for any of " METRIC_NAMES, word);
+        FAIL(error, "\"%s\" is not a limit; a budget has NAME=NUMBER for any of " METRIC_NAMES,
+             word);
     else if (!parse_amount(parts[1], metric_is_bytes(metric), &limit))
         FAIL(error, "%s must be a whole number%s, not \"%s\"", *parts,
              metric_is_bytes(metric) ? " of bytes, KiB, MiB or GiB, as in 64MiB" : "", parts[1]);
@@ -114,7 +115,7 @@ static bool parse_pair(struct entry *entry, const char *word, GError **error)
     }
     if (entry->kind == ENTRY_BUDGET)
         return entry_parse_limit(entry, word, error);
-    FAIL(error, "\"%s\" does not belong here; a line is like: %s", word,
+    FAIL(error, "\"%s\" does not belong here; an example of this kind of line: %s", word,
          kinds[entry->kind].example);
     return false;
 }
@@ -129,13 +130,15 @@ static bool check_meaning(const struct entry *entry, GError **error)
 {
     const char *example = kinds[entry->kind].example;
     if (entry->kind == ENTRY_FORMAT && !g_str_equal(entry->subject, BASELINE_FORMAT))
-        FAIL(error, "this cudatrace reads format " BASELINE_FORMAT ", not %s; use a newer one",
+        FAIL(error,
+             "this cudatrace reads format " BASELINE_FORMAT ", not %s; use a newer cudatrace",
              entry->subject);
     else if (entry->kind == ENTRY_GPU && !g_str_equal(entry->subject, "kernels") &&
              !g_str_equal(entry->subject, "calls"))
-        FAIL(error, "gpu is followed by kernels or calls, not \"%s\"", entry->subject);
+        FAIL(error, "gpu must be followed by kernels or calls, not \"%s\"", entry->subject);
     else if ((entry->kind == ENTRY_SUPPRESS || entry->kind == ENTRY_FINDING) && !has_rule(entry))
-        FAIL(error, "there is no rule \"%s\"; a line is like: %s", entry->subject, example);
+        FAIL(error, "there is no rule \"%s\"; an example of this kind of line: %s", entry->subject,
+             example);
     else if (entry->keys[KEY_CODE] &&
              !text_matches(entry->keys[KEY_CODE], "^(0|-?[1-9]\\d*)$", G_REGEX_RAW))
         FAIL(error, "code must be an error's number, as in code=700, not \"%s\"",
@@ -155,7 +158,7 @@ static bool parse_words(struct entry *entry, char **words, GError **error)
         entry->kind++;
     if (entry->kind == ENTRY_KIND_COUNT) {
         FAIL(error,
-             "a line starts with format, gpu, library, finding, suppress, budget or #, not "
+             "a line must start with format, gpu, library, finding, suppress, budget or #, not "
              "\"%.60s\"",
              *words);
         return false;
@@ -163,7 +166,8 @@ static bool parse_words(struct entry *entry, char **words, GError **error)
     char **places[] = {&entry->subject, &entry->version};
     for (unsigned i = 0; i < MIN(kinds[entry->kind].words, G_N_ELEMENTS(places)); i++) {
         if (!*++words || !**words || strchr(*words, '=')) {
-            FAIL(error, "something is missing; a line is like: %s", kinds[entry->kind].example);
+            FAIL(error, "the line is incomplete; an example of this kind of line: %s",
+                 kinds[entry->kind].example);
             return false;
         }
         *places[i] = g_strdup(*words);

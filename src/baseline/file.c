@@ -80,7 +80,7 @@ static bool read_entry(struct reader *reader, const char *line, unsigned number,
     entry->comment_above = g_strdup(reader->comments->str);
     g_string_truncate(reader->comments, 0);
     if (reader->only_suppresses && entry->kind != ENTRY_SUPPRESS)
-        FAIL(error, "a file of suppressions has only suppress lines and comments");
+        FAIL(error, "a file of suppressions can have only suppress lines and comments");
     return !*error && is_consistent(reader, entry, error);
 }
 
@@ -88,7 +88,7 @@ static bool read_line(struct reader *reader, const char *bytes, size_t length, u
                       GError **error)
 {
     if (length > MAX_LINE_BYTES) {
-        FAIL(error, "a line has at most %d bytes", MAX_LINE_BYTES);
+        FAIL(error, "a line can have at most %d bytes", MAX_LINE_BYTES);
         return false;
     }
     if (!g_utf8_validate_len(bytes, length, NULL)) {
@@ -150,7 +150,7 @@ static bool read_file(struct baseline *baseline, const char *path, bool only_sup
 bool baseline_read(struct baseline *baseline, const char *path, GError **error)
 {
     if (read_file(baseline, path, false, error) && !baseline_find(baseline, ENTRY_FORMAT))
-        FAIL(error, "%s:1: this is no baseline, as it lacks the line: format " BASELINE_FORMAT,
+        FAIL(error, "%s:1: this is not a baseline, as it lacks the line: format " BASELINE_FORMAT,
              path);
     return !*error;
 }

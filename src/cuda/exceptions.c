@@ -34,8 +34,8 @@ static const struct exception wrong_space = {
     "an atomic operation takes global or shared memory, and not a local variable", false};
 static const struct exception bad_jump = {
     STATUS_INVALID_PC, "jumped to an invalid address",
-    "a function pointer, or an object with virtual methods, must be made on the device; one that "
-    "was copied from the host has the host's addresses",
+    "a function pointer, or an object with virtual methods, must be made on the device; a copy "
+    "from the host holds host addresses",
     false};
 static const struct exception failed_assert = {STATUS_ASSERT, "failed an assert", NULL, false};
 static const struct exception other = {STATUS_LAUNCH_FAILED, "failed while running",

@@ -40,7 +40,8 @@ char *template_problem(const struct template *template)
     }
     return groups == JOINT_COUNT * template->part_names->len
                ? NULL
-               : g_strdup("an expression can have no named group; write {name:EXPRESSION}");
+               : g_strdup(
+                     "a regular expression cannot have a named group; write {name:EXPRESSION}");
 }
 
 /* A template's space may be missing unless it parts two words, so only the bytes before

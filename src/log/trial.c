@@ -82,7 +82,7 @@ bool signature_passes_trial(const struct signature *signature, GError **error)
 {
     const struct wording *unfillable = find_unfillable(signature);
     if (unfillable) {
-        FAIL_AT(unfillable->line, "this has a {part} that no template of the stanza has");
+        FAIL_AT(unfillable->line, "this text uses a {part} that no template of the stanza defines");
         return false;
     }
     g_autoptr(GPtrArray) untried = g_ptr_array_new();
@@ -93,7 +93,7 @@ bool signature_passes_trial(const struct signature *signature, GError **error)
             FAIL_AT(example->line, "%s",
                     outcome == NOT_MATCHED
                         ? "the stanza does not match this example"
-                        : "this example lacks the parts for every title, every cause or every fix");
+                        : "this example lacks a {part} for every title, every cause or every fix");
             return false;
         }
     }

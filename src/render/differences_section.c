@@ -31,7 +31,7 @@ static void print_difference(struct section *section, const struct difference *d
     g_autofree char *name =
         kind == TRAIT_KERNEL ? name_for_headline(difference->name) : g_strdup(difference->name);
     if (kind == TRAIT_CALLS) {
-        section_print(section, "  %s of %s: %s, then %s", label, name,
+        section_print(section, "  %s of %s: %s in the good run, %s in the bad run", label, name,
                       value_of(difference->good, kind), value_of(difference->bad, kind));
     } else if (kind >= TRAIT_FINDING) {
         section_print(section, "  %s only in the %s run: %s", label,

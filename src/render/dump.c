@@ -75,8 +75,8 @@ static void print_process(const struct dump *dump)
     fprintf(dump->output, "+++ process %" PRIu64 " on %s: %s +++\n", process_id(process),
             field_text(process->identity, FIELD_host, "?"), command);
     if (process->header.overwritten_chunks)
-        fprintf(dump->output,
-                "+++ the ring has wrapped: of the earliest calls, only failures are left +++\n");
+        fprintf(dump->output, "+++ the ring has wrapped: the oldest successful calls were "
+                              "overwritten, and failures were kept +++\n");
     if (process_has_lost_records(process))
         fprintf(dump->output, "+++ the trace is %s: records are missing +++\n",
                 process->damage.is_truncated ? "truncated" : "incomplete");

@@ -203,7 +203,7 @@ static void add_libraries(struct section *section, const struct machine *machine
     bool any_on_path = false;
     section_print(section, "Libraries%s",
                   libraries->len
-                      ? "  (* is what the loader finds with no search path of a program's own)"
+                      ? "  (* marks what the loader finds for a program with no RPATH or RUNPATH)"
                       : "  none");
     for (guint i = 0; i < libraries->len; i++) {
         const struct field_list *library = libraries->pdata[i];

@@ -30,14 +30,16 @@ static void print_one_gpu(struct section *section, const struct recurrence *recu
                           unsigned spared)
 {
     g_autofree char *gpu = readable_uuid(recurrence->gpu);
-    section_print(section,
-                  "  gpu      always %s on %s; the same command ran on %u other GPU%s without it",
-                  gpu, recurrence->host, spared, text_plural(spared));
+    section_print(
+        section,
+        "  gpu      always %s on %s; the same command ran on %u other GPU%s without this error",
+        gpu, recurrence->host, spared, text_plural(spared));
     if (recurrence->rank >= 0 && blame_fault(recurrence->blame) != FAULT_MACHINE)
-        section_print(section,
-                      "  fix      it was also always rank %d, so give that rank another GPU: a bug "
-                      "follows the rank, and a bad GPU does not",
-                      recurrence->rank);
+        section_print(
+            section,
+            "  fix      the error was also always in rank %d, so give that rank another GPU: if "
+            "the error follows the rank, it is a bug, and if it stays with the GPU, the GPU is bad",
+            recurrence->rank);
     else
         section_print(section, "  fix      keep jobs off that GPU, and test it with dcgmi diag");
 }

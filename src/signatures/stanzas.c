@@ -46,7 +46,7 @@ static int choose(struct reading *reading, const char *value, const char *const 
             return i;
     }
     g_autofree char *list = g_strjoinv(", ", (char **)choices);
-    FAIL(reading->error, "\"%s\" is none of %s", value, list);
+    FAIL(reading->error, "\"%s\" is not one of %s", value, list);
     return -1;
 }
 
@@ -110,11 +110,11 @@ static bool set_value(struct reading *reading, struct signature *signature, cons
     } else if (g_str_equal(key, "fault")) {
         signature->blame.fault = fault_owner_named(value);
         if (signature->blame.fault == FAULT_UNSTATED)
-            FAIL(reading->error, "\"%s\" is none of " FAULT_NAMES, value);
+            FAIL(reading->error, "\"%s\" is not one of " FAULT_NAMES, value);
     } else if (g_str_equal(key, "retry")) {
         signature->blame.retry = retry_named(value);
         if (signature->blame.retry == RETRY_AS_USUAL)
-            FAIL(reading->error, "\"%s\" is none of " RETRY_NAMES, value);
+            FAIL(reading->error, "\"%s\" is not one of " RETRY_NAMES, value);
     } else if (g_str_equal(key, "same-as")) {
         set_same_as(reading, signature, value);
     } else if (g_str_equal(key, "explains")) {
@@ -146,11 +146,11 @@ static bool is_complete(struct reading *reading, const struct signature *signatu
     }
     if (!*reading->error && signature->rank == RANK_SUCCESS &&
         (signature->conditions->len || signature->vetoes->len))
-        FAIL(reading->error, "a success can have no \"with\" and no \"unless\"");
+        FAIL(reading->error, "a stanza with rank = success can have no \"with\" and no \"unless\"");
     if (!*reading->error && signature->same_as &&
         (signature->rank || signature->severity || signature->explained_rules->len))
         FAIL(reading->error,
-             "with same-as, code decides the rank, the severity and what it explains");
+             "a stanza with same-as cannot set rank, severity or explains; cudatrace decides them");
     if (!*reading->error && !is_worded && (signature->blame.fault || signature->blame.retry))
         FAIL(reading->error, "[%s] has no title, so it can have no fault and no retry",
              signature->rule);

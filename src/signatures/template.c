@@ -68,7 +68,8 @@ static const char *read_part(const char *opening, struct piece *piece, GPtrArray
     } else if (piece->is_named && g_str_has_prefix(after_name, GAP "}")) {
         piece->kind = PIECE_WORDS;
     } else {
-        FAIL(error, "\"%.20s\" starts no part such as {name}; write a brace as \\{", opening);
+        FAIL(error, "\"%.20s\" does not start a part such as {name}; write a brace as \\{",
+             opening);
         return NULL;
     }
     if (piece->is_named)

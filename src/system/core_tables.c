@@ -34,7 +34,7 @@ static const char *find_defect(const struct core_file *file)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(file->elf, &header))
-        return "is cut short or damaged, and so no GPU core dump that can be read";
+        return "is cut short or damaged, so it cannot be read as a GPU core dump";
     if (header.e_type != ET_CORE)
         return "is a program, a library or device code, and not a trace or a GPU core dump";
     if (header.e_machine != MACHINE_CUDA)

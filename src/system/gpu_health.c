@@ -77,7 +77,7 @@ static void describe_memory(GString *text, const struct field_list *health)
     else if (field_bytes(health, FIELD_ecc_errors))
         text_append_item(text, "; ", "no uncorrectable ECC errors");
     if (ever)
-        g_string_append_printf(text, ", %" PRIu64 " in its life", ever);
+        g_string_append_printf(text, ", %" PRIu64 " in the GPU's lifetime", ever);
     if (rows)
         text_append_item(text, "; ", "%" PRIu64 " row%s of memory remapped after such errors", rows,
                          text_plural(rows));

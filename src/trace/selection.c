@@ -158,9 +158,9 @@ static void fail_with_no_trace(const char *folder, GError **error)
     }
     FAIL(error,
          "no trace in %s\n"
-         "A program that never touches CUDA leaves none, and neither does one that dies before "
-         "main.\n"
-         "To tell which it was, use: cudatrace run -- PROGRAM, or: cudatrace deps PROGRAM",
+         "A program that never touches CUDA leaves no trace, and neither does a program that dies "
+         "before main.\n"
+         "To find out which happened, run: cudatrace run -- PROGRAM, or: cudatrace deps PROGRAM",
          folder);
 }
 
@@ -269,7 +269,9 @@ static bool keep_family(struct selection *selection, const struct selector *sele
             g_ptr_array_remove_index(selection->paths, i);
     }
     if (!has_process)
-        FAIL(error, "no trace of the process %" PRIu64 "; one that never touches CUDA leaves none",
+        FAIL(error,
+             "no trace of the process %" PRIu64
+             "; a process that never touches CUDA leaves no trace",
              selector->pid);
     return has_process;
 }
@@ -282,7 +284,7 @@ static bool add_arguments(struct selection *selection, char *const *arguments,
     for (; *arguments; arguments++) {
         bool is_added = true;
         if (g_str_equal(*arguments, "-")) {
-            FAIL(error, "a trace or a pack is not read from standard input; save it to a file");
+            FAIL(error, "a trace or a pack cannot be read from standard input; save it to a file");
             return false;
         }
         if (g_file_test(*arguments, G_FILE_TEST_IS_DIR))

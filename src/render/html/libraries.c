@@ -109,9 +109,9 @@ void html_print_libraries(const struct report *report, FILE *output)
 {
     struct table cuda = table_create("CUDA's libraries", "Version", "Loaded by");
     struct table others = table_create("Other libraries", "Version", "Loaded by");
-    struct table failed =
-        table_create("Asked for and not loaded; many such requests are only probes", "Asked by",
-                     "The loader said");
+    struct table failed = table_create(
+        "Asked for and not loaded; many such requests only test whether a library is there",
+        "Asked by", "The loader said");
     struct table installed = table_create("Installed on the machine", "Version", "Found as");
     FOR_EACH(const struct process *, process, report->run->processes) {
         add_objects(report, process, &cuda, &others);

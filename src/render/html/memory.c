@@ -130,10 +130,11 @@ static void print_chart(const struct report *report, const struct chart *chart, 
         print_growth(chart->process, output);
     print_area(chart, output);
     bool has_failures = print_failures(report, chart->process, output);
-    html_print(output,
-               "</svg><p class=\"axis\"><span>0 s</span><span>%s%s</span><span>%s</span></p>\n",
-               has_failures ? "A red line is an error. " : "",
-               first_sure_column(chart->process) ? "The grey part was overwritten." : "", length);
+    html_print(
+        output, "</svg><p class=\"axis\"><span>0 s</span><span>%s%s</span><span>%s</span></p>\n",
+        has_failures ? "A red line is an error. " : "",
+        first_sure_column(chart->process) ? "The records of the grey part were overwritten." : "",
+        length);
     if (!growth)
         return;
     g_autofree char *rate = text_bytes(chart->process->growth->bytes_per_step);

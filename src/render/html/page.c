@@ -121,7 +121,7 @@ static void print_processes(const struct report *report, FILE *output)
     if (chosen->len < report->run->processes->len)
         html_print(
             output,
-            "<p class=\"quiet\">The charts and this list are of %u of the %u processes.</p>\n",
+            "<p class=\"quiet\">The charts and this list cover %u of the %u processes.</p>\n",
             chosen->len, report->run->processes->len);
     fputs("</section>\n", output);
 }

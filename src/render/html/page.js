@@ -13,7 +13,7 @@ const KINDS = {
   other: "other",
   failed: "failed, perhaps harmlessly",
   unfinished: "unfinished",
-  focus: "where the finding showed",
+  focus: "where the finding was noticed",
 };
 
 const search = document.getElementById("search");
@@ -128,7 +128,7 @@ function describe(timeline) {
     `Times count from ${timeline.finding ? "the finding" : "the end"}.`,
     timeline.has_earlier || timeline.has_later ? `These are the ${timeline.calls.length} nearest calls.` : "",
     timeline.has_wrapped ? "The oldest successful calls were overwritten." : "",
-    "Look-ups, and most getters that succeeded, are left out.",
+    "Look-ups, and most successful queries such as cudaGetDevice, are left out.",
   ].join(" ");
 }
 

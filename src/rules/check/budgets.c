@@ -20,7 +20,7 @@ static const struct {
 } wording[METRIC_COUNT] = {
     {"made", " launch", " launches", "fuse or batch the new work"},
     {"waited for the GPU", " time", " times",
-     "remove the new wait, which is often a value that is read back too early"},
+     "remove the new wait, which often comes from reading a value back from the GPU too early"},
     {"copied", "", "", "keep that data on the device"},
     {"held", " of device memory at its peak", " of device memory at its peak",
      "free or reuse memory sooner"},
@@ -41,7 +41,7 @@ static char *describe_source(const struct share *share)
         return origin_describe(share->process, origin_of(share));
     return share->record->source
                ? describe_kernel(share->process, share->record->source, UINT64_MAX)
-               : g_strdup("graphs, and kernels that were not told apart");
+               : g_strdup("graphs, and kernels that were not counted separately");
 }
 
 struct source {
@@ -83,7 +83,8 @@ static void add_sources(struct finding *finding, const GArray *shares, enum cuda
                                  metric == CUDATRACE_METRIC_LAUNCHES ? "of" : "by", source->text);
     }
     if (sources->len > MAX_SOURCES_NAMED)
-        finding_add_evidence(finding, "and", "%u smaller ones", sources->len - MAX_SOURCES_NAMED);
+        finding_add_evidence(finding, "and", "%u more, each smaller",
+                             sources->len - MAX_SOURCES_NAMED);
 }
 
 static struct finding *over_budget(const struct scope_usage *usage, enum cudatrace_metric metric,
@@ -106,8 +107,8 @@ static struct finding *over_budget(const struct scope_usage *usage, enum cudatra
     finding_set_stacks(finding, largest->process, origin_of(largest));
     finding->scope = usage->scope;
     g_ptr_array_add(finding->processes, (void *)largest->process);
-    finding_add_fix(finding, "%s; if it is meant, raise the budget%s", wording[metric].fix,
-                    budget->place ? ", or run the check with --update" : "");
+    finding_add_fix(finding, "%s; if the increase is intended, raise the budget%s",
+                    wording[metric].fix, budget->place ? ", or run the check with --update" : "");
     return finding;
 }
 
@@ -118,8 +119,8 @@ static struct finding *without_budget(const GPtrArray *names)
                        names->len, text_plural(names->len));
     for (guint i = 0; i < MIN(names->len, MAX_SOURCES_NAMED); i++)
         finding_add_evidence(finding, "scope", "%s", (const char *)names->pdata[i]);
-    finding_add_fix(finding,
-                    "run the check with --update, or give every scope a limit: budget scope=* ...");
+    finding_add_fix(finding, "run the check with --update, or give every scope a limit with this "
+                             "line in the baseline: budget scope=* ...");
     return finding;
 }
 

@@ -43,7 +43,8 @@ void check_unused_entries(const struct baseline *baseline, GPtrArray *findings)
     }
     if (unused->len > MAX_UNUSED_NAMED)
         finding_add_evidence(finding, "unused", "and %u more", unused->len - MAX_UNUSED_NAMED);
-    finding_add_fix(finding, "if all the tests ran, remove %s", unused->len == 1 ? "it" : "them");
+    finding_add_fix(finding, "if all the tests ran, remove %s",
+                    unused->len == 1 ? "this line" : "these lines");
     g_ptr_array_add(findings, finding);
 }
 

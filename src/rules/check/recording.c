@@ -13,7 +13,7 @@ static struct finding *create(const char *why)
 struct finding *finding_for_no_trace(const char *reason)
 {
     struct finding *finding = create(reason);
-    finding_add_fix(finding, "make room, or give a folder that can be written with -o");
+    finding_add_fix(finding, "free some disk space, or name a writable folder with -o");
     return finding;
 }
 
@@ -46,8 +46,8 @@ static struct finding *explain_silence(const struct process *launcher,
     finding = create(unseen ? unseen->text : "the command made none");
     finding_add_fix(finding, "put cudatrace check directly before the program that uses CUDA; it "
                              "cannot follow into a container, or to another machine");
-    finding_add_fix(finding,
-                    "if it need not use CUDA, say so: suppress nothing-recorded because ...");
+    finding_add_fix(finding, "if the command need not use CUDA, add this line to the baseline or "
+                             "to the file of suppressions: suppress nothing-recorded because ...");
     return finding;
 }
 
@@ -73,7 +73,8 @@ static void check_blindness(const struct coverage *coverage, bool is_allowed, GP
         if (gap->hides_failures)
             finding_add_evidence(finding, "unseen", "%s", gap->text);
     }
-    finding_add_fix(finding, "close that gap, or accept it with --allow-partial");
+    finding_add_fix(finding,
+                    "remove the cause of each gap above, or accept the gaps with --allow-partial");
     if (finding->evidence->len && !is_allowed)
         g_ptr_array_add(findings, finding);
     else

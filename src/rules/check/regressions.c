@@ -8,7 +8,7 @@
 #include "support/lists.h"
 #include "support/text.h"
 
-#define ACCEPT "if the change is meant, run the check with --update"
+#define ACCEPT "if the change is intended, run the check with --update"
 
 static void add_choice(struct finding *finding, const struct used_library *library)
 {

@@ -52,8 +52,9 @@ struct finding *log_architecture(struct log_case *it, const struct clue *clue)
     finding_add_number(finding, "capability", capability);
     log_add_release(it, finding, clue);
     if (is_contradicted)
-        finding_add_evidence(finding, "but",
-                             "that release has it, so the nvcc that ran is another toolkit's");
+        finding_add_evidence(finding, "nvcc",
+                             "that release supports this architecture, so the nvcc that ran is "
+                             "from another toolkit");
     return finding;
 }
 
@@ -67,9 +68,10 @@ struct finding *log_old_target(struct log_case *it, const struct clue *clue)
                              "the code uses %s, which needs %s, and is built for an older GPU",
                              clue->parts[0], clue->parts[1]);
     log_explain_kind(it, CLUE_OLD_TARGET);
-    finding_add_fix(finding, "build only for architectures that have it, with -arch, "
-                             "CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST; "
-                             "some instructions need a suffix, as in sm_90a");
+    finding_add_fix(
+        finding,
+        "build only for architectures that have this feature, with -arch, CMAKE_CUDA_ARCHITECTURES "
+        "or TORCH_CUDA_ARCH_LIST; some instructions need a suffix, as in sm_90a");
     finding_add_fix(finding, "or put that code under #if __CUDA_ARCH__");
     return finding;
 }

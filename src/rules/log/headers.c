@@ -39,7 +39,7 @@ static struct finding *create_off_path(const char *header, const char *folder, b
     finding->confidence = is_sure ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
     finding_add_text(finding, "folder", folder);
     finding_add_fix(finding, "give the compiler -I%s%s", word,
-                    is_sure ? "" : ", and see that the folder is not an empty submodule");
+                    is_sure ? "" : ", and check that the folder is not an empty submodule");
     if (*folder == '/')
         finding_add_fix(finding, "or for one build: export CPATH=%s${CPATH:+:$CPATH}", word);
     return finding;
@@ -54,8 +54,8 @@ static struct finding *create_missing(const struct log_case *it, const struct cl
         finding =
             finding_create(&rule_header_not_installed, SEVERITY_ERROR,
                            "%s was not found on the include path; it is none of CUDA's", header);
-        finding_add_fix(finding, "install the development package that has it, fetch the project's "
-                                 "submodules, or give its folder with -I");
+        finding_add_fix(finding, "install the development package that has the header, fetch the "
+                                 "project's submodules, or give the header's folder with -I");
     } else if (known->is_in_toolkit && misses_toolkit(clue) && !it->survey->is_here) {
         finding = finding_create(
             &rule_header_not_on_path, SEVERITY_ERROR,
@@ -64,18 +64,19 @@ static struct finding *create_missing(const struct log_case *it, const struct cl
         finding->confidence = CONFIDENCE_LIKELY;
         g_autofree char *toolkit = text_shell_word(it->survey->toolkit ?: "/usr/local/cuda");
         finding_add_fix(
-            finding, "give it -I%s/include; in CMake, link the target with CUDA::cudart", toolkit);
+            finding, "give the compiler -I%s/include; in CMake, link the target with CUDA::cudart",
+            toolkit);
     } else {
         finding = finding_create(&rule_header_not_installed, SEVERITY_ERROR,
                                  "%s is missing: %s's headers are not installed%s", header,
                                  known->product, known->is_in_toolkit ? " with this toolkit" : "");
         finding->confidence = it->survey->is_here ? CONFIDENCE_CERTAIN : CONFIDENCE_LIKELY;
         if (known->history && !release)
-            finding_add_evidence(finding, "release", "the log does not say which; %s",
+            finding_add_evidence(finding, "release", "the log does not give the CUDA version; %s",
                                  known->history);
         finding_add_development_packages(finding, known, release);
         if (!it->survey->is_here)
-            finding_add_fix(finding, "if it is installed, give its folder with -I");
+            finding_add_fix(finding, "if the header is installed, give its folder with -I");
     }
     return finding;
 }
@@ -136,8 +137,9 @@ struct finding *log_not_a_header(struct log_case *it, const struct clue *clue)
         struct finding *finding =
             finding_create(&rule_not_a_header, SEVERITY_ERROR,
                            "%s is a binary file, and was compiled as source", file);
-        finding_add_fix(finding,
-                        "give it to the linker only; if the command has -x, put -x none before it");
+        finding_add_fix(
+            finding,
+            "give the file to the linker only; if the command has -x, put -x none before the file");
         return finding;
     }
     struct finding *finding =

@@ -61,7 +61,7 @@ static void add_install_fixes(struct finding *finding, const char *file, unsigne
         finding_add_fix(finding, "%s", header->fix);
     } else if (header) {
         finding_add_development_packages(finding, header, release);
-        finding_add_fix(finding, "if it is installed, give its folder with -L");
+        finding_add_fix(finding, "if the library is installed, give its folder with -L");
     } else {
         finding_add_fix(finding, "install the development package of that library, or give its "
                                  "folder with -L");
@@ -108,10 +108,11 @@ static struct finding *create_for_link_name(const struct log_survey *survey, con
                                  "the linker found no %s for -l%s", file, name);
         g_autofree char *toolkit = text_shell_word(survey->toolkit ?: "/usr/local/cuda");
         if (is_toolkits && !survey->is_here)
-            finding_add_fix(finding,
-                            "give it the toolkit's libraries with -L%s/lib64, or in conda "
-                            "-L$CONDA_PREFIX/lib; LD_LIBRARY_PATH plays no part",
-                            toolkit);
+            finding_add_fix(
+                finding,
+                "give the linker the toolkit's libraries with -L%s/lib64, or in conda "
+                "-L$CONDA_PREFIX/lib; the linker does not search LD_LIBRARY_PATH for -l",
+                toolkit);
         add_install_fixes(finding, file, release);
     }
     return finding;
@@ -161,15 +162,15 @@ struct finding *log_missing_need(struct log_case *it, const struct clue *clue)
                                  "toolkit's lib64/stubs on LIBRARY_PATH");
     } else {
         finding = log_finding_for_missing(it, problems, SEVERITY_ERROR);
-        finding_add_evidence(
-            finding, "linker",
-            "it looks for a library's own needs in -rpath-link and LD_LIBRARY_PATH, and not in -L");
+        finding_add_evidence(finding, "linker",
+                             "the linker looks for a library's dependencies in -rpath-link and "
+                             "LD_LIBRARY_PATH, and not in -L");
     }
     uint64_t count = log_explain_kind(it, CLUE_UNDEFINED);
     if (count)
         finding_add_evidence(finding, "then",
-                             "%" PRIu64 " undefined reference%s, which follow from it", count,
-                             text_plural(count));
+                             "%" PRIu64 " undefined reference%s, because of the missing library",
+                             count, text_plural(count));
     return finding;
 }
 
@@ -199,8 +200,8 @@ struct finding *log_undefined(struct log_case *it, const struct clue *clue)
         library, is_named ? "comes too early on the link line, or is too old" : "is not linked");
     finding->confidence = CONFIDENCE_LIKELY;
     finding_add_fix(finding,
-                    "put -l%s after the files that use it; if it is there, see that it is of the "
-                    "same release as the headers",
+                    "put -l%s after the files that use it; if it is there already, check that the "
+                    "library is of the same release as the headers",
                     library);
     FOR_EACH(struct clue *, other, it->log->symptoms) {
         if (other->kind == CLUE_UNDEFINED && g_strcmp0(library_with(other->parts[0]), library) == 0)

@@ -148,15 +148,17 @@ static struct finding *create_shadowed(const struct log_case *it, const char *ne
     const char *path = g_hash_table_lookup(it->survey->variables, "LD_LIBRARY_PATH");
     finding->confidence = CONFIDENCE_LIKELY;
     finding_add_text(finding, "library", name);
-    finding_add_evidence(
-        finding, "wheel",
-        "%s is from a wheel, which comes with a copy that fits, but LD_LIBRARY_PATH wins over that",
-        path_file_name(needer));
+    finding_add_evidence(finding, "wheel",
+                         "%s is from a wheel, which comes with the right copy, but LD_LIBRARY_PATH "
+                         "is searched first",
+                         path_file_name(needer));
     if (path)
         finding_add_evidence(finding, "variable", "LD_LIBRARY_PATH=%.300s", path);
-    finding_add_fix(finding, "take the system's CUDA out of LD_LIBRARY_PATH, or unset that; if it "
-                             "is not set, reinstall the wheels so that their versions agree");
-    finding_add_fix(finding, "on that machine, cudatrace deps names both copies");
+    finding_add_fix(finding,
+                    "take the system's CUDA out of LD_LIBRARY_PATH, or unset the variable; if it "
+                    "is not set, reinstall the wheels so that their versions agree");
+    finding_add_fix(finding,
+                    "to see both copies, run cudatrace deps on the machine that the log is from");
     return finding;
 }
 
@@ -181,8 +183,8 @@ static struct finding *create_other_pytorch(const char *needer, const char *symb
                          "this PyTorch lacks %s, and PyTorch changed to the new ABI in 2.6 and "
                          "2.7; CUDA plays no part",
                          headline);
-    finding_add_fix(finding, "if torch._C._GLIBCXX_USE_CXX11_ABI shows that they agree, it was "
-                             "built against another PyTorch: " REBUILD_EXTENSION);
+    finding_add_fix(finding, "if torch._C._GLIBCXX_USE_CXX11_ABI shows that both use the same ABI, "
+                             "the extension was built against another PyTorch: " REBUILD_EXTENSION);
     return finding;
 }
 

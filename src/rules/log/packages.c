@@ -28,10 +28,10 @@ static void add_pins(struct finding *finding, const GPtrArray *unmet)
         if (*clue->parts[OFFERED] && *clue->parts[WANTED] && !strstr(pins->str, word))
             text_append_item(pins, " ", "%s", word);
     }
-    finding_add_fix(
-        finding,
-        "apt pins only what you name, so name these too, and any that it then asks for: %s",
-        pins->str);
+    finding_add_fix(finding,
+                    "apt pins only the packages that you name, so add these to the install "
+                    "command, and any others that apt then asks for: %s",
+                    pins->str);
 }
 
 struct finding *log_unmet_dependency(struct log_case *it, const struct clue *clue)
@@ -58,10 +58,10 @@ struct finding *log_unmet_dependency(struct log_case *it, const struct clue *clu
                                  "%s was built for cuda%s, but this machine has CUDA %s", needer,
                                  wanted, own);
         log_add_release(it, finding, clue);
-        finding_add_fix(
-            finding,
-            "install a build of it for the CUDA that you have; apt-cache madison %s lists them",
-            lead->parts[NEED]);
+        finding_add_fix(finding,
+                        "install a build of the package for the CUDA that you have; apt-cache "
+                        "madison %s lists the builds",
+                        lead->parts[NEED]);
         finding_add_fix(
             finding,
             "or add NVIDIA's repository for CUDA %s, whose libraries install beside the others",
@@ -78,7 +78,8 @@ struct finding *log_unmet_dependency(struct log_case *it, const struct clue *clu
         finding_add_fix(finding,
                         "add NVIDIA's repository for this distribution%s%s, and run apt update",
                         wanted ? " and for CUDA " : "", wanted ?: "");
-        finding_add_fix(finding, "apt install %s says what stands in its way", lead->parts[NEED]);
+        finding_add_fix(finding, "to see what blocks that package, run: apt install %s",
+                        lead->parts[NEED]);
     }
     if (wanted)
         finding_add_text(finding, "built_for", wanted);

@@ -174,7 +174,7 @@ static void report_unknown(struct judgement *judgement)
     struct finding *finding =
         finding_create(&rule_no_known_cause, SEVERITY_ERROR,
                        "no known cause; the first error is on line %" PRIu64, clue->line);
-    finding_add_fix(finding, "start at that line: those after it usually follow from it");
+    finding_add_fix(finding, "start at that line: later errors usually follow from the first");
     report(judgement, finding, clue);
 }
 

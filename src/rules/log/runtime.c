@@ -179,9 +179,9 @@ struct finding *log_status(struct log_case *it, const struct clue *clue)
     finding_add_number(finding, "code", status->code);
     add_consequences(it, finding, clue);
     if (status_is_fatal(code))
-        log_add_run_line(finding, clue, "name the kernel and its line");
+        log_add_run_line(finding, clue, "find the kernel and its line");
     else
-        log_add_run_line(finding, clue, "see which cause it is");
+        log_add_run_line(finding, clue, "find the exact cause");
     return finding;
 }
 
@@ -230,6 +230,7 @@ struct finding *log_assertion(struct log_case *it, const struct clue *clue)
         finding_add_fix(finding, "for %s: %s", other->name, other->fix);
     }
     add_consequences(it, finding, clue);
-    log_add_run_line(finding, clue, "name your line, which a traceback shows too late");
+    log_add_run_line(finding, clue,
+                     "find the line that launched the kernel (a traceback shows a later line)");
     return finding;
 }

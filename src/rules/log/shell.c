@@ -37,13 +37,17 @@ struct finding *log_flag_as_command(struct log_case *it, const struct clue *clue
         finding_add_evidence(finding, "list", "line %" PRIu64 " has %s%.200s", list->line,
                              list->parts[0], list->parts[1]);
     finding_add_evidence(finding, "compiler",
-                         "it got only the first part, so it may say that it has no input files");
+                         "the compiler got only the first part of the command, so it may say that "
+                         "it has no input files");
     log_explain_kind(it, CLUE_FLAG_AS_COMMAND);
     if (is_list) {
-        finding_add_fix(finding, "a CMake list keeps its semicolons inside a string of flags: give "
-                                 "it to target_compile_options, or link "
-                                 "the package's imported target, such as MPI::MPI_CXX");
-        finding_add_fix(finding, "or join it first: string(REPLACE \";\" \" \" FLAGS \"${LIST}\")");
+        finding_add_fix(
+            finding,
+            "a CMake list keeps its semicolons inside a string of flags: give the list to "
+            "target_compile_options, or link the package's imported target, such as MPI::MPI_CXX");
+        finding_add_fix(
+            finding,
+            "or join the list with spaces first: string(REPLACE \";\" \" \" FLAGS \"${LIST}\")");
     } else {
         finding_add_fix(finding, "look just before that flag for a semicolon, a line that lacks "
                                  "its backslash or has a space after it, "

@@ -69,7 +69,7 @@ struct finding *log_unparsed_header(struct log_case *it, const struct clue *clue
                        "nvcc cannot parse the headers of %s%s, which are too new for it",
                        gcc ? "gcc " : "this system's C library", gcc ?: "");
     finding->confidence = CONFIDENCE_LIKELY;
-    finding_add_evidence(finding, "header", "%s is the system's, and no code of yours",
+    finding_add_evidence(finding, "header", "%s is a system header, and not your code",
                          clue->parts[0]);
     log_add_release(it, finding, clue);
     log_explain_kind(it, CLUE_UNPARSED_HEADER);
@@ -77,7 +77,7 @@ struct finding *log_unparsed_header(struct log_case *it, const struct clue *clue
         add_compiler_fixes(it, finding, "g++", MAX(number_in(gcc), 1) - 1);
     else
         finding_add_fix(finding, "build with a newer CUDA toolkit, or with an older gcc and glibc, "
-                                 "as in a container of the toolkit's own age");
+                                 "as in a container whose system is as old as the toolkit");
     if (clue->detail)
         finding_add_fix(finding, "if only one file fails, look before its #include for a missing "
                                  "semicolon, or a macro with a common name");
@@ -96,8 +96,8 @@ struct finding *log_no_toolkit(struct log_case *it, const struct clue *clue)
     finding_add_fix(finding, "%sexport CUDA_HOME=%s; export PATH=\"$CUDA_HOME/bin:$PATH\"",
                     toolkit ? "" : "if a toolkit is installed, say where, as in: ", word);
     if (!toolkit)
-        finding_add_fix(finding, "or install one: the driver, PyTorch's wheels and NVIDIA's "
-                                 "runtime images have no nvcc, and its devel images do");
+        finding_add_fix(finding, "or install a toolkit: the driver, PyTorch's wheels and NVIDIA's "
+                                 "runtime images have no nvcc, but NVIDIA's devel images do");
     return finding;
 }
 
@@ -113,9 +113,8 @@ struct finding *log_not_as_cuda(struct log_case *it, const struct clue *clue)
         finding_add_fix(finding, "include it from .cu files only, or put its device code inside "
                                  "#ifdef __CUDACC__");
     else
-        finding_add_fix(finding,
-                        "compile it with nvcc, which takes only a .cu file for CUDA unless "
-                        "given -x cu; in CMake, enable the language CUDA");
+        finding_add_fix(finding, "compile it with nvcc, and name it .cu or pass -x cu; in CMake, "
+                                 "enable the language CUDA");
     return finding;
 }
 
@@ -136,9 +135,9 @@ struct finding *log_framework_mismatch(struct log_case *it, const struct clue *c
     if (wanted)
         finding_add_text(finding, "built_for", wanted);
     if (log_find(it->log, CLUE_ISOLATED_BUILD, NULL)) {
-        finding_add_evidence(
-            finding, "pytorch",
-            "it is not the one that you installed: pip fetched its own into a build environment");
+        finding_add_evidence(finding, "pytorch",
+                             "this is not the PyTorch that you installed: pip fetched another into "
+                             "an isolated build environment");
         finding_add_fix(finding, "build against your own PyTorch, by adding --no-build-isolation "
                                  "to the pip install command");
     }
@@ -154,7 +153,7 @@ static struct finding *create_mixed(const struct log_case *it, const char *how)
 {
     struct finding *finding =
         toolkit_mixed_create(how, it->survey->toolkit, it->survey->release, SEVERITY_ERROR);
-    finding_add_fix(finding, "cudatrace doctor shows which toolkits are there");
+    finding_add_fix(finding, "cudatrace doctor shows which toolkits are installed");
     return finding;
 }
 
@@ -164,7 +163,7 @@ struct finding *log_ptx_version(struct log_case *it, const struct clue *clue)
         g_strdup_printf("its front end wrote PTX %s, and ptxas reads only up to %s", clue->parts[0],
                         clue->parts[1]);
     struct finding *finding = create_mixed(it, how);
-    finding_add_evidence(finding, "driver", "it plays no part in this");
+    finding_add_evidence(finding, "driver", "the driver is not the cause");
     log_explain_kind(it, CLUE_PTX_VERSION);
     return finding;
 }

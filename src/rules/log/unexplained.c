@@ -74,7 +74,7 @@ void log_fold_the_rest(const struct log_case *it, struct finding *cause)
         finding_add_evidence(cause, "before", "line %" PRIu64 ", with no known cause: %s",
                              first->line, first->excerpt);
     if (count)
-        finding_add_evidence(cause, "folded",
-                             "%" PRIu64 " other line%s of errors, with no cause of %s own", count,
+        finding_add_evidence(cause, "omitted",
+                             "%" PRIu64 " other error line%s, with no known cause of %s own", count,
                              text_plural(count), count == 1 ? "its" : "their");
 }

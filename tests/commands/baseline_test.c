@@ -91,11 +91,11 @@ Test(baseline, a_gpu_that_is_no_longer_used_fails)
 Test(baseline, a_bad_one_is_refused_and_left_alone)
 {
     static const char *const cases[][2] = {
-        {"format 1\n\n<<<<<<< HEAD\n", "b:3: a line starts with"},
+        {"format 1\n\n<<<<<<< HEAD\n", "b:3: a line must start with"},
         {"format 2\n", "b:1: this cudatrace reads format 1"},
-        {"gpu kernels\n", "b:1: this is no baseline"},
-        {"format 1\r\ngpu yes\r\n", "b:2: gpu is followed by"},
-        {"format 1\rlibrary cudnn\r", "b:2: something is missing"},
+        {"gpu kernels\n", "b:1: this is not a baseline"},
+        {"format 1\r\ngpu yes\r\n", "b:2: gpu must be followed by"},
+        {"format 1\rlibrary cudnn\r", "b:2: the line is incomplete"},
         {"format 1\nfinding hang call='a\n", "b:2: a quotation mark"},
         {"format 1\nfinding hang cal=a\n", "b:2: \"cal=a\" does not belong"},
         {"format 1\nsuppress hang\n", "b:2: a suppression needs its reason"},
@@ -122,10 +122,10 @@ Test(baseline, a_bad_one_is_refused_and_left_alone)
         {"--baseline .", ". is not a file"},
         {"--baseline huge", "has over 64 MiB"},
         {"--suppressions none", "cannot read none"},
-        {"--suppressions b", "b:1: a file of suppressions has only"},
+        {"--suppressions b", "b:1: a file of suppressions can have only"},
         {"--update", "--update needs --baseline"},
         {"--budget syncs", "--budget syncs has no limit"},
-        {"--budget time=3", "\"time=3\" is no limit"},
+        {"--budget time=3", "\"time=3\" is not a limit"},
     };
     shell("truncate -s 1T huge");
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {

@@ -41,7 +41,7 @@ Test(diff, kernels_calls_and_findings)
                  "kernel new; kernel old; calls cuCtxSynchronize; ");
     const char *out = shell("cudatrace diff good bad").out;
     EXPECT_CONTAINS(out, "  kernel only in the bad run: new\n");
-    EXPECT_CONTAINS(out, "  calls of cuCtxSynchronize: 0, then 2\n");
+    EXPECT_CONTAINS(out, "  calls of cuCtxSynchronize: 0 in the good run, 2 in the bad run\n");
 }
 
 Test(diff, what_can_cause_the_new_finding_comes_first)

@@ -29,19 +29,17 @@ Test(doctor, describes_a_sound_machine)
                "9.1.0.70 nvidia/cudnn/lib/libcudnn.so.9");
     EXPECT_EQUAL(
         shell("cudatrace doctor --root r | sed 1d").out,
-        text("System     Some Linux, in a container, unpacked in %s/r\n"
-             "Module     550.54.14; device files present\n"
-             "Driver     /usr/lib64/libcuda.so.550.54.14 [the default folders]\n"
-             "GPU        Tesla T4, as the kernel lists it\n"
-             "nvcc       /usr/local/cuda/bin/nvcc, CUDA 12.4 [its usual place; it is not on PATH]\n"
-             "Compiler   /usr/bin/gcc 13; nvcc accepts gcc up to 13\n"
-             "Variables  LD_LIBRARY_PATH is not set\n"
-             "Libraries  (* is what the loader finds with no search path of a program's own)\n"
-             "    /usr/local/cuda-12.4/lib64 (toolkit): cudart 12.4.127\n"
-             "  * /usr/lib64 (system): driver 550.54.14\n"
-             "    /usr/local/lib/python3.10/dist-packages/nvidia/cudnn/lib (pip): cudnn 9.1.0.70\n"
-             "\nNo findings.\n",
-             here()));
+        text(
+            "System     Some Linux, in a container, unpacked in %s/r\nModule     550.54.14; device "
+            "files present\nDriver     /usr/lib64/libcuda.so.550.54.14 [the default folders]\nGPU  "
+            "      Tesla T4, as the kernel lists it\nnvcc       /usr/local/cuda/bin/nvcc, CUDA "
+            "12.4 [its usual place; it is not on PATH]\nCompiler   /usr/bin/gcc 13; nvcc accepts "
+            "gcc up to 13\nVariables  LD_LIBRARY_PATH is not set\nLibraries  (* marks what the "
+            "loader finds for a program with no RPATH or RUNPATH)\n    /usr/local/cuda-12.4/lib64 "
+            "(toolkit): cudart 12.4.127\n  * /usr/lib64 (system): driver 550.54.14\n    "
+            "/usr/local/lib/python3.10/dist-packages/nvidia/cudnn/lib (pip): cudnn 9.1.0.70\n\nNo "
+            "findings.\n",
+            here()));
 }
 
 Test(doctor, library_newer_than_the_running_module)

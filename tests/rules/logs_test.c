@@ -161,7 +161,7 @@ Test(logs, kinds_that_need_other_tools_than_are_here)
         {"nvcc fatal   : Unsupported gpu architecture 'compute_20'", "error[gpu-unsupported]",
          "too old"},
         {"CUDA detected: 12.8\nnvcc fatal   : Unsupported gpu architecture 'compute_120'",
-         "error[gpu-unsupported]", "another toolkit's"},
+         "error[gpu-unsupported]", "from another toolkit"},
         {"/usr/include/c++/11/bits/std_function.h:435:145: error: parameter packs not expanded "
          "with '...':",
          "error[host-compiler-unsupported]", "-ccbin g++-10"},
@@ -246,7 +246,7 @@ Test(logs, errors_at_run_time_get_their_meaning_and_a_command)
          "cudatrace run -- PROGRAM"},
         {"[E] [TRT] 1: [runner.cpp::execute::513] Error Code 1: Cuda Runtime (invalid resource "
          "handle)",
-         "error[wrong-context]", "another CUDA context"},
+         "error[wrong-context]", "the current CUDA context is not"},
         {"[TRT] [E] 1: Error Code 1: Serialization (Serialization assertion failed.Version tag "
          "does not match. Note: Current Version: 232, Serialized Engine Version: 205)\n"
          "[TRT] [E] 4: Error Code 4: Internal Error (Engine deserialization failed.)",
@@ -259,7 +259,7 @@ Test(logs, errors_at_run_time_get_their_meaning_and_a_command)
         {"RuntimeError: Cannot re-initialize CUDA in forked subprocess.", "error[cuda-after-fork]",
          "spawn"},
         {"[Rank 1] Watchdog caught collective operation timeout: WorkNCCL",
-         "error[collective-hang]", "name that rank"},
+         "error[collective-hang]", "find the rank at fault"},
         {"DistBackendError: NCCL error\nncclSystemError: System call failed",
          "error[nccl-system-call]", "--shm-size"},
     };

@@ -20,8 +20,8 @@ static const char *refused(const char *release, const char *architecture)
 Test(platforms, only_real_architectures_have_releases)
 {
     EXPECT_CONTAINS(refused("13.0", "sm_107"), "too new for this toolkit: it came with CUDA 13.4");
-    EXPECT_LACKS(refused("13.0", "sm_107"), "another toolkit's");
-    EXPECT_CONTAINS(refused("13.4", "sm_107"), "another toolkit's");
+    EXPECT_LACKS(refused("13.0", "sm_107"), "from another toolkit");
+    EXPECT_CONTAINS(refused("13.4", "sm_107"), "from another toolkit");
     EXPECT_CONTAINS(refused("13.0", "sm_101"), "write sm_110");
     EXPECT_CONTAINS(refused("13.0", "sm_70"), "CUDA 12.9 was the last");
     EXPECT_CONTAINS(refused("13.0", "sm_20"), "too old");
@@ -29,7 +29,7 @@ Test(platforms, only_real_architectures_have_releases)
     for (size_t i = 0; i < G_N_ELEMENTS(unreal); i++) {
         const char *finding = refused("13.0", unreal[i]);
         EXPECT_CONTAINS(finding, "is in no CUDA release");
-        EXPECT_LACKS(finding, "another toolkit's");
+        EXPECT_LACKS(finding, "from another toolkit");
     }
 }
 

@@ -43,7 +43,7 @@ Test(reader, refuses_what_is_no_trace)
     expect_refusal("missing", "cannot read missing: No such file or directory");
     expect_refusal("pipe", "a trace must be a regular file");
     expect_refusal("folder", "no trace in folder");
-    expect_refusal("", "neither does one that dies before main");
+    expect_refusal("", "neither does a program that dies before main");
 }
 
 Test(reader, refuses_a_newer_version)

@@ -2,7 +2,8 @@ include(OfflineLibraries)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set_source_files_properties(cuda/status.c cuda/operations.c cuda/argument_rules.c common/function_table.c PROPERTIES OBJECT_DEPENDS "${TABLES}")
-set_source_files_properties(finding/manual.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
+set_source_files_properties(finding/manual.c PROPERTIES
+  OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/docs/rules.md;${PROJECT_SOURCE_DIR}/docs/coverage.md"
   COMPILE_DEFINITIONS MANUAL_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 set(html ${CMAKE_CURRENT_SOURCE_DIR}/render/html)
 set_source_files_properties(${html}/page.c PROPERTIES OBJECT_DEPENDS "${html}/page.css;${html}/page.js"

@@ -1,4 +1,4 @@
-/* Limits how often something dear is done, such as a walk of the stack: 1,024 times at once, and
+/* Limits how often something costly is done, such as a walk of the stack: 1,024 times at once, and
  * then about once in 25 ms. A zeroed ration is full. Needs no lock. */
 #pragma once
 

@@ -12,7 +12,7 @@
 
 #define BACKWARD_THREAD_NAME "pt_autograd"
 
-/* Another thread's stack is too dear to read for each pass. But a pass that starts from a loss
+/* Another thread's stack is too costly to read for each pass. But a pass that starts from a loss
  * first launches a kernel on the thread that asks for it, which gives the stack for nothing. */
 HOT_DATA static struct passes {
     const struct thread *next_waiter; /* it has just launched that kernel */

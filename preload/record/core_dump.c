@@ -79,7 +79,7 @@ static void record_answer(const struct core_files *files, size_t length, uint64_
     if (files->stack_limit)
         fields_add(&record, FIELD_stack_limit, "%" PRIu64, files->stack_limit);
     if (length < sizeof(struct cudatrace_fields))
-        fields_add(&record, FIELD_error, "the cudatrace command gave no answer");
+        fields_add(&record, FIELD_error, "the cudatrace command did not finish reading it");
     for (size_t at = sizeof(struct cudatrace_fields); at < length && answer[at];
          at += strlen(answer + at) + 1)
         add_field(&record, regions, answer + at);

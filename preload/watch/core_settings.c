@@ -106,7 +106,7 @@ static bool choose_files(void)
 static const char *find_obstacle(void)
 {
     if (user_has_settings())
-        return "the user's own core dump settings come first";
+        return "the program has core dump settings of its own";
     if (!sandbox_allows(NEED_ANYTHING))
         return "the program has a seccomp filter";
     if (driver.version < FIRST_VERSION_WITH_FLAGS || !driver.get_core_setting ||
@@ -185,7 +185,7 @@ void core_settings_withdraw(unsigned setting)
     restore();
     /* A context that exists already keeps cudatrace's settings, so its dump must still be read. */
     __atomic_store_n(&is_on, true, __ATOMIC_RELEASE);
-    writer_note_gap("no-core", "the user's own core dump settings come first");
+    writer_note_gap("no-core", "the program has core dump settings of its own");
 }
 
 void core_settings_note_stack_limit(uint64_t bytes)

@@ -7,7 +7,7 @@
 #include "watch/driver.h"
 #include "watch/kernels.h"
 
-/* Frameworks pass structures of kilobytes, which would be dear to copy at each launch. */
+/* Frameworks pass structures of kilobytes, which would be costly to copy at each launch. */
 #define MAX_STRUCTURE_SIZE 64
 #define WORD_SIZE sizeof(uint64_t)
 

@@ -49,7 +49,7 @@ static const char *take_settings(const char **at, struct injection *injection)
             if (!injection->error || !ends_part(*at))
                 return "error= takes a status code above 0";
         } else if (!take(at, "when=")) {
-            return "only :error= and :when= can follow the functions";
+            return "only :error=CODE and :when=N can follow the names of the functions";
         } else if (!take_when(at, injection)) {
             return "when= takes FIRST[..LAST][+[STEP]], counting from 1";
         }

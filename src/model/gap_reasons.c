@@ -66,8 +66,6 @@ const struct gap_reason gap_reasons[] = {
     {"children-unfollowed", HIDES_ALWAYS,
      .before = "child processes that drop LD_PRELOAD may not have been traced: ", .after = ""},
     {"trace-lost", HIDES_ALWAYS, .before = "a process's trace was lost: ", .after = ""},
-    /* The texts of the next three, and of write-failed, can become the title of nothing-recorded.
-     * Other words would change that finding's fingerprint. */
     {"untraceable-program", HIDES_ALWAYS, .before = "",
      .after = "; any use of CUDA in it, or in what it started, was not seen"},
     {"untraced-process", HIDES_ALWAYS, .before = "", .after = ""},

@@ -225,8 +225,11 @@ char *finding_as_text(const struct report *report, const struct finding *finding
 static void print_coverage(const struct page *page, const struct report *report)
 {
     FOR_EACH(const struct gap *, gap, report->coverage->gaps) {
-        if (page->options->is_verbose || gap_needs_attention(gap))
-            print_row(page, "coverage", gap->text);
+        if (!page->options->is_verbose && !gap_needs_attention(gap))
+            continue;
+        g_autofree char *text =
+            g_strdup_printf("%s (cudatrace explain %s)", gap->text, gap->reason);
+        print_row(page, "coverage", text);
     }
 }
 

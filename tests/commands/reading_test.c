@@ -13,6 +13,7 @@ Test(reading, a_healthy_run_is_one_line)
     const char *all = shell("cudatrace report -v").out;
     EXPECT_CONTAINS(all, "CUDA libraries:\n");
     EXPECT_CONTAINS(all, "coverage the oldest successful calls were overwritten");
+    EXPECT_CONTAINS(all, " (cudatrace explain ring-wrapped)\n");
     EXPECT_EQUAL(gaps(report_of("")), "ring-wrapped");
     cr_expect(json_array_size(json_object_get(report_of(""), "libraries")) > 0);
 }

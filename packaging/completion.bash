@@ -24,12 +24,12 @@ _cudatrace() {
     [ "$option" != = ] || option=${COMP_WORDS[COMP_CWORD - 2]}
     [ "$word" != = ] || word=
     case $command,$option in
-    dump,--format) _cudatrace_offer 'text jsonl perfetto' "$word" ;;
-    runs,--format) _cudatrace_offer 'text json' "$word" ;;
     diff,--format) _cudatrace_offer 'text json html' "$word" ;;
-    *,--format) _cudatrace_offer 'text json html junit github brief' "$word" ;;
+    *,--format | *,--color)
+        _cudatrace_offer "$("$program" "$command" --help 2>/dev/null |
+            awk -v option="$option" '/^  -/ && $1 == option { print $2 }' | tr '|' ' ')" "$word"
+        ;;
     *,--exit-code) _cudatrace_offer 'program environment machine unknown' "$word" ;;
-    *,--color) _cudatrace_offer 'auto always never' "$word" ;;
     *,--budget) _cudatrace_offer 'launches syncs copied peak leaked' "$word" ;;
     *)
         [[ $word != -* ]] ||

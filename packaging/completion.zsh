@@ -1,7 +1,7 @@
 #compdef cudatrace
 # Completion for zsh. The commands and their options come from --help.
 
-local program=${words[1]/#\~\//$HOME/} formats='text json html junit github brief' line
+local program=${words[1]/#\~\//$HOME/} line
 local -a match mbegin mend subcommands specs
 integer dashes=$words[(i)--]
 
@@ -17,21 +17,20 @@ if (( dashes < CURRENT )) && [[ $words[2] == (run|check) ]]; then
   return
 fi
 
-[[ $words[2] == dump ]] && formats='text jsonl perfetto'
-[[ $words[2] == runs ]] && formats='text json'
-[[ $words[2] == diff ]] && formats='text json html'
-for line in ${(f)"$($program $words[2] --help 2>/dev/null)"}; do
-  [[ $line =~ '^  (-., )?(--[a-z-]+)(=[^ ]+)? +(.*)' ]] || continue
-  local name=$match[2] help="[${match[4]//[][]/}]"
-  case $name$match[3] in
-    --format=*) specs+="$name=${help}:format:($formats)" ;;
-    --exit-code=*) specs+="*$name=${help}:fault:compadd -S = program environment machine unknown" ;;
-    --color=*) specs+="$name=${help}:when:(auto always never)" ;;
-    --pinpoint=*) specs+="$name=-${help}::detail:(stacks)" ;;
-    *=DIR) specs+="$name=${help}:folder:_directories" ;;
-    *=FILE) specs+="$name=${help}:file:_files" ;;
-    *=*) specs+="*$name=${help}:value: " ;;
-    *) specs+="$name$help" ;;
+# A description goes on in lines that are indented further. The menu shows its first sentence.
+local usage=$($program $words[2] --help 2>/dev/null)
+for line in ${(f)${usage//$'\n'    /  }}; do
+  [[ $line =~ '^  (-., )?(--[a-z-]+)([ []?[^ ]*) +(.*)' ]] || continue
+  local name=$match[2] value=${match[3]# } help="[${${${(j: :)${=match[4]}}%%. *}//[][]/}]"
+  [[ $words[2]$name == diff--format ]] && value='text|json|html'
+  case $name,$value in
+    --exit-code,*) specs+="*$name=${help}:fault:compadd -S = program environment machine unknown" ;;
+    --pinpoint,*) specs+="$name=-${help}::detail:(stacks)" ;;
+    *,*'|'*) specs+="$name=${help}:choice:(${value//'|'/ })" ;;
+    *,DIR) specs+="$name=${help}:folder:_directories" ;;
+    *,FILE) specs+="$name=${help}:file:_files" ;;
+    *,) specs+="$name$help" ;;
+    *) specs+="*$name=${help}:value: " ;;
   esac
 done
 shift words

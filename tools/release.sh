@@ -32,7 +32,7 @@ for processor; do
     [[ $processor =~ ^(x86_64|aarch64)$ ]] || { echo "usage: $0 [x86_64] [aarch64]" >&2 && exit 2; }
 done
 need_build_packages
-need_packages "${static_packages[@]}" scdoc
+need_packages "${static_packages[@]}" lowdown
 need_python
 for processor; do
     release "$processor"

@@ -14,7 +14,7 @@ fi
 
 need_build_packages
 need_packages ccache libcriterion-dev "${static_packages[@]}" \
-    gdb libjemalloc2 lld shellcheck libgtest-dev scdoc zsh git make locales procps btrfs-progs bindfs fuse3 bzip2 zstd zip \
+    gdb libjemalloc2 lld shellcheck libgtest-dev lowdown man-db zsh git make locales procps btrfs-progs bindfs fuse3 bzip2 zstd zip \
     "gcc-$(gcc -dumpversion)-locales"
 need_toolkit
 need_slurm

@@ -174,7 +174,98 @@ Test(command, dump_nests_and_filters)
 Test(command, usage)
 {
     cr_expect(shell("cudatrace").status == 2);
-    EXPECT_CONTAINS(shell("cudatrace reprot").err, "there is no command \"reprot\"");
-    EXPECT_CONTAINS(shell("cudatrace --version").out, "cudatrace " CUDATRACE_VERSION);
+    EXPECT_EQUAL(shell("cudatrace --version").out, "cudatrace " CUDATRACE_VERSION "\n");
+    EXPECT_EQUAL(shell("cudatrace version").out, "cudatrace " CUDATRACE_VERSION "\n");
+    EXPECT_EQUAL(shell("cudatrace help dump").out, shell("cudatrace dump -h").out);
+    cr_expect(shell("cudatrace dump --help >/dev/full").status == 2);
     EXPECT_CONTAINS(shell("cudatrace dump --help").out, "--failed-only");
+}
+
+struct slip {
+    const char *arguments;
+    int status;
+    const char *answer;
+};
+
+/* None of the programs may be started: each would leave the file "ran". */
+static void expect_answers(const struct slip *slips, size_t count)
+{
+    shell("mkdir bin; printf '#!/bin/sh\\ntouch ran\\n' | tee app bin/python train.py >notes; "
+          "echo '#!/no/interpreter' >orphan; chmod +x app bin/python orphan");
+    for (size_t i = 0; i < count; i++) {
+        struct result result = shell("PATH=$PWD/bin:$PATH cudatrace %s", slips[i].arguments);
+        cr_expect(result.status == slips[i].status, "%s exited %d", slips[i].arguments,
+                  result.status);
+        EXPECT_CONTAINS(result.err, slips[i].answer);
+    }
+    cr_expect(!g_file_test("ran", G_FILE_TEST_EXISTS));
+}
+
+Test(command, a_forgotten_command_is_supplied)
+{
+    static const struct slip slips[] = {
+        {"python train.py --tag 'a b'", 2, "use: cudatrace run -- python train.py --tag 'a b'\n"},
+        {"./app", 2, "use: cudatrace run -- ./app\n"},
+        {"app 3", 2, "use: cudatrace run -- ./app 3\n"},
+        {"-- ./app", 2, "use: cudatrace run -- ./app\n"},
+        {"train.py", 2, "use: cudatrace run -- python train.py\n"},
+        {"--pinpoint ./app", 2, "a command must come before --pinpoint"},
+        {"notes", 2, "to read a log, use: cudatrace explain notes\n"},
+        {"bin", 2, "to read traces, use: cudatrace report bin\n"},
+        {"./absent", 2, "cudatrace --help lists the commands"},
+    };
+    expect_answers(slips, G_N_ELEMENTS(slips));
+}
+
+Test(command, a_misspelt_name_is_corrected)
+{
+    static const struct slip slips[] = {
+        {"reprot", 2, "there is no command \"reprot\"; did you mean cudatrace report?"},
+        {"rnu ./app", 2, "did you mean cudatrace run?"},
+        {"doc", 2, "did you mean cudatrace doctor?"},
+        {"frobnicate", 2, "cudatrace --help lists the commands"},
+        {"run --pinpont ./app", 125, "did you mean --pinpoint?"},
+        {"report --fromat=json", 2, "did you mean --format?"},
+        {"report --pinpont", 2, "see cudatrace report --help"},
+        {"report --format", 2, "see cudatrace report --help"},
+    };
+    expect_answers(slips, G_N_ELEMENTS(slips));
+}
+
+Test(command, a_program_that_cannot_start_gets_advice)
+{
+    static const struct slip slips[] = {
+        {"run train.py", 127, "it is not executable; write the command as: python train.py\n"},
+        {"run ./train.py", 126, "it is not executable; write the command as: python ./train.py\n"},
+        {"check train.py", 2, "write the command as: python train.py\n"},
+        {"run app", 127, "the working folder is not on PATH; write the command as: ./app\n"},
+        {"run ./notes", 126, "chmod +x ./notes\n"},
+        {"run ./orphan", 127, "the file exists, but its interpreter does not"},
+        {"run ./bin", 126, "it is a folder"},
+        {"run 'python train.py'", 127, "leave out the quotes"},
+        {"run DEBUG=1 ./app", 127, "to set a variable, put it in front of cudatrace"},
+        {"run absent.py", 127, "there is no program of that name on PATH\n"},
+        {"run ./absent.py", 127, "there is no such file\n"},
+    };
+    expect_answers(slips, G_N_ELEMENTS(slips));
+}
+
+Test(command, with_no_traces_the_answer_says_how_to_record)
+{
+    static const char *const commands[] = {"report", "report --since 1h", "runs", "dump", "pack"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        struct result result = shell("cudatrace %s", commands[i]);
+        cr_expect(result.status == 2);
+        EXPECT_CONTAINS(result.err, "cudatrace run -- PROGRAM");
+        EXPECT_CONTAINS(result.err, "The folder cudatrace-traces does not exist. If you recorded");
+    }
+    EXPECT_LACKS(shell("cudatrace report .").err, "does not exist");
+    EXPECT_LACKS(shell("mkdir cudatrace-traces; cudatrace report").err, "does not exist");
+}
+
+Test(command, a_program_is_not_overwritten)
+{
+    struct result result = shell("cp /bin/true app; cudatrace deps --output app /bin/true");
+    EXPECT_CONTAINS(result.err, "app is a program or a library, and is not overwritten");
+    cr_expect(shell("cmp app /bin/true").status == 0);
 }

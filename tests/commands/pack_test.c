@@ -21,7 +21,7 @@ Test(pack, reads_the_same_after_its_binaries_are_deleted)
     const char *calls = shell("cudatrace dump -k -T").out;
     EXPECT_CONTAINS(report, "\"function\": \"launch\"");
     struct result result = shell("cudatrace pack -o bug.gz && rm -r app");
-    EXPECT_CONTAINS(result.err, "read it anywhere with: cudatrace report bug.gz\n");
+    EXPECT_CONTAINS(result.err, "read it on any machine with: cudatrace report bug.gz\n");
     EXPECT_LACKS(shell(REPORT, "").out, "\"function\": \"launch\"");
 
     shell("rm -r cudatrace-traces; cudatrace pack bug.gz -o - >again.gz; gzip -dk bug.gz");
@@ -98,7 +98,7 @@ Test(pack, damage_to_the_traces_is_still_reported)
     traced(
         "CUDATRACE_RUN=r calling long_run 5000; cd cudatrace-traces; truncate -s -300000 r.trace; "
         "echo no >r.other.trace");
-    EXPECT_CONTAINS(shell("cudatrace pack -o p").err, "left out: ");
+    EXPECT_CONTAINS(shell("cudatrace pack -o p").err, "left out of the pack: ");
     EXPECT_EQUAL(gaps(report_of("p")), "unreadable truncated");
     EXPECT_EQUAL(shell(REPORT, "p").out, shell(REPORT, "").out);
 }
@@ -136,7 +136,7 @@ Test(pack, loses_no_file_and_leaves_none_behind)
     traced("mkdir tmp; CUDATRACE_RUN=r calling long_run 50000; echo mine >notes");
     g_setenv("TMPDIR", text("%s/tmp", here()), TRUE);
     const char *before = shell("cudatrace pack -o p; cksum notes p cudatrace-traces/*").out;
-    expect_refusal("cudatrace pack -o notes", "notes is no pack, and is not overwritten");
+    expect_refusal("cudatrace pack -o notes", "notes is not a pack, and is not overwritten");
     expect_refusal("cudatrace pack -o cudatrace-traces/r.trace", "is not overwritten");
     expect_refusal("cudatrace report p --output p", "is not overwritten");
     expect_refusal("cudatrace pack -o no/p", "cannot write no/p: No such file");

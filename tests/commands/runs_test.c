@@ -130,7 +130,8 @@ Test(runs, are_listed_and_can_be_chosen)
     EXPECT_EQUAL(verdict(report_of(text(name, 1))), "error[launch-config]");
     EXPECT_EQUAL(verdict(report_of(text(name, 2))), "");
     EXPECT_CONTAINS(shell("cudatrace report --run job").out, "by 2 processes");
-    EXPECT_EQUAL(shell("cudatrace runs --since 0s").out, "No run in that time.\n");
+    EXPECT_EQUAL(shell("cudatrace runs --since 0s").out,
+                 "No run was recorded in that time. Without --since, all runs are listed.\n");
     EXPECT_CONTAINS(shell("cudatrace runs nowhere").err, "nowhere");
     EXPECT_CONTAINS(shell("cudatrace runs --format html").err, "--format must be text or json");
 }

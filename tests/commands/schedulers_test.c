@@ -53,7 +53,7 @@ Test(exit_codes, a_bad_value_stops_the_command_from_starting)
         {"75", "takes FAULT=N"},
         {"''", "takes FAULT=N"},
         {"machine=75,", "takes FAULT=N"},
-        {"gpu=75", "\"gpu\" is none of program, environment, machine, unknown"},
+        {"gpu=75", "one of program, environment, machine, unknown; not \"gpu\""},
         {"machine=0", "must be from 1 to 255, not \"0\""},
         {"machine=256", "must be from 1 to 255"},
         {"machine=75,machine=76", "gives machine two statuses"},

@@ -1,4 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
+set_source_files_properties(base/reference.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/commands.md
+  COMPILE_DEFINITIONS MANUAL_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 add_executable(cudatrace ${sources})
 target_include_directories(cudatrace PRIVATE ..)
 target_link_libraries(cudatrace PRIVATE offline product_options target_glibc)

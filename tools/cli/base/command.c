@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/base/signatures_option.h"
 #include "common/same_file.h"
 #include "support/text.h"
 #include "system/elf_file.h"
@@ -18,8 +17,7 @@ char *chosen_run;
 static GArray *inputs; /* struct stat */
 
 const GOptionEntry run_option_entries[] = {
-    {"run", 0, 0, G_OPTION_ARG_FILENAME, &chosen_run, "Take this run from a folder, not the latest",
-     "NAME"},
+    {TEXT_OPTION("run", 0, &chosen_run)},
     {0},
 };
 
@@ -35,30 +33,6 @@ int complain(const char *format, ...)
         fprintf(stderr, "%s%s\n", line == lines ? "cudatrace: " : "", clean);
     }
     return EXIT_TROUBLE;
-}
-
-char **parse_options(const struct usage *usage, int count, char **arguments)
-{
-    g_autofree char *name = g_strconcat("cudatrace ", arguments[0], NULL);
-    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
-    g_autoptr(GError) error = NULL;
-    g_set_prgname(name);
-    g_option_context_set_summary(context, usage->summary);
-    g_option_context_set_strict_posix(context, usage->stops_at_operand);
-    for (size_t i = 0; i < G_N_ELEMENTS(usage->entries) && usage->entries[i]; i++)
-        g_option_context_add_main_entries(context, usage->entries[i], NULL);
-    if (usage->takes_signatures)
-        g_option_context_add_main_entries(context, signatures_option_entries, NULL);
-    if (!g_option_context_parse(context, &count, &arguments, &error)) {
-        complain("%s; see %s --help", error->message, name);
-        return NULL;
-    }
-    if (usage->takes_signatures && !load_site_signatures(&error)) {
-        complain("%s", error->message);
-        return NULL;
-    }
-    arguments[count] = NULL;
-    return arguments + (count > 1 && g_str_equal(arguments[1], "--") ? 2 : 1);
 }
 
 static void show_progress(unsigned done, unsigned total)
@@ -81,6 +55,16 @@ struct run *load_selection(const struct selection *selection)
     return run;
 }
 
+int complain_of_selection(char *const *operands, const GError *error)
+{
+    const char *folder = default_trace_folder();
+    if (*operands || g_file_test(folder, G_FILE_TEST_EXISTS))
+        return complain("%s", error->message);
+    return complain("%s\nThe folder %s does not exist. If you recorded somewhere else, give that "
+                    "folder as an argument.",
+                    error->message, folder);
+}
+
 struct run *load_traces(char **operands, const struct selector *selector)
 {
     g_autoptr(GError) error = NULL;
@@ -89,7 +73,7 @@ struct run *load_traces(char **operands, const struct selector *selector)
         selection_init(&selection, operands, selector, &error) ? load_selection(&selection) : NULL;
     selection_deinit(&selection);
     if (error)
-        complain("%s", error->message);
+        complain_of_selection(operands, error);
     return run;
 }
 
@@ -131,9 +115,14 @@ FILE *open_output(const char *path, FILE *standard)
         complain("%s is a trace, and is not overwritten; name another output file", path);
         return NULL;
     }
-    /* Any ELF file may be one that a program needs, or that holds a stack's names. */
-    if (is_input(path) || file_is_elf(path)) {
+    if (is_input(path)) {
         complain("%s is also an input, and is not overwritten; name another output file", path);
+        return NULL;
+    }
+    /* Any ELF file may be one that a program needs, or that holds a stack's names. */
+    if (file_is_elf(path)) {
+        complain("%s is a program or a library, and is not overwritten; name another output file",
+                 path);
         return NULL;
     }
     FILE *output = fopen(path, "we");

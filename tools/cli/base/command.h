@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "cli/base/option_rows.h"
 #include "model/run.h"
 
 enum exit_status {
@@ -16,21 +17,12 @@ enum exit_status {
 /* Prints "cudatrace: " and the message on standard error. Returns EXIT_TROUBLE. */
 int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-struct usage {
-    const char *operands;
-    const char *summary;
-    const GOptionEntry *entries[5];
-    bool takes_signatures;
-    bool stops_at_operand; /* what follows is another program's */
-};
-
-/* Takes the options out of `arguments`, and returns the operands. NULL, after a complaint, for bad
- * usage. Options with a value are of the file name type: GLib leaves those bytes alone. */
-char **parse_options(const struct usage *usage, int count, char **arguments);
-
 /* The option --run, and its value or NULL. */
 extern const GOptionEntry run_option_entries[];
 extern char *chosen_run;
+
+/* For an error in selecting traces by these operands. Returns EXIT_TROUBLE. */
+int complain_of_selection(char *const *operands, const GError *error);
 
 /* Reads the traces that the operands select. NULL after a complaint. */
 struct run *load_traces(char **operands, const struct selector *selector);

@@ -7,8 +7,7 @@
 static char **values;
 
 const GOptionEntry exit_code_option_entries[] = {
-    {"exit-code", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &values,
-     "If the command fails by this fault, exit with N, as in machine=75", "FAULT=N"},
+    {LIST_OPTION("exit-code", 0, &values)},
     {0},
 };
 
@@ -20,12 +19,12 @@ static bool take_pair(struct exit_codes *codes, const char *pair)
     if (!parts[0] || !parts[1]) {
         complain("--exit-code takes FAULT=N, as in machine=75, not \"%s\"", pair);
     } else if (fault == FAULT_UNSTATED) {
-        complain("--exit-code: \"%s\" is none of " FAULT_NAMES, parts[0]);
+        complain("--exit-code: the fault must be one of " FAULT_NAMES "; not \"%s\"", parts[0]);
     } else if (!g_ascii_string_to_unsigned(parts[1], 10, 1, HIGHEST_STATUS, &code, NULL)) {
         complain("--exit-code: the status for %s must be from 1 to 255, not \"%s\"", parts[0],
                  parts[1]);
     } else if (codes->by_fault[fault] && codes->by_fault[fault] != (int)code) {
-        complain("--exit-code gives %s two statuses", parts[0]);
+        complain("--exit-code gives %s two statuses; keep one", parts[0]);
     } else {
         codes->by_fault[fault] = (int)code;
         return true;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "cli/base/option_rows.h"
 #include "common/variables.h"
 #include "finding/catalog.h"
 #include "log/trial.h"
@@ -15,8 +16,7 @@
 static char **folders;
 
 const GOptionEntry signatures_option_entries[] = {
-    {"signatures", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
-     "Also know the messages in DIR's *.ini files", "DIR"},
+    {LIST_OPTION("signatures", 0, &folders)},
     {0},
 };
 
@@ -27,13 +27,14 @@ static bool add_file(const char *path, GError **error)
     gsize size = 0;
     if (stat(path, &status) == 0 &&
         (!S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE_MIB << 20)) {
-        FAIL(error, "%s is no plain file of at most %d MiB", path, LARGEST_FILE_MIB);
+        FAIL(error, "%s cannot hold signatures: it must be a regular file of at most %d MiB", path,
+             LARGEST_FILE_MIB);
         return false;
     }
     if (!g_file_get_contents(path, &text, &size, error))
         return false;
     if (!g_utf8_validate_len(text, size, NULL)) {
-        FAIL(error, "%s is not UTF-8", path);
+        FAIL(error, "%s is not UTF-8; save it in that encoding", path);
         return false;
     }
     g_autoptr(GPtrArray) read = stanzas_read(path, text, error);
@@ -51,14 +52,18 @@ static bool add_folder(const char *folder, GError **error)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
     g_autoptr(GPtrArray) paths = LIST_OWNING(g_free);
-    if (!listing)
+    if (!listing) {
+        g_prefix_error(error,
+                       "cannot read the signatures of --signatures or " VARIABLE_SIGNATURES ": ");
         return false;
+    }
     for (const char *name = NULL; (name = g_dir_read_name(listing));) {
         if (g_str_has_suffix(name, ".ini") && *name != '.')
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     }
     if (!paths->len)
-        FAIL(error, "%s has no file of signatures, whose name ends in .ini", folder);
+        FAIL(error, "%s has no file of signatures; the name of such a file must end in .ini",
+             folder);
     g_ptr_array_sort_with_data(paths, compare_listed_names, NULL);
     FOR_EACH(const char *, path, paths) {
         if (!add_file(path, error))
@@ -71,7 +76,8 @@ static bool explains_known_rules(const struct signature *signature, GError **err
 {
     FOR_EACH(const struct wording *, rule, signature->explained_rules) {
         if (!rule_named(rule->text)) {
-            FAIL(error, "%s:%u: no rule is named \"%s\"", signature->file, rule->line, rule->text);
+            FAIL(error, "%s:%u: no rule is named \"%s\"; cudatrace explain --rules lists them",
+                 signature->file, rule->line, rule->text);
             return false;
         }
     }

@@ -5,8 +5,7 @@
 static char *text;
 
 const GOptionEntry since_option_entries[] = {
-    {"since", 0, 0, G_OPTION_ARG_FILENAME, &text,
-     "What happened in any run since then, as in 2h or 2026-01-02T03:04:05Z", "TIME"},
+    {TEXT_OPTION("since", 0, &text)},
     {0},
 };
 

@@ -6,10 +6,8 @@ static char *root;
 static char *library_path;
 
 const GOptionEntry target_option_entries[] = {
-    {"root", 0, 0, G_OPTION_ARG_FILENAME, &root,
-     "Examine the file system in DIR, such as an unpacked image", "DIR"},
-    {"library-path", 0, 0, G_OPTION_ARG_FILENAME, &library_path, "Take this for LD_LIBRARY_PATH",
-     "PATH"},
+    {TEXT_OPTION("root", 0, &root)},
+    {TEXT_OPTION("library-path", 0, &library_path)},
     {0},
 };
 
@@ -28,7 +26,7 @@ bool target_init(struct target *target)
             g_environ_setenv(target->environment, "LD_LIBRARY_PATH", library_path, TRUE);
     if (real && g_file_test(real, G_FILE_TEST_IS_DIR))
         return true;
-    complain("--root %s is not a folder", root);
+    complain("--root %s is not a folder; unpack or mount the image, and name its top folder", root);
     return false;
 }
 

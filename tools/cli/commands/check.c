@@ -51,7 +51,7 @@ static bool has_what_it_needs(const struct check *check)
 {
     unsigned unlimited = check->updates ? 0 : check->measured & ~metrics_of_baseline(check);
     if (check->updates && !check->known.baseline_path)
-        complain("--update needs --baseline FILE");
+        complain("--update needs --baseline FILE, to know which file to write");
     else if (unlimited)
         complain("--budget %s has no limit: add =N, or record one with --baseline FILE --update",
                  metric_name(g_bit_nth_lsf(unlimited, -1)));
@@ -124,7 +124,9 @@ static int write_baseline(const struct check *check, bool has_passed)
     if (has_passed && !baseline_write(&check->known.baseline, path, &error))
         return complain("cannot write the baseline: %s", error->message);
     say(check,
-        has_passed ? "wrote " : "a check that fails is no baseline, so this was left alone: ",
+        has_passed ? "wrote "
+                   : "the baseline was not written, because the check fails for a reason that a "
+                     "baseline cannot accept; fix the errors above, and then update ",
         path);
     return has_passed ? EXIT_CLEAN : EXIT_FINDINGS;
 }
@@ -182,21 +184,13 @@ int command_check(int count, char **arguments)
     gboolean allows_partial = FALSE;
     g_auto(GStrv) budgets = NULL;
     const GOptionEntry entries[] = {
-        {"update", 0, 0, G_OPTION_ARG_NONE, &updates,
-         "Write the baseline from this run (" VARIABLE_UPDATE "=1)", NULL},
-        {"require-gpu", 0, 0, G_OPTION_ARG_NONE, &requires_gpu, "Fail if no kernel ran", NULL},
-        {"allow-partial", 0, 0, G_OPTION_ARG_NONE, &allows_partial,
-         "Do not fail because a part of the run could not be seen", NULL},
-        {"budget", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &budgets,
-         "Limit each test's " METRIC_NAMES "; without =N, to what --update measures",
-         "NAME[=N],..."},
+        {FLAG_OPTION("update", 0, &updates)},
+        {FLAG_OPTION("require-gpu", 0, &requires_gpu)},
+        {FLAG_OPTION("allow-partial", 0, &allows_partial)},
+        {LIST_OPTION("budget", 0, &budgets)},
         {0},
     };
     const struct usage usage = {
-        .operands = "-- COMMAND [ARGUMENT...]",
-        .summary = "Runs a test and fails on an error finding, or with a baseline on what is new.\n"
-                   "Exits 0 if all is well, 1 if the check or the command fails, and 2 on bad "
-                   "usage or a bad baseline.",
         .takes_signatures = true,
         .entries = {known_option_entries, entries, recording_option_entries, launch_option_entries,
                     report_option_entries},

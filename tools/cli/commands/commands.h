@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/base/command.h"
+#include "cli/base/options.h"
 
 /* Each gets the arguments from its own name on, and returns the exit status. */
 int command_run(int count, char **arguments);

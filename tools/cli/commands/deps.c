@@ -107,17 +107,10 @@ static int examine_all(const struct target *target, char **operands, struct repo
 int command_deps(int count, char **arguments)
 {
     const GOptionEntry entries[] = {
-        {"gpu", 0, 0, G_OPTION_ARG_FILENAME, &given_gpu,
-         "Hold device code against this compute capability, not this machine's GPUs", "X.Y"},
+        {TEXT_OPTION("gpu", 0, &given_gpu)},
         {0},
     };
     const struct usage usage = {
-        .operands = "FILE...",
-        .summary =
-            "Says whether programs, libraries and TensorRT engines will load, and against which "
-            "CUDA.\n"
-            "It runs none of them.\n"
-            "Exits 0 with no error finding, 1 with one, and 2 on bad usage or unreadable input.",
         .entries = {target_option_entries, entries, report_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);

@@ -49,12 +49,6 @@ static struct run *load_run(char *operand)
 int command_diff(int count, char **arguments)
 {
     const struct usage usage = {
-        .operands = "GOOD BAD",
-        .summary =
-            "Says what changed between two runs, the likeliest cause first. Each is a folder, "
-            "for its\nlatest run, or any trace file of a run.\n"
-            "Exits 1 if only the bad run has some error finding, 2 on bad usage or "
-            "unreadable input, else 0.",
         .entries = {report_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
@@ -64,7 +58,7 @@ int command_diff(int count, char **arguments)
         return complain("diff needs two runs, as in: cudatrace diff good-traces bad-traces");
     if (!report_format_has_sections())
         return complain(
-            "diff takes --format text, json or html; the others have no place for differences");
+            "diff takes --format text, json or html; the other formats cannot show differences");
     struct run *good = load_run(operands[0]);
     struct run *bad = good ? load_run(operands[1]) : NULL;
     struct report_output output;

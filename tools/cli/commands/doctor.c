@@ -25,14 +25,10 @@ int command_doctor(int count, char **arguments)
 {
     int timeout = DEFAULT_TIMEOUT;
     const GOptionEntry entries[] = {
-        {"timeout", 0, 0, G_OPTION_ARG_INT, &timeout,
-         "Wait this long for the driver; the default is " G_STRINGIFY(DEFAULT_TIMEOUT), "SECONDS"},
+        {NUMBER_OPTION("timeout", 0, &timeout)},
         {0},
     };
     const struct usage usage = {
-        .summary = "Describes this machine's driver, GPUs, toolkits and libraries, and says what "
-                   "does not fit.\n"
-                   "Exits 0 with no error finding, 1 with one, and 2 on bad usage.",
         .entries = {target_option_entries, entries, report_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
@@ -42,7 +38,7 @@ int command_doctor(int count, char **arguments)
         return complain("doctor takes no arguments; to examine a file, use: cudatrace deps %s",
                         *operands);
     if (timeout < 1)
-        return complain("--timeout must be at least 1");
+        return complain("--timeout must be at least 1 second");
     struct target target;
     struct report_output output;
     int status = target_init(&target) && report_output_init(&output, stdout)

@@ -14,7 +14,9 @@ static bool parse_expression(const char *expression, struct dump_filter *filter)
     if (filter->is_negated)
         list++;
     if (!*list || strchr(list, '=')) {
-        complain("-e takes trace=GLOB[,GLOB...], not \"%s\"", expression);
+        complain("-e takes patterns for the names of functions, as in "
+                 "'trace=cudaMalloc*,cudaFree'; not \"%s\"",
+                 expression);
         return false;
     }
     filter->globs = g_strsplit(g_str_equal(list, "all") ? "*" : list, ",", -1);
@@ -28,7 +30,7 @@ static dumper *choose_dumper(const char *format, bool summarises)
     if (!g_str_equal(format, "jsonl") && !g_str_equal(format, "perfetto"))
         complain("--format must be text, jsonl or perfetto, not \"%s\"", format);
     else if (summarises)
-        complain("-c prints a table, and takes no --format");
+        complain("-c prints a table of text, so it takes no --format; leave out one of the two");
     else
         return g_str_equal(format, "jsonl") ? dump_jsonl : dump_perfetto;
     return NULL;
@@ -60,24 +62,16 @@ int command_dump(int count, char **arguments)
     g_autofree char *path = NULL;
     g_autofree char *format = NULL;
     const GOptionEntry entries[] = {
-        {"summary", 'c', 0, G_OPTION_ARG_NONE, &summarises,
-         "Count calls, errors and time by function", NULL},
-        {"failed-only", 'Z', 0, G_OPTION_ARG_NONE, &only_failures, "Show only what failed", NULL},
-        {"expression", 'e', 0, G_OPTION_ARG_FILENAME, &expression,
-         "Show only these functions; with ! first, all others", "trace=GLOB[,GLOB...]"},
-        {"durations", 'T', 0, G_OPTION_ARG_NONE, &shows_durations,
-         "Show the seconds spent in each call", NULL},
-        {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show the stacks of failures", NULL},
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default), jsonl or perfetto",
-         "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
+        {FLAG_OPTION("summary", 'c', &summarises)},
+        {FLAG_OPTION("failed-only", 'Z', &only_failures)},
+        {TEXT_OPTION("expression", 'e', &expression)},
+        {FLAG_OPTION("durations", 'T', &shows_durations)},
+        {FLAG_OPTION("stacks", 'k', &shows_stacks)},
+        {TEXT_OPTION("format", 0, &format)},
+        {TEXT_OPTION("output", 'o', &path)},
         {0},
     };
     const struct usage usage = {
-        .operands = "[TRACE...]",
-        .summary =
-            "Lists a run's CUDA calls and library loads: seconds since the start, thread, call.\n"
-            "Getters that succeed are only counted, so they show with -c alone.",
         .entries = {entries, run_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);

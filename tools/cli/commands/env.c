@@ -24,9 +24,6 @@ static void print_exports(const struct recording *recording)
 int command_env(int count, char **arguments)
 {
     const struct usage usage = {
-        .summary = "Prints the exports that turn recording on, keeping an existing LD_PRELOAD. In "
-                   "a script:\n"
-                   "  eval \"$(cudatrace env -o /shared/traces)\"",
         .entries = {recording_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);

@@ -134,23 +134,12 @@ int command_explain(int count, char **arguments)
     gboolean is_elsewhere = FALSE;
     gboolean lists_rules = FALSE;
     const GOptionEntry entries[] = {
-        {"here", 0, 0, G_OPTION_ARG_NONE, &is_here,
-         "The log is from this machine, so look for what it lacks", NULL},
-        {"elsewhere", 0, 0, G_OPTION_ARG_NONE, &is_elsewhere,
-         "The log is from another machine, whatever its paths", NULL},
-        {"rules", 0, 0, G_OPTION_ARG_NONE, &lists_rules, "List the name of every rule", NULL},
+        {FLAG_OPTION("here", 0, &is_here)},
+        {FLAG_OPTION("elsewhere", 0, &is_elsewhere)},
+        {FLAG_OPTION("rules", 0, &lists_rules)},
         {0},
     };
     const struct usage usage = {
-        .operands = "LOG | - | MESSAGE | CODE | RULE",
-        .summary =
-            "Finds the first real failure in the log of a build, an install or a program, with its "
-            "cause and\n"
-            "its fix. Or says what an error code means, or prints the manual's section on a rule. "
-            "A CODE is\n"
-            "a name such as CUBLAS_STATUS_NOT_INITIALIZED, a number such as 700, or cudnn:4000.\n"
-            "A MESSAGE is a pasted line, or an Xid, as in 'Xid 79'.\n"
-            "Exits 1 if the log shows a failure, 2 on bad usage or unreadable input, and else 0.",
         .takes_signatures = true,
         .entries = {entries, report_option_entries},
     };

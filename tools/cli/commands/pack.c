@@ -50,8 +50,8 @@ static bool fill_annex(const struct run *run, struct launcher_file *annex, GErro
     run_store(run, annex);
     assessment_deinit(&assessment);
     if (annex->header.write_errno)
-        FAIL(error, "cannot write %s: %s (set TMPDIR)", annex->path,
-             g_strerror((int)annex->header.write_errno));
+        FAIL(error, "cannot write the temporary file %s: %s; set TMPDIR to a folder that has room",
+             annex->path, g_strerror((int)annex->header.write_errno));
     return !annex->header.write_errno;
 }
 
@@ -112,22 +112,23 @@ static int pack_run(const struct run *run, const char *path)
     struct stat status;
     bool is_file = !g_str_equal(path, "-");
     if (!is_file && isatty(STDOUT_FILENO))
-        return complain("a pack is no text; redirect standard output, or name a file");
+        return complain("a pack is a binary file, so it is not written to a terminal; redirect "
+                        "standard output, or use -o FILE");
     if (is_file && lstat(path, &status) == 0 &&
         (!S_ISREG(status.st_mode) || (status.st_size > 0 && !is_pack(path))))
-        return complain("%s is no pack, and is not overwritten; name another output file", path);
+        return complain("%s is not a pack, and is not overwritten; name another output file", path);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (!write_pack(run, path, &error))
         return complain("%s", error->message);
     FOR_EACH(const char *, reason, run->skipped)
-        complain("left out: %s", reason);
+        complain("left out of the pack: %s", reason);
     if (!is_file || stat(path, &status) != 0)
         return EXIT_CLEAN;
     g_autofree char *command = process_command(run_leader(run));
     g_autofree char *size = text_bytes((uint64_t)status.st_size);
     g_autofree char *word = text_shell_word(path);
-    complain("packed the run of %s into %s; read it anywhere with: cudatrace report %s", command,
+    complain("packed the run of %s (%s); read it on any machine with: cudatrace report %s", command,
              size, word);
     return EXIT_CLEAN;
 }
@@ -136,15 +137,10 @@ int command_pack(int count, char **arguments)
 {
     g_autofree char *path = NULL;
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
-         "Write to FILE, not RUN" PACK_SUFFIX "; - is standard output", "FILE"},
+        {TEXT_OPTION("output", 'o', &path)},
         {0},
     };
     const struct usage usage = {
-        .operands = "[TRACE...]",
-        .summary =
-            "Puts a run's traces, its function names and what its machine has installed into "
-            "one file,\nwhich report, dump and diff read on any machine. Secrets are masked.",
         .entries = {entries, run_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);

@@ -49,7 +49,9 @@ static int print(struct assessment *assessment, const struct request *request)
 {
     struct report_output output;
     if (request->scope && !request->has_met_scope)
-        return complain("no trace of the scope \"%s\"", request->scope);
+        return complain("no trace of the scope \"%s\"; give the whole name of a test or other "
+                        "scope of this run",
+                        request->scope);
     if (!report_output_init(&output, stdout))
         return EXIT_TROUBLE;
     if (request->left_out)
@@ -98,7 +100,7 @@ static int report_on_all(char **operands, struct request *request)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) selections = selections_since(operands, request->since, &error);
     if (!selections)
-        return complain("%s", error->message);
+        return complain_of_selection(operands, error);
     const struct selection *selection = list_last(selections);
     struct run *run = load_selection(selection);
     if (!run)
@@ -141,22 +143,13 @@ int command_report(int count, char **arguments)
     g_autofree char *scope = NULL;
     gboolean follows = FALSE;
     const GOptionEntry entries[] = {
-        {"output-file", 'o', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &report_output_path, NULL,
-         NULL},
-        {"pid", 0, 0, G_OPTION_ARG_FILENAME, &pid,
-         "Take this process, which may be running, and those that it started", "PID"},
-        {"scope", 0, 0, G_OPTION_ARG_FILENAME, &scope, "Only the findings in this scope", "NAME"},
-        {"follow", 0, 0, G_OPTION_ARG_NONE, &follows,
-         "Keep watching folders, and print a line of JSON for each new finding", NULL},
+        {TEXT_OPTION("output-file", 'o', &report_output_path), .flags = G_OPTION_FLAG_HIDDEN},
+        {TEXT_OPTION("pid", 0, &pid)},
+        {TEXT_OPTION("scope", 0, &scope)},
+        {FLAG_OPTION("follow", 0, &follows)},
         {0},
     };
     const struct usage usage = {
-        .operands = "[TRACE...]",
-        .summary =
-            "Says what went wrong in a run, and how to fix it. A TRACE is a file, a folder, a pack "
-            "or a\n"
-            "GPU core dump; the default is $CUDATRACE_DIR, or else ./cudatrace-traces.\n"
-            "Exits 0 with no error finding, 1 with one, and 2 on bad usage or unreadable input.",
         .takes_signatures = true,
         .entries = {report_option_entries, run_option_entries, entries, since_option_entries,
                     known_option_entries},

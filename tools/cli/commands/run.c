@@ -85,18 +85,11 @@ int command_run(int count, char **arguments)
     gboolean reads_output = FALSE;
     gboolean ignores_output = FALSE;
     const GOptionEntry entries[] = {
-        {"read-output", 0, 0, G_OPTION_ARG_NONE, &reads_output,
-         "If the command fails, explain its output, as for make and other build tools", NULL},
-        {"no-read-output", 0, 0, G_OPTION_ARG_NONE, &ignores_output,
-         "Leave even a build tool's output alone", NULL},
+        {FLAG_OPTION("read-output", 0, &reads_output)},
+        {FLAG_OPTION("no-read-output", 0, &ignores_output)},
         {0},
     };
     const struct usage usage = {
-        .operands = "-- COMMAND [ARGUMENT...]",
-        .summary = "Records a command and its children, then reports on standard error.\n"
-                   "Exits as the command did; or 124 at the time limit, 125 on its own failure, "
-                   "126 if the\n"
-                   "command cannot be executed, and 127 if it is not found. See also --exit-code.",
         .takes_signatures = true,
         .entries = {recording_option_entries, launch_option_entries, entries,
                     exit_code_option_entries, report_option_entries},

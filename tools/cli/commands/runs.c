@@ -34,7 +34,10 @@ static void print(json_t *summaries, const struct recurrences *recurrences, bool
         json_dumpf(json, stdout, JSON_INDENT(2));
         putchar('\n');
     } else {
-        fputs(json_array_size(summaries) ? section.text->str : "No run in that time.\n", stdout);
+        fputs(json_array_size(summaries)
+                  ? section.text->str
+                  : "No run was recorded in that time. Without --since, all runs are listed.\n",
+              stdout);
     }
     section_deinit(&section);
 }
@@ -43,15 +46,10 @@ int command_runs(int count, char **arguments)
 {
     g_autofree char *format = NULL;
     const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "text (the default) or json", "FORMAT"},
+        {TEXT_OPTION("format", 0, &format)},
         {0},
     };
     const struct usage usage = {
-        .operands = "[FOLDER...]",
-        .summary = "Lists the runs in a folder, oldest first, each with its time, verdict, ending, "
-                   "name and command;\nand then their errors, once for each cause.\n"
-                   "The default is $CUDATRACE_DIR, or else ./cudatrace-traces.\n"
-                   "Exits 0, or 2 on bad usage or unreadable input.",
         .entries = {since_option_entries, entries},
     };
     double since = 0;
@@ -63,7 +61,7 @@ int command_runs(int count, char **arguments)
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) selections = selections_since(operands, since, &error);
     if (!selections)
-        return complain("%s", error->message);
+        return complain_of_selection(operands, error);
     json_auto_t *summaries = json_array();
     struct recurrences recurrences;
     recurrences_init(&recurrences);

@@ -11,6 +11,7 @@
 #include "cli/launch/cores.h"
 #include "cli/launch/descendants.h"
 #include "cli/launch/relay.h"
+#include "cli/launch/start_advice.h"
 #include "common/folder_limit.h"
 
 #define MILLISECONDS_BETWEEN_NEWS (SECONDS_WITHOUT_NEWS * 1000 / 3)
@@ -43,7 +44,8 @@ int child_start(struct child *child, char **command, char **environment)
     if (!has_failed)
         return 0;
     waitpid(child->pid, NULL, 0);
-    complain("cannot run %s: %s", command[0], g_strerror(error));
+    g_autofree char *advice = start_advice(command[0], error);
+    complain("cannot run %s: %s", command[0], advice);
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 

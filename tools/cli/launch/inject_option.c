@@ -25,11 +25,13 @@ static bool check_function(const char *request, const char *pattern, const struc
 {
     enum cuda_library library = library_of(pattern);
     if (library == CUDA_LIBRARY_NONE)
-        complain("--inject %s: %s is no hooked function that returns a status", request, pattern);
+        complain("--inject %s: cudatrace records no function named %s that returns a status; "
+                 "cudatrace dump -c lists the functions that a run called",
+                 request, pattern);
     else if (status && status->library != library &&
              (cuda_library_is_high_level(library) || cuda_library_is_high_level(status->library)))
-        complain("--inject %s: %s is another library's error than %s's", request, status->name,
-                 pattern);
+        complain("--inject %s: %s is another library's error; give an error that %s can return",
+                 request, status->name, pattern);
     else
         return true;
     return false;
@@ -41,7 +43,9 @@ static bool add_request(GString *variable, struct injections *injections, const 
     const struct status *status = name ? status_named(name) : NULL;
     g_autoptr(GString) plain = g_string_new(request);
     if (name && !status) {
-        complain("--inject %s: %s is no error that cudatrace knows", request, name);
+        complain("--inject %s: cudatrace knows no error named %s; give a name such as "
+                 "cudaErrorMemoryAllocation, or a number",
+                 request, name);
         return false;
     }
     if (status) {

@@ -22,9 +22,7 @@
 static char *timeout;
 
 const GOptionEntry launch_option_entries[] = {
-    {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout,
-     "Kill the command and its children after this long, and say what they were waiting for",
-     "SECONDS"},
+    {TEXT_OPTION("timeout", 0, &timeout)},
     {0},
 };
 
@@ -221,7 +219,9 @@ static void finish_trace(struct launch *launch)
 {
     g_autoptr(GError) error = NULL;
     if (!launcher_file_restore(launch->file, &error))
-        complain("the command deleted %s: %s", launch->file->path, error->message);
+        complain("the command deleted the trace %s, and it cannot be restored: %s; use --dir to "
+                 "record in a folder that the command does not touch",
+                 launch->file->path, error->message);
     if (launch->registrar)
         registrar_finish(launch->registrar, launch->file, launch->traces);
     else

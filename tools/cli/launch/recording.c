@@ -41,50 +41,23 @@ static gboolean set_pinpoint(const char *name, const char *value, void *data, GE
     return TRUE;
 }
 
-#define USUAL_RING_TEXT G_STRINGIFY(USUAL_RING_MB)
-#define STRETCHED_RING_TEXT G_STRINGIFY(STRETCHED_RING_MB)
-
 const GOptionEntry recording_option_entries[] = {
-    {"dir", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "Write traces to DIR (" VARIABLE_DIR ")",
-     "DIR"},
-    {"ring-mb", 0, 0, G_OPTION_ARG_FILENAME, &ring_megabytes,
-     "Keep N MiB of routine calls a process; the default is " USUAL_RING_TEXT
-     " to " STRETCHED_RING_TEXT " (" VARIABLE_RING_MB ")",
-     "N"},
-    {"folder-mb", 0, 0, G_OPTION_ARG_FILENAME, &folder_megabytes,
-     "Keep the folder within N MiB, by deleting old traces, clean ones first (" VARIABLE_FOLDER_MB
-     ")",
-     "N"},
-    {"delete-clean", 0, 0, G_OPTION_ARG_NONE, &deletes_clean,
-     "Delete the trace after a clean exit (" VARIABLE_DELETE_CLEAN "=1)", NULL},
-    {"mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
-     "Give traces this mode; the default is 600 (" VARIABLE_MODE ")", "OCTAL"},
-    {"stderr", 0, 0, G_OPTION_ARG_NONE, &prints_failures,
-     "Also print failed calls, even with no writable folder (" VARIABLE_STDERR "=1)", NULL},
-    {"no-cupti", 0, 0, G_OPTION_ARG_NONE, &skips_cupti,
-     "Do not load CUPTI; static runtimes go unseen (" VARIABLE_CUPTI "=0)", NULL},
-    {"pinpoint", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, set_pinpoint,
-     "Name the very launch that faults or hangs; =stacks adds its whole stack (" VARIABLE_PINPOINT
-     ")",
-     "stacks"},
-    {"core", 0, 0, G_OPTION_ARG_NONE, &dumps_core,
-     "End a program at a kernel's fault, and name the kernel's source line (" VARIABLE_CORE "=1)",
-     NULL},
-    {"nvtx", 0, 0, G_OPTION_ARG_NONE, &follows_ranges,
-     "Record all NVTX ranges, not only TensorRT's layers (" VARIABLE_NVTX "=1)", NULL},
-    {"no-nvtx", 0, 0, G_OPTION_ARG_NONE, &skips_ranges,
-     "Follow no NVTX range, not even TensorRT's layers (" VARIABLE_NVTX "=0)", NULL},
-    {"tensorrt-log", 0, 0, G_OPTION_ARG_NONE, &hears_tensorrt,
-     "Record TensorRT's errors, which is the default (" VARIABLE_TENSORRT_LOG "=1)", NULL},
-    {"no-tensorrt-log", 0, 0, G_OPTION_ARG_NONE, &skips_tensorrt_log,
-     "Leave TensorRT's loggers and error recorders alone (" VARIABLE_TENSORRT_LOG "=0)", NULL},
-    {"no-tensorrt-calls", 0, 0, G_OPTION_ARG_NONE, &skips_tensorrt_calls,
-     "Do not follow TensorRT's engines and tensors (" VARIABLE_TENSORRT_CALLS "=0)", NULL},
-    {"inject", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &injections,
-     "Make calls fail, as in cudaMalloc:error=2:when=3 (" VARIABLE_INJECT ")",
-     "FUNCTION:error=CODE[:when=N]"},
-    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &is_quiet,
-     "The traced programs print nothing about tracing (" VARIABLE_QUIET "=1)", NULL},
+    {TEXT_OPTION("dir", 'o', &folder)},
+    {TEXT_OPTION("ring-mb", 0, &ring_megabytes)},
+    {TEXT_OPTION("folder-mb", 0, &folder_megabytes)},
+    {FLAG_OPTION("delete-clean", 0, &deletes_clean)},
+    {TEXT_OPTION("mode", 0, &mode)},
+    {FLAG_OPTION("stderr", 0, &prints_failures)},
+    {FLAG_OPTION("no-cupti", 0, &skips_cupti)},
+    {CALLBACK_OPTION("pinpoint", 0, set_pinpoint), .flags = G_OPTION_FLAG_OPTIONAL_ARG},
+    {FLAG_OPTION("core", 0, &dumps_core)},
+    {FLAG_OPTION("nvtx", 0, &follows_ranges)},
+    {FLAG_OPTION("no-nvtx", 0, &skips_ranges)},
+    {FLAG_OPTION("tensorrt-log", 0, &hears_tensorrt)},
+    {FLAG_OPTION("no-tensorrt-log", 0, &skips_tensorrt_log)},
+    {FLAG_OPTION("no-tensorrt-calls", 0, &skips_tensorrt_calls)},
+    {LIST_OPTION("inject", 0, &injections)},
+    {FLAG_OPTION("quiet", 'q', &is_quiet)},
     {0},
 };
 
@@ -94,11 +67,15 @@ static bool find_preload(struct recording *recording)
     g_autofree char *programs = g_path_get_dirname(program ? program : ".");
     g_autofree char *path = g_canonicalize_filename("../lib/" PRELOAD_FILE_NAME, programs);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        complain("%s is missing; it belongs in the lib folder beside cudatrace's bin folder", path);
+        complain("the library that records, %s, is missing; reinstall cudatrace, or if you moved "
+                 "its bin folder, move its lib folder too",
+                 path);
         return false;
     }
     if (strpbrk(path, ":;$")) {
-        complain("the loader cannot preload %s: move it to a path without ':', ';' or '$'", path);
+        complain("LD_PRELOAD cannot name %s; install cudatrace in a folder whose path has no ':', "
+                 "';' or '$'",
+                 path);
         return false;
     }
     /* LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not. */

@@ -10,9 +10,8 @@ static char *baseline_path;
 static char *suppressions_path;
 
 const GOptionEntry known_option_entries[] = {
-    {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &baseline_path, "What FILE holds is not new", "FILE"},
-    {"suppressions", 0, 0, G_OPTION_ARG_FILENAME, &suppressions_path,
-     "Take more suppress lines from FILE", "FILE"},
+    {TEXT_OPTION("baseline", 0, &baseline_path)},
+    {TEXT_OPTION("suppressions", 0, &suppressions_path)},
     {0},
 };
 
@@ -23,7 +22,8 @@ static bool read_baseline(struct known *known, bool may_be_new)
     bool is_missing = stat(baseline_path, &status) != 0 && errno == ENOENT;
     g_autofree char *folder = g_path_get_dirname(baseline_path);
     if (is_missing && !g_file_test(folder, G_FILE_TEST_IS_DIR))
-        complain("the baseline %s does not exist, and neither does its folder", baseline_path);
+        complain("the baseline %s does not exist, and neither does its folder; check the path",
+                 baseline_path);
     else if (is_missing && !may_be_new)
         complain("the baseline %s does not exist; cudatrace check --update makes it",
                  baseline_path);

@@ -165,7 +165,8 @@ static bool judge_unread(const struct reading *reading)
     if (reading->unread_count > 1)
         complain("in all, %u files in %s could not be read", reading->unread_count, reading->name);
     if (!reading->has_failure && reading->has_lines)
-        complain("whether %s shows a failure is not known: the rest has none", reading->name);
+        complain("whether %s shows a failure is not known: the part that could be read shows none",
+                 reading->name);
     return reading->has_failure;
 }
 

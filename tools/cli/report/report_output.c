@@ -18,15 +18,9 @@ static gboolean shows_stacks;
 static gboolean is_verbose;
 
 const GOptionEntry report_option_entries[] = {
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
-     "text (the default), json, html, junit, github or brief", "FORMAT"},
-    {"output", 0, 0, G_OPTION_ARG_FILENAME, &report_output_path,
-     "Write the report to FILE; - is standard output", "FILE"},
-    {"color", 0, 0, G_OPTION_ARG_FILENAME, &color, "auto (the default), always or never", "WHEN"},
-    {"stacks", 'k', 0, G_OPTION_ARG_NONE, &shows_stacks, "Show each finding's whole stack", NULL},
-    {"verbose", 'v', 0, G_OPTION_ARG_NONE, &is_verbose,
-     "Add the libraries, all of the coverage, and the whole of each note", NULL},
-    {0},
+    {TEXT_OPTION("format", 0, &format)},        {TEXT_OPTION("output", 0, &report_output_path)},
+    {TEXT_OPTION("color", 0, &color)},          {FLAG_OPTION("stacks", 'k', &shows_stacks)},
+    {FLAG_OPTION("verbose", 'v', &is_verbose)}, {0},
 };
 
 static bool terminal_has_color(void)
@@ -67,7 +61,8 @@ bool report_output_init(struct report_output *output, FILE *standard)
 bool report_output_init_for_lines(struct report_output *output)
 {
     if (format && !g_str_equal(format, "json")) {
-        complain("--follow prints lines of JSON, so --format cannot be \"%s\"", format);
+        complain("--follow prints lines of JSON, so --format cannot be \"%s\"; leave it out",
+                 format);
         return false;
     }
     format = format ?: "json";

@@ -108,7 +108,7 @@ def test_the_options_of_the_page_are_those_of_the_command(command: str) -> None:
         ("`--require-gpu` |", "`--require-cpu` |", "check takes --require-gpu, which"),
         ("`-q`, `--quiet` |", "`-Q`, `--quiet` |", "check takes -q, --quiet, which"),
         ("`--mode OCTAL` |", "`--mode`       |", "check takes --mode VALUE, which"),
-        ("| Fail if no kernel ran. | |", "| x | |\n| `--extra` | x  | |", "lists --extra for"),
+        ("| Exit status |", "| Exit option |", "lists 0 for check, which does not take it"),
     ],
 )
 def test_help_notices_a_page_that_is_wrong(

@@ -59,4 +59,4 @@ say "ruff, mypy and shellcheck"
 "$deps/python/bin/ruff" format --no-cache --check --quiet python tools tests examples
 "$deps/python/bin/ruff" check --no-cache --quiet python tools tests examples
 "$deps/python/bin/mypy" python tools
-shellcheck -x tools/*.sh packaging/completion.bash tests/harness/*.sh .ci/run
+shellcheck -x tools/*.sh docs/man/*.sh packaging/completion.bash tests/harness/*.sh .ci/run

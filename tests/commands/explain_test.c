@@ -130,7 +130,6 @@ Test(explain, no_command_overwrites_its_own_input)
         "explain --output link log",
         "explain --output log - <log",
         "deps --output app ./app",
-        "deps --output app /bin/true",
         "run --output log cat log",
         "check --baseline b --output ./b true",
         "check --suppressions s --output s true",

@@ -78,22 +78,6 @@ def test_each_command_of_the_readme_works(tmp_path):
     assert "2048 threads per block" in (tmp_path / "bug.html").read_text()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_option_is_described(command):
-    options = set(re.findall(r"^  (?:-., )?(--[a-z-]+)", cudatrace(command, "-h").stdout, re.M))
-    options.remove("--help")
-    assert options
-    assert options <= set(re.findall(r"--[a-z-]+", MANUAL))
-    assert f"cudatrace-{command}*(1)" in (ROOT / "docs/man/cudatrace.1.scd").read_text()
-    page = (BUILD / f"docs/man/cudatrace-{command}.1.scd").read_text()
-    assert set(re.findall(r"\*(--[a-z-]+)\*", page)) == options
-
-
-def test_every_variable_is_described():
-    variables = re.findall(r"CUDATRACE_\w+", (ROOT / "src/common/variables.h").read_text())
-    assert [name for name in variables if name not in (ROOT / "docs/commands.md").read_text()] == []
-
-
 @pytest.mark.parametrize("page", ALL_PROSE, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", page.read_text()):

@@ -150,3 +150,11 @@ ParameterizedTest(const size_t *index, recorded_jobs, cases)
 {
     check(&jobs[*index], "$TESTS/recorded/jobs", "");
 }
+
+Test(recorded_jobs, pytorchs_ranks_at_different_lines_may_have_uneven_batches)
+{
+    const char *finding = finding_text(report_of("$TESTS/recorded/jobs/branch"), 0);
+    EXPECT_CONTAINS(finding, "DistributedSampler");
+    EXPECT_CONTAINS(finding, "Join([model])");
+    EXPECT_LACKS(finding_text(report_of("$TESTS/recorded/jobs/count"), 0), "DistributedSampler");
+}

@@ -36,7 +36,7 @@ Test(gpu_xid, is_tied_to_the_run_that_caused_it)
                "mkdir bin lib && cp $TESTS/../bin/cudatrace bin && cp $PRELOAD lib");
 
     json_t *report = record("xid-by-log", "cudatrace run -- " FAULTING);
-    expect_xid(report, "by the kernel log, for ");
+    expect_xid(report, "according to the kernel log, for ");
     EXPECT_CONTAINS(finding_text(report, 0), "after the run: needs no reset");
 
     report = record("xid-healthy-afterwards", "cudatrace run -- " HEALTHY);
@@ -47,10 +47,10 @@ Test(gpu_xid, is_tied_to_the_run_that_caused_it)
     /* Some machines let every user read the log. */
     report = record("xid-by-nvml",
                     "CUDATRACE_KERNEL_LOG=/dev/null " AS_NOBODY "bin/cudatrace run -- " FAULTING);
-    expect_xid(report, "by NVML, at the time of the fault");
+    expect_xid(report, "according to NVML, at the time of the fault");
 
     report = record("xid-bare", "LD_PRELOAD=$PRELOAD " FAULTING);
-    expect_xid(report, "by the kernel log, for ");
+    expect_xid(report, "according to the kernel log, for ");
     if (g_getenv("RECORD_TO"))
         shell("cudatrace pack -o \"$RECORD_TO/xid-bare.cudatrace.gz\" xid-bare");
 
@@ -64,9 +64,12 @@ Test(gpu_xid, is_tied_to_the_run_that_caused_it)
 
 Test(recorded_xid, reads_the_same_on_another_machine)
 {
-    expect_xid(report_of("--run xid-by-log " RECORDED), "by the kernel log, for this process");
-    expect_xid(report_of("--run xid-by-nvml " RECORDED), "by NVML, at the time of the fault");
-    expect_xid(report_of(RECORDED "/xid-bare.cudatrace.gz"), "by the kernel log, for this process");
+    expect_xid(report_of("--run xid-by-log " RECORDED),
+               "according to the kernel log, for this process");
+    expect_xid(report_of("--run xid-by-nvml " RECORDED),
+               "according to NVML, at the time of the fault");
+    expect_xid(report_of(RECORDED "/xid-bare.cudatrace.gz"),
+               "according to the kernel log, for this process");
     EXPECT_CONTAINS(shell("cudatrace report --run xid-healthy-afterwards " RECORDED).out,
                     "No findings in 501 CUDA calls");
 }

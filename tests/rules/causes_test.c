@@ -176,7 +176,7 @@ Test(causes, use_after_destroy)
     const char *finding = expect_after_wrap("uses_destroyed_stream", "error[use-after-destroy]");
     EXPECT_CONTAINS(finding, "cuLaunchKernel was given a stream that had been destroyed\nfrom: "
                              "uses_destroyed_stream at");
-    EXPECT_CONTAINS(finding, "gone: by cuStreamDestroy_v2 in close_stream at causes.c:");
+    EXPECT_CONTAINS(finding, "released: by cuStreamDestroy_v2 in close_stream at causes.c:");
     EXPECT_CONTAINS(expect_verdict("outlives_context", "error[use-after-destroy]"),
                     "memory that had been freed with its context");
     expect_verdict("uses_destroyed_stream other", "error[died-in-call]");
@@ -193,7 +193,7 @@ Test(causes, double_free)
 {
     const char *finding = expect_after_wrap("frees_twice", "error[double-free]");
     EXPECT_CONTAINS(finding, "made: by cuMemAlloc_v2 in make_buffer at causes.c:");
-    EXPECT_CONTAINS(finding, "gone: by cuMemFree_v2 in release at causes.c:");
+    EXPECT_CONTAINS(finding, "freed: by cuMemFree_v2 in release at causes.c:");
     expect_verdict("frees_twice ignore", "warning[double-free]");
     expect_verdict("frees_twice inside", "error[failed-call]");
 }

@@ -155,7 +155,7 @@ Test(engines, a_trace_with_a_small_buffer_is_not_deleted_as_clean)
 Test(engines, a_buffer_that_was_freed)
 {
     EXPECT_CONTAINS(expect_case("", "freed", BUFFER),
-                    "gone: by cuMemFree_v2 in freed at engines.c:");
+                    "freed: by cuMemFree_v2 in freed at engines.c:");
     expect_case("", "freed later", "");
     EXPECT_CONTAINS(expect_case("", "freed_after_many_searches", BUFFER), "had been freed");
 }
@@ -399,7 +399,7 @@ Test(engines, a_context_that_outlives_its_engine)
 {
     static const char rule[] = "error[tensorrt-destroy-order]";
     EXPECT_CONTAINS(expect_case("", "engine_destroyed", rule),
-                    "gone: by ~ICudaEngine in engine_destroyed at engines.c:");
+                    "released: by ~ICudaEngine in engine_destroyed at engines.c:");
     EXPECT_CONTAINS(expect_case("CRASH=1", "engine_destroyed", rule), "was used after its engine");
     EXPECT_CONTAINS(expect_case("CRASH=1", "engine_destroyed at_exit", rule),
                     "was deleted after its engine");

@@ -80,7 +80,7 @@ Test(faults, marks_on_several_streams_and_devices)
     expect_run("--pinpoint", "work on_two_devices", FAULT);
     EXPECT_EQUAL(suspects(), "fault");
     EXPECT_CONTAINS(expect_run("--pinpoint", "work on_two_devices spin", FAULT),
-                    "marks: these could all have been running");
+                    "streams: the suspects were on different streams");
     EXPECT_EQUAL(suspects(), "spin fault");
     expect_run("", "work on_two_devices", FAULT);
     EXPECT_EQUAL(suspects(), "step fault never_started");

@@ -87,13 +87,31 @@ static const char *expect_bare(const char *steps, const char *expected)
 Test(machine, a_programs_xid_is_evidence_of_its_fault)
 {
     const char *steps = LOG("'31, OWN, MMU Fault: ENGINE GRAPHICS'") "fault";
-    const char *evidence = "xid: 31 on GPU 0000:40:00, by the kernel log, for this process. It "
-                           "usually points at the program";
+    const char *evidence =
+        "xid: 31 on GPU 0000:40:00, according to the kernel log, for this process. This Xid "
+        "usually points at the program";
     EXPECT_CONTAINS(expect_steps(steps, FAULT), evidence);
     EXPECT_EQUAL(json_string_value(finding_fact(report_of(""), 0, "xid")), "31");
     EXPECT_CONTAINS(expect_bare(steps, FAULT), evidence);
     EXPECT_CONTAINS(expect_steps(LOG("'69, OWN, Class Error'") "fault", FAULT),
                     "for Xid 69: restart the program");
+}
+
+Test(machine, a_failed_assert_needs_no_word_on_a_healthy_gpu)
+{
+    const char *command =
+        "FAULT_STATUS=710 ASSERTION='a.cu:1: fault|i < n' " STEPS LOG("'43, OWN, Ch 8'") "fault";
+    set_state("");
+    const char *finding = expect_run("", command, FAULT);
+    EXPECT_LACKS(finding, "xid: ");
+    EXPECT_LACKS(finding, "machine: ");
+    EXPECT_EQUAL(json_string_value(finding_fact(report_of(""), 0, "xid")), "43");
+
+    finding = expect_steps(LOG("'43, OWN, Ch 8'") "fault", FAULT);
+    EXPECT_CONTAINS(finding, "xid: 43 on GPU");
+    EXPECT_CONTAINS(finding, "machine: ");
+    set_state("4=2");
+    EXPECT_CONTAINS(expect_run("", command, FAULT), "2 uncorrectable ECC errors");
 }
 
 Test(machine, another_tenants_xid_is_not_this_runs)
@@ -120,7 +138,7 @@ Test(machine, in_a_container_the_name_and_the_time_must_do)
     const char *twice =
         shell("%s %s" LOG("'31, pid=4999997, name=python3, MMU'") "fault", command, line).err;
     EXPECT_CONTAINS(twice, FAULT);
-    EXPECT_LACKS(twice, "by the kernel log");
+    EXPECT_LACKS(twice, "according to the kernel log");
     if (strstr(shell("readlink /proc/self/ns/pid").out, "4026531836"))
         EXPECT_LACKS(expect_steps(text("%s fault", line), FAULT), "xid");
 }
@@ -130,7 +148,8 @@ Test(machine, nvml_alone_ties_an_xid_by_its_time)
     set_state("");
     g_setenv("CUDATRACE_KERNEL_LOG", "/nowhere", TRUE);
     const char *finding = expect_steps(EVENT("0 31") "fault", FAULT);
-    EXPECT_CONTAINS(finding, "xid: 31 on GPU 0000:40:00, by NVML, at the time of the fault");
+    EXPECT_CONTAINS(finding,
+                    "xid: 31 on GPU 0000:40:00, according to NVML, at the time of the fault");
     EXPECT_CONTAINS(finding, "machine: GPU 0000:40:00, after the run: needs no reset; no "
                              "uncorrectable ECC errors\n");
     EXPECT_LACKS(expect_steps(EVENT("1 31") "fault", FAULT), "xid");

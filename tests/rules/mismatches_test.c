@@ -46,7 +46,8 @@ Test(mismatches, each_term_names_the_minority)
         const char *finding =
             expect_job(text("%s|train:3 %s train:3|%s", usual, cases[i][1], usual), MISMATCH);
         EXPECT_CONTAINS(finding, cases[i][2]);
-        EXPECT_CONTAINS(finding, "which: collective 28 of the communicator of ranks 0-2\n");
+        EXPECT_CONTAINS(
+            finding, "position: this was collective number 28 on the communicator of ranks 0-2\n");
         EXPECT_CONTAINS(finding, "outcome: the job went on");
         EXPECT_COUNT(finding, " at exchanging.c:", >= 2);
         expect_job(text("%s|%s|%s", usual, usual, usual), "");
@@ -56,20 +57,23 @@ Test(mismatches, each_term_names_the_minority)
 Test(mismatches, each_side_has_its_own_line)
 {
     const char *finding = expect_job("train:2|reduce:5 train:2|train:2", MISMATCH);
-    EXPECT_CONTAINS(finding, "odd: rank 1: ncclAllReduce of 5 x float32 (sum), from reduce at ");
-    EXPECT_CONTAINS(
-        finding, "others: ranks 0, 2: ncclAllReduce of 4096 x float32 (sum), from reduce_layer ");
+    EXPECT_CONTAINS(finding, "call: rank 1: ncclAllReduce of 5 x float32 (sum), from reduce at ");
+    EXPECT_CONTAINS(finding,
+                    "call: ranks 0, 2: ncclAllReduce of 4096 x float32 (sum), from reduce_layer ");
     EXPECT_CONTAINS(finding, "look for a branch that only some ranks take");
-    EXPECT_CONTAINS(expect_job("reduce:4|reduce:5|reduce:4", MISMATCH),
-                    "a tensor of the same size");
+    EXPECT_CONTAINS(finding, "a loop that runs more often on some ranks");
+    EXPECT_LACKS(finding, "DistributedSampler");
+    finding = expect_job("reduce:4|reduce:5|reduce:4", MISMATCH);
+    EXPECT_CONTAINS(finding, "a tensor of the same size");
+    EXPECT_LACKS(finding, "a loop");
 }
 
 Test(mismatches, of_two_ranks_the_odd_one_broke_its_habit)
 {
     EXPECT_CONTAINS(expect_job("reduce:4 reduce:4 reduce:5|reduce:4 reduce:4 reduce:4", MISMATCH),
-                    "odd: rank 0: ");
+                    "rank 1 with 4 x float32\ncall: rank 0: ");
     EXPECT_CONTAINS(expect_job("reduce:4 reduce:4 reduce:4|reduce:4 reduce:4 reduce:5", MISMATCH),
-                    "odd: rank 1: ");
+                    "rank 0 with 4 x float32\ncall: rank 1: ");
 }
 
 Test(mismatches, what_only_looks_different)
@@ -95,7 +99,7 @@ Test(mismatches, the_first_is_found_long_after_it_left_the_ring)
         MISMATCH);
     EXPECT_CONTAINS(gaps(report_of("")), "ring-wrapped");
     EXPECT_CONTAINS(finding, "with 4096 x bfloat16, and ranks 0, 2 with 4096 x float32\n");
-    EXPECT_CONTAINS(finding, "which: collective 180401 of ");
+    EXPECT_CONTAINS(finding, "position: this was collective number 180401 on ");
     EXPECT_CONTAINS(finding, "from reduce_layer at exchanging.c:");
     EXPECT_CONTAINS(finding, "(the line of an earlier call like it)");
     EXPECT_LACKS(finding, "first: ");
@@ -119,7 +123,7 @@ Test(mismatches, sizes_with_no_pattern)
 {
     const char *finding =
         expect_job_with(SMALL_RING, "vary:60000 reduce:1|vary:60000 reduce:2", MISMATCH);
-    EXPECT_CONTAINS(finding, "which: collective 60001 of ");
+    EXPECT_CONTAINS(finding, "position: this was collective number 60001 on ");
     EXPECT_LACKS(finding, "first: ");
     finding = expect_job_with(
         SMALL_RING, "vary:60000 reduce:1 vary:20000|vary:60000 reduce:2 vary:20000", MISMATCH);

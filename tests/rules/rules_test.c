@@ -162,6 +162,70 @@ Test(rules, bad_ordinal)
     expect_verdict("counts_devices 1", "error[bad-ordinal]");
 }
 
+static const char *bad_ordinal_with(const char *variables)
+{
+    return expect_run("", text("%s mistakes bad_ordinal 1", variables), "error[bad-ordinal]");
+}
+
+Test(rules, a_bad_ordinal_is_traced_to_its_likely_source)
+{
+    const char *finding = bad_ordinal_with("LOCAL_RANK=1");
+    EXPECT_CONTAINS(finding, "CUDA_VISIBLE_DEVICES was not set");
+    EXPECT_CONTAINS(finding, "find where the number 3 comes from");
+    EXPECT_LACKS(finding, "local rank");
+    EXPECT_LACKS(finding, "map_location");
+    EXPECT_CONTAINS(bad_ordinal_with("LOCAL_RANK=3"), "3 is this process's local rank");
+    EXPECT_CONTAINS(bad_ordinal_with("RANK=3 LOCAL_RANK=0"), "by the local rank, which is 0");
+    EXPECT_LACKS(bad_ordinal_with("CUDA_VISIBLE_DEVICES=0"), "the machine's GPU");
+
+    finding = finding_text(report_of("$TESTS/recorded/gpu/dies-probes_device-json-static-13"), 0);
+    EXPECT_CONTAINS(finding, "map_location");
+    /* PyTorch reads the error within the same line. */
+    EXPECT_LACKS(finding, "noticed: ");
+}
+
+Test(rules, a_machines_gpu_number_is_no_ordinal)
+{
+    use_stateful_driver();
+    write_file("choose.py",
+               "import ctypes, os\n"
+               "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/stateful/libcuda.so.1')\n"
+               "cuda.cuInit(0)\n"
+               "os._exit(cuda.cuDeviceGet(ctypes.byref(ctypes.c_int()), 7) != 0)\n");
+    EXPECT_CONTAINS(
+        expect_run("", "CUDA_VISIBLE_DEVICES=7 python3 choose.py", "error[bad-ordinal]"),
+        "makes the machine's GPU 7 device 0 in this process");
+}
+
+/* Launches with too much shared memory, from a library and a Python file in the given folders. */
+static const char *opt_in_fix(const char *library_folder, const char *python_folder)
+{
+    write_file(
+        "launch.c",
+        "int launch(int (*call)()) { return call(\"k\", 1, 1, 1, 1, 1, 1, 50000, 0L, 0L, 0L); }\n");
+    write_file("launch.py", "import ctypes, os, sys\n"
+                            "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/echo/libcuda.so.1')\n"
+                            "cuda.cuInit(0)\n"
+                            "sys.exit(ctypes.CDLL(sys.argv[1]).launch(cuda.cuLaunchKernel))\n");
+    make_files(
+        text("mkdir -p %s %s && cc -std=c11 -shared launch.c -o %s/launch.so && cp launch.py %s",
+             library_folder, python_folder, library_folder, python_folder));
+    return expect_run("",
+                      text("python3 %s/launch.py $PWD/%s/launch.so", python_folder, library_folder),
+                      "error[launch-config]");
+}
+
+Test(rules, the_opt_in_is_named_as_its_caller_can_make_it)
+{
+    EXPECT_CONTAINS(opt_in_fix("cupy_backends", "app"),
+                    "set kernel.max_dynamic_shared_size_bytes = 50000;");
+    EXPECT_CONTAINS(opt_in_fix("app", "pycuda"), "call kernel.set_attribute(");
+    EXPECT_CONTAINS(opt_in_fix("app", "numba/cuda"), "at most 49152 bytes in kernel[grid, ");
+    EXPECT_CONTAINS(opt_in_fix("my_cupy", "numba"), "before the launch, call cuFuncSetAttribute(");
+    EXPECT_CONTAINS(finding_text(diagnose("mistakes different_mistakes"), 1),
+                    "before the launch, call cudaFuncSetAttribute(");
+}
+
 Test(rules, no_device)
 {
     EXPECT_CONTAINS(finding_text(diagnose("CUDA_VISIBLE_DEVICES= mistakes allocates"), 0),

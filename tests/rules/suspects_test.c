@@ -56,6 +56,42 @@ Test(assertions, two_lines_that_fit_are_both_named)
     EXPECT_COUNT(finding, "suspect: look_up(), from among_others at suspects.c:", == 2);
 }
 
+/* Each step is a launch of a forward pass, or a backward pass. */
+static const char *fault_in_passes(const char *steps)
+{
+    write_file("passes.py",
+               "import ctypes, os, sys\n"
+               "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/stateful/libcuda.so.1')\n"
+               "autograd = ctypes.CDLL(os.environ['TESTS'] + '/programs/stateful/libautograd.so')\n"
+               "context = ctypes.c_void_p()\n"
+               "cuda.cuInit(0)\n"
+               "cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)\n"
+               "cuda.cuCtxSetCurrent(context)\n"
+               "def forward(name=b'gather'):\n"
+               "    cuda.cuLaunchKernel(name, 4, 1, 1, 32, 1, 1, 0, None, None, None)\n"
+               "def other():\n"
+               "    forward(b'scatter')\n"
+               "def _engine_run_backward():\n"
+               "    autograd.run_backward(b'pt_autograd_0')\n"
+               "backward = _engine_run_backward\n"
+               "for step in sys.argv[1:]:\n"
+               "    globals()[step]()\n"
+               "sys.exit(cuda.cuCtxSynchronize() != 0)\n");
+    return fault_of(text(
+        "FAULTING=gather ASSERTION='ScatterGatherKernel.cu:163: operator()|idx_dim >= 0 && idx_dim "
+        "< index_size && \"scatter gather kernel index out of bounds\"' python3 passes.py %s",
+        steps));
+}
+
+Test(assertions, a_forward_pass_comes_before_its_backward_pass)
+{
+    const char *finding = fault_in_passes("forward backward");
+    EXPECT_CONTAINS(finding, "start with the first suspect: it ran first");
+    EXPECT_CONTAINS(finding, "run again with cudatrace run --pinpoint");
+    EXPECT_LACKS(fault_in_passes("forward other backward"), "start with the first suspect");
+    EXPECT_LACKS(fault_in_passes("backward forward"), "start with the first suspect");
+}
+
 Test(assertions, a_helpers_assertion_clears_no_kernel_by_name)
 {
     static const char *const helpers[] = {"void helper()", "void util::look_up()",
@@ -171,7 +207,7 @@ Test(arguments, freed_memory)
 {
     const char *finding = fault_of("suspects with_pointer freed");
     EXPECT_CONTAINS(finding, SCALE " was given freed memory as argument 2");
-    EXPECT_CONTAINS(finding, "given: argument 2 points into 16.0 MiB that was freed by "
+    EXPECT_CONTAINS(finding, "pointer: argument 2 points into 16.0 MiB that was freed by "
                              "cuMemFree_v2 in make_pointer at suspects.c:");
 }
 
@@ -191,7 +227,7 @@ Test(arguments, freed_memory_whose_place_the_host_has_taken)
 Test(arguments, null_only_where_it_was_used)
 {
     EXPECT_CONTAINS(fault_of("ACCESS=64 suspects with_pointer null"),
-                    "given: argument 2 is NULL\n");
+                    "pointer: argument 2 is NULL\n");
     EXPECT_EQUAL(json_string_value(first_finding_member("confidence")), "likely");
     EXPECT_COUNT(fault_of("FAULTING=_Z5scalePfS_md suspects with_nothing"), " is NULL\n", == 2);
     /* Its structure may hold the pointers that it uses. */
@@ -204,7 +240,7 @@ Test(arguments, null_only_where_it_was_used)
 Test(arguments, misaligned_for_its_type)
 {
     EXPECT_CONTAINS(fault_of("FAULT_STATUS=716 WORD=0 suspects with_pointer odd"),
-                    "given: argument 1 is not aligned: a float4* must be a multiple of 16");
+                    "pointer: argument 1 is not aligned: a float4* must be a multiple of 16");
 }
 
 Test(arguments, a_matrix_of_cublas)
@@ -212,7 +248,7 @@ Test(arguments, a_matrix_of_cublas)
     const char *finding = fault_of("suspects with_matrix host");
     EXPECT_CONTAINS(finding, "cublasSgemm_v2 was given host memory as argument A (error "
                              "700)\nfrom: with_matrix at suspects.c:");
-    EXPECT_LACKS(fault_of("suspects with_matrix device"), "given:");
+    EXPECT_LACKS(fault_of("suspects with_matrix device"), "pointer:");
 }
 
 Test(arguments, nothing_is_said_of_what_may_be_legal)
@@ -238,7 +274,7 @@ Test(arguments, nothing_is_said_of_what_may_be_legal)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         const char *finding = text("%s: %s", commands[i], fault_of(commands[i]));
         EXPECT_CONTAINS(finding, "; there are 2 suspects\n");
-        EXPECT_LACKS(finding, "given:");
+        EXPECT_LACKS(finding, "pointer:");
     }
 }
 
@@ -256,7 +292,7 @@ Test(arguments, a_word_that_is_no_address_stays_out_of_the_trace)
 Test(arguments, so_does_one_that_may_be_an_everyday_number)
 {
     EXPECT_CONTAINS(fault_of("suspects with_pointer low"), "was given host memory as argument 2");
-    EXPECT_LACKS(fault_of("WORD=2 suspects with_pointer low"), "given:");
+    EXPECT_LACKS(fault_of("WORD=2 suspects with_pointer low"), "pointer:");
     cr_expect(shell("grep -qa 5551234 cudatrace-traces/*.trace").status == 1);
 }
 
@@ -295,7 +331,7 @@ Test(arguments, another_stream_was_writing)
     EXPECT_CONTAINS(finding, "fix: make the stream that reads wait");
     finding = fault_of("suspects after_copy kernel");
     EXPECT_CONTAINS(finding,
-                    "beside: another stream was free to write to argument 2 of " SCALE ": fill(");
+                    "overlap: another stream could have written to argument 2 of " SCALE ": fill(");
     EXPECT_LACKS(finding, "fix: make the stream");
     static const char *const misses[] = {"wait", "elsewhere", "reader"};
     for (size_t i = 0; i < G_N_ELEMENTS(misses); i++)

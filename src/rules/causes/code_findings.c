@@ -87,7 +87,8 @@ struct finding *finding_for_device_code(const struct code_context *context, enum
     }
     add_rebuild_fix(finding, context);
     if (is_too_new)
-        finding_add_fix(finding,
-                        "or update the driver, or compile with a toolkit that is no newer than it");
+        finding_add_fix(
+            finding,
+            "or update the driver, or compile with a toolkit that is no newer than the driver");
     return finding;
 }

@@ -85,7 +85,7 @@ static void add_code(struct finding *finding, const struct field_list *core)
     }
     uint64_t repeats = field_number(core, FIELD_recursion, 0);
     if (repeats)
-        g_string_append_printf(text, "; without %" PRIu64 " more recursive call%s", repeats,
+        g_string_append_printf(text, "; %" PRIu64 " more recursive call%s not shown", repeats,
                                text_plural(repeats));
     const struct frame *line = find_own_line(frames);
     if (!line)
@@ -127,7 +127,7 @@ static void add_running(struct finding *finding, const struct field_list *core)
     FOR_EACH(const char *, other, others) {
         g_autofree char *kernel = demangle(other);
         g_autofree char *other_name = kernel_short_name(kernel);
-        finding_add_evidence(finding, "beside", "%s", other_name);
+        finding_add_evidence(finding, "also", "%s was running too", other_name);
     }
 }
 
@@ -161,7 +161,7 @@ void core_add_parameters(struct finding *finding, const struct field_list *core)
             text_append_item(text, ", ", "argument %u is NULL", argument->number + 1);
     }
     if (text->len)
-        finding_add_evidence(finding, "given", "%s", text->str);
+        finding_add_evidence(finding, "pointer", "%s", text->str);
 }
 
 static void add_stack_fix(struct finding *finding, const struct field_list *core)

@@ -6,8 +6,8 @@
 #include "finding/finding.h"
 
 #define UNPRINTED_ASSERTION_FIX \
-    "check this kernel's asserts against its data; to see which failed, run without core dumps, " \
-    "which keep the driver from printing that"
+    "check this kernel's asserts against its data; to see which assert failed, run again without " \
+    "core dumps, which keep the driver from printing it"
 
 /* NULL if it has no exception. */
 const struct exception *core_exception(const struct field_list *core);

@@ -60,7 +60,7 @@ static struct finding *create(const char *link, const char *target, const char *
     finding_add_text(finding, "link", link);
     finding_add_fix(finding, "%s: ln -sfn %s %s, and then ldconfig, as root",
                     replacement ? "link it to the install that is there"
-                                : "put back what it led to, or link it to another install",
+                                : "restore the target of the link, or link it to another install",
                     replacement_word, link_word);
     return finding;
 }

@@ -72,13 +72,14 @@ static void check_grid(const struct launch *launch, GPtrArray *list)
             g_strdup_printf("keep grid.%c at or below %" PRIu64
                             ": %slet each block loop over several pieces",
                             axes[axis], limit, axis ? "move that dimension to grid.x, or " : ""));
-        broken->fix_for_caller = g_strdup_printf(
-            "this grid follows a size of the input, most often the batch: split that into at least "
-            "%" PRIu64 " parts, and join the results",
-            (size - 1) / MAX(limit, 1) + 1);
+        broken->fix_for_caller =
+            g_strdup_printf("the grid grows with a dimension of the input, most often the batch: "
+                            "split that dimension into at least "
+                            "%" PRIu64 " parts, and join the results",
+                            (size - 1) / MAX(limit, 1) + 1);
         if (size > G_MAXINT32)
             broken->detail = g_strdup_printf(
-                "as a signed int that is %d, so its calculation may have overflowed",
+                "as a signed int this size is %d, so its calculation may have overflowed",
                 (int32_t)size);
     }
 }
@@ -162,6 +163,41 @@ static void check_kernel_threads(const struct launch *launch, GPtrArray *list)
                             largest));
 }
 
+static char *describe_opt_in(enum launch_api api, uint64_t bytes)
+{
+    switch (api) {
+    case LAUNCH_BY_CUPY:
+        return g_strdup_printf("set kernel.max_dynamic_shared_size_bytes = %" PRIu64, bytes);
+    case LAUNCH_BY_PYCUDA:
+        return g_strdup_printf("call "
+                               "kernel.set_attribute(pycuda.driver.function_attribute.MAX_DYNAMIC_"
+                               "SHARED_SIZE_BYTES, %" PRIu64 ")",
+                               bytes);
+    case LAUNCH_BY_DRIVER:
+    case LAUNCH_BY_NUMBA:
+        return g_strdup_printf("call cuFuncSetAttribute(kernel, "
+                               "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, %" PRIu64 ")",
+                               bytes);
+    default:
+        return g_strdup_printf("call cudaFuncSetAttribute(kernel, "
+                               "cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64 ")",
+                               bytes);
+    }
+}
+
+/* Numba's users have no handle of their kernel at hand, so less memory is their easier way. */
+static char *fix_for_opt_in(const struct launch *launch, uint64_t granted, uint64_t most)
+{
+    g_autofree char *opt_in = describe_opt_in(launch->api, launch->shared);
+    if (launch->api == LAUNCH_BY_NUMBA)
+        return g_strdup_printf("ask for at most %" PRIu64
+                               " bytes in kernel[grid, block, stream, bytes]; or, with the "
+                               "driver's handle of the compiled kernel, %s",
+                               granted, opt_in);
+    return g_strdup_printf("before the launch, %s; this GPU then allows up to %" PRIu64 " bytes",
+                           opt_in, most);
+}
+
 static void check_shared(const struct launch *launch, GPtrArray *list)
 {
     uint64_t fixed = field_number(launch->kernel, FIELD_kernel_static_shared, 0);
@@ -190,10 +226,7 @@ static void check_shared(const struct launch *launch, GPtrArray *list)
                 : g_strdup_printf(
                       "%" PRIu64 " bytes of shared memory; without an opt-in the limit is %" PRIu64,
                       total, usual),
-            g_strdup_printf("before the launch, call cudaFuncSetAttribute(kernel, "
-                            "cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64
-                            "); this GPU then allows up to %" PRIu64 " bytes",
-                            launch->shared, most));
+            fix_for_opt_in(launch, granted, most));
     }
     if (broken && fixed)
         broken->detail = g_strdup_printf(
@@ -207,15 +240,16 @@ static void check_cluster_shape(const struct launch *launch, const uint64_t clus
     uint64_t blocks = volume(cluster);
     bool may_be_large = field_number(launch->kernel, FIELD_kernel_large_clusters, 0);
     uint64_t limit = may_be_large ? LARGEST_CLUSTER : PORTABLE_CLUSTER;
+    const char *or_allow =
+        launch->api == LAUNCH_BY_RUNTIME
+            ? ", or set cudaFuncAttributeNonPortableClusterSizeAllowed on the kernel"
+            : ", or set CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED on the kernel";
     if (blocks > limit && launch->kernel)
         add(list, "cluster-size", blocks, limit,
             g_strdup_printf("clusters of %" PRIu64 " blocks; the %slimit is %" PRIu64, blocks,
                             may_be_large ? "" : "portable ", limit),
-            g_strdup_printf(
-                "use at most %" PRIu64 " blocks per cluster%s", limit,
-                blocks > LARGEST_CLUSTER
-                    ? ""
-                    : ", or set cudaFuncAttributeNonPortableClusterSizeAllowed on the kernel"));
+            g_strdup_printf("use at most %" PRIu64 " blocks per cluster%s", limit,
+                            blocks > LARGEST_CLUSTER ? "" : or_allow));
     for (size_t axis = 0; axis < 3; axis++) {
         if (launch->grid[axis] % cluster[axis])
             add(list, "cluster-grid", launch->grid[axis], cluster[axis],
@@ -249,7 +283,10 @@ static void check_cluster(const struct launch *launch, GPtrArray *list)
     else if (field_number(launch->kernel, FIELD_kernel_needs_cluster, 0))
         add(list, "cluster-missing", 0, 1, g_strdup("no cluster size; it needs one"),
             g_strdup(
-                "launch it with cudaLaunchKernelEx and a cudaLaunchAttributeClusterDimension"));
+                launch->api == LAUNCH_BY_RUNTIME
+                    ? "launch it with cudaLaunchKernelEx and a cudaLaunchAttributeClusterDimension"
+                    : "launch it with cuLaunchKernelEx and a "
+                      "CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION"));
 }
 
 static void check_cooperative(const struct launch *launch, GPtrArray *list)

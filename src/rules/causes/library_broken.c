@@ -81,7 +81,8 @@ struct finding *finding_for_broken(const struct library_context *context,
     g_autofree char *good_folder =
         copy ? g_path_get_dirname(field_text(copy, FIELD_path, "")) : NULL;
     if (copy)
-        finding_add_evidence(finding, "good", "%s would do", field_text(copy, FIELD_path, ""));
+        finding_add_evidence(finding, "usable", "%s is a copy that would load",
+                             field_text(copy, FIELD_path, ""));
     if (copy && entry) {
         finding_add_fix(finding, "in LD_LIBRARY_PATH, replace %s with %s", entry, good_folder);
     } else if (copy) {
@@ -100,7 +101,7 @@ struct finding *finding_for_broken(const struct library_context *context,
     else if (!is_foreign && !is_placeholder)
         finding_add_fix(finding,
                         "%sreinstall the package that has this file; a failed download or copy "
-                        "usually leaves one like it",
+                        "is the usual cause",
                         copy ? "or " : "");
     return finding;
 }

@@ -371,8 +371,8 @@ struct finding *finding_for_missing(const struct library_context *context,
         finding_add_evidence(finding, "searched", "%s", searched);
     if (!link && !context->knows_machine && !lead->copy && !lead->others->len)
         finding_add_evidence(finding, "unknown",
-                             "what that machine has installed; cudatrace run looks there, and "
-                             "keeps it with the trace");
+                             "the trace does not say what was installed on its machine; cudatrace "
+                             "run records that too");
     const char *lead_in = link ? "or install it" : "install it";
     add_install_fixes(finding, lacks, span,
                       is_mismatch(lead) ? "or install what it needs beside that," : lead_in);

@@ -99,6 +99,6 @@ struct finding *tensorrt_error_create(void)
     struct finding *finding =
         finding_create(&rule_tensorrt_error, SEVERITY_ERROR, "TensorRT logged an error");
     finding_add_fix(finding,
-                    "mend what this first message names; those after it usually follow from it");
+                    "fix the problem in this first message; later messages usually follow from it");
     return finding;
 }

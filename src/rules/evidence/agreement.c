@@ -93,7 +93,7 @@ static const char *obstacle_to_comparing(const struct run *run)
 {
     FOR_EACH(const struct communicator *, communicator, run->communicators) {
         if (!communicator_is_whole(communicator))
-            return "some ranks have no trace here, or never began to make the communicator";
+            return "some ranks have no trace here, or never began to create the communicator";
         FOR_EACH(const struct channel *, channel, communicator->channels) {
             const struct sequence *sequence = channel->sequences->pdata[0];
             if (sequence->count && !sequence->last)
@@ -122,8 +122,9 @@ void agreement_add(struct finding *finding, const struct run *run)
                                  "them in one group (batch_isend_irecv in PyTorch)");
     } else {
         finding_add_evidence(finding, "compared", "every rank made the same calls of NCCL");
-        finding_add_fix(finding, "suspect the transport. Within a host, try NCCL_P2P_DISABLE=1 as "
-                                 "a test: if that helps, look at the IOMMU and at PCIe ACS");
+        finding_add_fix(
+            finding, "suspect the link between the GPUs. Within a host, try NCCL_P2P_DISABLE=1 as "
+                     "a test: if that helps, look at the IOMMU and at PCIe ACS");
         finding_add_fix(finding, "between hosts, rerun with NCCL_DEBUG=INFO, and check the "
                                  "interfaces that it names and the firewall");
     }

@@ -21,9 +21,10 @@ static char *describe_allocation(const struct process *process, const struct all
         origin_describe(process, moment_of(process, allocation->record, MOMENT_KEYS(gone)).origin);
     if (is_freed)
         return g_strdup_printf("%s that was freed by %s; it was made by %s", size, freer, maker);
-    return g_strdup_printf(
-        "the %s made by %s%s", size, maker,
-        process_uses_pytorch(process) ? ", which PyTorch may have shared out among tensors" : "");
+    return g_strdup_printf("the %s made by %s%s", size, maker,
+                           process_uses_pytorch(process)
+                               ? ", which PyTorch may have divided among several tensors"
+                               : "");
 }
 
 static uint64_t distance_between(const struct allocation *allocation, uint64_t address)
@@ -90,9 +91,9 @@ static char *describe_place(const struct argument_judge *judge, uint64_t address
     if (place == ACCESS_IN_HOST)
         return g_strdup("in host memory");
     if (place == ACCESS_AT_NULL)
-        return g_strdup("through a NULL pointer, or a small number taken for one");
+        return g_strdup("through a NULL pointer, or a small number used as a pointer");
     if (!allocation)
-        return g_strdup("far from every allocation, as a wild index or a bad pointer gives");
+        return g_strdup("far from every allocation, which suggests a wild index or a bad pointer");
     g_autofree char *described =
         describe_allocation(judge->process, allocation, place == ACCESS_IN_FREED);
     if (place == ACCESS_IN_FREED || place == ACCESS_IN_LIVE)
@@ -114,7 +115,8 @@ void bad_access_add_evidence(const struct argument_judge *judge, struct finding 
         return;
     uint64_t address = field_number(judge->bad_access, FIELD_address, 0);
     g_autofree char *place = describe_place(judge, address);
-    finding_add_evidence(finding, "access", "a %s %s (page 0x%" PRIx64 ", by the kernel log)",
+    finding_add_evidence(finding, "access",
+                         "a %s %s (page 0x%" PRIx64 ", according to the kernel log)",
                          is_write(judge) ? "write" : "read", place, address);
 }
 

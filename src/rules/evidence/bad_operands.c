@@ -94,7 +94,7 @@ static struct finding *for_type(const struct refusal *refusal, const struct oper
     if (!type || !refusal->capability || type->capability <= refusal->capability)
         return NULL;
     return create(refusal, operand, "use float16 or float32 on this GPU",
-                  "%s is %s, which takes compute capability %u.%u, and this GPU has %u.%u",
+                  "%s is %s, which needs compute capability %u.%u, and this GPU has %u.%u",
                   operand->name, type->name, type->capability / 10, type->capability % 10,
                   refusal->capability / 10, refusal->capability % 10);
 }

@@ -175,8 +175,11 @@ static void add_reading(const struct process *process, struct finding *finding,
     const struct occurrence *read = reading.read;
     g_autofree char *reader = place_describe(process, read->details);
     if (!reading.is_foreign) {
-        finding_add_evidence(finding, "noticed", "%s read the error with %s", reader,
-                             read->call.function->name);
+        /* A line that checks its own call is no news. */
+        g_autofree char *own_line = finding_describe_place(finding);
+        if (!g_str_equal(reader, own_line))
+            finding_add_evidence(finding, "noticed", "%s read the error with %s", reader,
+                                 read->call.function->name);
         return;
     }
     g_autofree char *delay = text_duration(process_seconds(

@@ -111,6 +111,15 @@ void exchange_attach(struct finding *finding, const struct sequence *sequence,
     finding_add_text(finding, "function", exchange_function(sequence, &exchange->terms));
 }
 
+void exchange_add_batches_fix(struct finding *finding, const struct process *process)
+{
+    if (process_uses_pytorch(process))
+        finding_add_fix(finding,
+                        "for equal numbers of batches, split the data with DistributedSampler, "
+                        "which pads it, or trims it with drop_last=True; or run DDP's loop inside "
+                        "torch.distributed.algorithms.Join([model])");
+}
+
 static void add_rank(GArray *ranks, const struct member *member)
 {
     int rank = member_job_rank(member);

@@ -28,6 +28,9 @@ char *exchange_describe_caller(const struct sequence *sequence,
 void exchange_attach(struct finding *finding, const struct sequence *sequence,
                      const struct cudatrace_exchange *exchange);
 
+/* For ranks whose loops differ in length: PyTorch's remedies, if the process uses PyTorch. */
+void exchange_add_batches_fix(struct finding *finding, const struct process *process);
+
 /* "ranks 0, 2", by their ranks in the job. */
 char *sequences_describe(const GPtrArray *sequences);
 char *sequence_describe(const struct sequence *sequence);

@@ -125,23 +125,41 @@ static void add_fix_for_likeliest(const struct fault *fault, struct finding *fin
         bad_argument_add_fix(argument, finding);
     else if (fault->status == STATUS_MISALIGNED_ADDRESS)
         finding_add_fix(finding, "look for a pointer that is cast to a wider type, such as float4, "
-                                 "at an offset that is no multiple of that type's size");
+                                 "at an offset that is not a multiple of that type's size");
     else if (fault_culprit(fault))
-        finding_add_fix(finding, "check the pointers, sizes and indices that it is given, and "
-                                 "their types; compute-sanitizer names the access");
+        finding_add_fix(finding, "check the pointers, sizes and indices that this launch is given, "
+                                 "and their types; compute-sanitizer can find the exact access");
     else if (first->suspicion == SUSPICION_OWN && is_only_one_of_its_rank(fault))
-        finding_add_fix(
-            finding,
-            "start with %s, the only kernel among these that is no framework's: check the indices "
-            "and sizes that it is given, and their types, against its buffers",
-            name);
+        finding_add_fix(finding,
+                        "start with %s, the only suspect that is not a framework's own kernel: "
+                        "check the indices "
+                        "and sizes that it is given, and their types, against its buffers",
+                        name);
     else if (first->suspicion <= SUSPICION_INDEXES_BY_DATA)
         finding_add_fix(finding, "go through the suspects in this order, and check the indices and "
                                  "sizes that each is given, and their types, against its buffers");
 }
 
+/* Whether the first suspect is of a forward pass, and all others of a later backward pass. */
+static bool has_only_backward_rivals(const struct fault *fault)
+{
+    if (fault->groups->len < 2)
+        return false;
+    const struct suspect_group *first = fault->groups->pdata[0];
+    FOR_EACH(const struct suspect_group *, group, fault->groups) {
+        const struct work *work = group_first(group);
+        bool is_backward = work->stacks.flags & CUDATRACE_STACKS_BACKWARD;
+        if (is_backward == (group == first) || work->start < group_first(first)->start)
+            return false;
+    }
+    return true;
+}
+
 static void add_assertion_fix(const struct fault *fault, struct finding *finding)
 {
+    if (fault->operation && has_only_backward_rivals(fault))
+        finding_add_fix(finding, "start with the first suspect: it ran first, and a backward pass "
+                                 "usually reuses the indices of its forward pass");
     if (fault->operation)
         finding_add_fix(finding, "%s", fault->operation->fix);
     else if (fault->assertion)
@@ -159,8 +177,8 @@ static void add_assertion_fix(const struct fault *fault, struct finding *finding
 
 void fault_suggest_core(struct finding *finding)
 {
-    finding_add_fix(finding, "with CUDATRACE_CORE=1 or run --core, which costs nothing until a "
-                             "fault, the report gives the kernel and its source line");
+    finding_add_fix(finding, "to see the kernel and its source line, run again with cudatrace run "
+                             "--core or CUDATRACE_CORE=1, which costs nothing until a fault");
 }
 
 static void add_way_to_learn_more(const struct fault *fault, struct finding *finding)
@@ -169,13 +187,15 @@ static void add_way_to_learn_more(const struct fault *fault, struct finding *fin
     bool knows_kernel = fault->core || fault->assertion;
     const char *dump = field_text(fault->core, FIELD_path, NULL);
     if (dump && *dump)
-        finding_add_fix(finding,
-                        "your own settings had the driver write a dump; cudatrace report %s reads "
-                        "it, and gives the kernel and its source line",
-                        dump);
+        finding_add_fix(
+            finding,
+            "your own settings made the driver write a GPU core dump; cudatrace report %s reads "
+            "it, and gives the kernel and its source line",
+            dump);
     else if (dump)
-        finding_add_fix(finding, "your own settings had the driver write a dump; give that file to "
-                                 "cudatrace report, for the kernel and its source line");
+        finding_add_fix(
+            finding, "your own settings made the driver write a GPU core dump; give that file to "
+                     "cudatrace report, for the kernel and its source line");
     if (!fault->works->len || dump)
         return;
     if (culprit && (knows_kernel || culprit->bad_arguments))
@@ -183,11 +203,11 @@ static void add_way_to_learn_more(const struct fault *fault, struct finding *fin
     if (!knows_kernel)
         fault_suggest_core(finding);
     else if (suspects_are_marked(fault->works))
-        finding_add_fix(finding, "CUDA_LAUNCH_BLOCKING=1 tells these launches apart, since only "
-                                 "one then runs at a time");
+        finding_add_fix(finding, "to see which launch failed, run again with "
+                                 "CUDA_LAUNCH_BLOCKING=1, which runs one kernel at a time");
     else
-        finding_add_fix(
-            finding, "if that is not enough, cudatrace run --pinpoint tells these launches apart");
+        finding_add_fix(finding,
+                        "to see which launch failed, run again with cudatrace run --pinpoint");
 }
 
 void fault_add_fixes(const struct fault *fault, struct finding *finding, enum race race)

@@ -51,7 +51,7 @@ static void add_messenger(const struct fault *fault, struct finding *finding)
     bool is_blocking = process_has_blocking_launches(process);
     finding_add_evidence(
         finding, "noticed", "%s%s", text->str,
-        is_blocking ? "" : ". Kernels run in the background, so this call only found out");
+        is_blocking ? "" : ". Kernels run in the background, so this call only reported the error");
     finding_add_text(finding, "function", call->function->name);
     finding_add_number(finding, "code", call->record.result);
     if (finding->stack->len == 0 && finding->python_stack->len == 0) {
@@ -89,8 +89,9 @@ static void add_consequences(struct diagnosis *diagnosis, struct finding *findin
     g_autofree char *list = g_strjoinv(", ", (char **)named->pdata);
     if (count)
         finding_add_evidence(finding, "later",
-                             "the context was dead, so %" PRIu64 " more call%s failed%s%s", count,
-                             text_plural(count), *list ? ": " : "", list);
+                             "the fault left the CUDA context unusable, so %" PRIu64
+                             " more call%s failed%s%s",
+                             count, text_plural(count), *list ? ": " : "", list);
 }
 
 /* With a core dump, no call learns of the fault. */

@@ -6,7 +6,7 @@
 #include "model/scopes.h"
 #include "rules/evidence/work_text.h"
 
-/* Work that one kernel was given from one place. Naming it is dear, so that is done once. */
+/* Work that one kernel was given from one place. Naming it is expensive, so that is done once. */
 struct kind {
     guint count;
     bool is_described;

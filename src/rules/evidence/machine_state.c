@@ -126,17 +126,21 @@ static void judge_gpu(struct diagnosis *diagnosis, const struct field_list *heal
         report(diagnosis, fabric, health, follows_from_fabric, NULL);
 }
 
-/* Whoever wonders whether to mend the code or to move wants to know that the GPU was asked. */
+/* Whoever wonders whether to fix the code or to move wants to know that the GPU was asked.
+ * After a plain bug nobody wonders, unless the GPU has just had memory errors. */
 static void add_states(struct finding *finding, const GPtrArray *states)
 {
     const struct process *process = finding->processes->pdata[0];
     unsigned shown = 0;
     FOR_EACH(const struct field_list *, health, states) {
         g_autofree char *state = health_describe(health);
+        bool matters =
+            finding->blame.fault != FAULT_PROGRAM || field_number(health, FIELD_ecc_errors, 0) > 0;
         if (field_bytes(health, FIELD_error) && record_is_from_machine_of(health, process))
-            finding_add_evidence(finding, "machine", "after the run, %s, so the GPU may be sick",
+            finding_add_evidence(finding, "machine", "after the run, %s, so the GPU may be faulty",
                                  field_text(health, FIELD_error, ""));
-        else if (*state && record_device_in(health, process) && shown++ < MAX_STATES_SHOWN)
+        else if (matters && *state && record_device_in(health, process) &&
+                 shown++ < MAX_STATES_SHOWN)
             finding_add_evidence(finding, "machine", "GPU %s, after the run: %s",
                                  field_text(health, FIELD_gpu, ""), state);
     }

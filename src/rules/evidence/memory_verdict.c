@@ -124,12 +124,12 @@ static char *judge_fragments(const struct inquiry *inquiry)
         return NULL;
     if (account->cached_unused && !has_expandable_segments(inquiry))
         finding_add_fix(inquiry->finding,
-                        "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, which lets "
-                        "PyTorch join the pieces");
-    finding_add_fix(inquiry->finding, "%sallocate what lasts before what is temporary%s",
-                    inquiry->finding->fixes->len ? "or " : "",
-                    inquiry->is_pytorch ? ", or call torch.cuda.empty_cache() between the two"
-                                        : "");
+                        "export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True, which reduces "
+                        "this fragmentation");
+    finding_add_fix(
+        inquiry->finding, "%sallocate long-lived buffers before temporary buffers%s",
+        inquiry->finding->fixes->len ? "or " : "",
+        inquiry->is_pytorch ? ", or call torch.cuda.empty_cache() between those allocations" : "");
     g_autofree char *bytes = text_bytes(unused);
     return g_strdup_printf(": %s was cached and unused, but in pieces that are too small", bytes);
 }
@@ -155,7 +155,7 @@ static char *judge_growth(const struct inquiry *inquiry)
         finding_add_fix(
             finding,
             "look for a list, a sum or a cache that keeps each step's results, and with them the "
-            "whole graph: keep loss.item() or output.detach().cpu(), and evaluate under "
+            "whole autograd graph: keep loss.item() or output.detach().cpu(), and evaluate under "
             "torch.no_grad()");
     else
         finding_add_fix(finding, "free what that line allocates before the next step, or allocate "

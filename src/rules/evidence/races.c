@@ -75,8 +75,8 @@ static char *describe_other(const struct process *process, const struct work *ot
     g_autofree char *name = work_name(process, other);
     g_autofree char *stream = work_describe_stream(other);
     g_autofree char *launcher = work_describe_launcher(process, other, false);
-    return g_strdup_printf("%s on %s, %s. Nothing made one wait for the other", name, stream,
-                           launcher);
+    return g_strdup_printf("%s on %s, %s. Nothing made either stream wait for the other", name,
+                           stream, launcher);
 }
 
 static enum race add_writer(const struct process *process, struct finding *finding,
@@ -86,8 +86,8 @@ static enum race add_writer(const struct process *process, struct finding *findi
     g_autofree char *name = work_name(process, suspect);
     bool is_copy = writer->function->class == CLASS_COPY;
     finding_add_evidence(
-        finding, is_copy ? "race" : "beside", "another stream %s argument %u of %s: %s",
-        is_copy ? "may still have been writing" : "was free to write to", number + 1, name, other);
+        finding, is_copy ? "race" : "overlap", "another stream %s argument %u of %s: %s",
+        is_copy ? "may still have been writing" : "could have written to", number + 1, name, other);
     return is_copy ? RACE_ON_INPUT : RACE_POSSIBLE;
 }
 
@@ -120,7 +120,7 @@ static enum race examine(const struct process *process, struct finding *finding,
         return RACE_NONE;
     g_autofree char *other = describe_other(process, feeder);
     finding_add_evidence(
-        finding, "beside",
+        finding, "overlap",
         "another stream may still have been writing, though perhaps to other memory: %s", other);
     return RACE_POSSIBLE;
 }

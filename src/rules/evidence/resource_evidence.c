@@ -32,11 +32,13 @@ void resource_add_history(const struct process *process, struct finding *finding
                           const struct field_list *resource, const struct cudatrace_call *call)
 {
     const struct moment_keys moments[] = {MOMENT_KEYS(made), MOMENT_KEYS(gone)};
+    bool is_memory = g_str_equal(field_text(resource, FIELD_type, ""), "memory");
+    const char *labels[] = {"made", is_memory ? "freed" : "released"};
     finding_add_text(finding, "resource", field_text(resource, FIELD_type, ""));
     for (size_t i = 0; i < G_N_ELEMENTS(moments); i++) {
         struct moment moment = moment_of(process, resource, moments[i]);
         g_autofree char *text = moment.ticks ? moment_describe(process, moment, call) : NULL;
         if (text)
-            finding_add_evidence(finding, field_name(moments[i].origin), "by %s", text);
+            finding_add_evidence(finding, labels[i], "by %s", text);
     }
 }

@@ -69,7 +69,7 @@ static char *describe_group(const struct suspect_group *group)
 static void add_bad_arguments(struct finding *finding, const struct suspect_group *group)
 {
     for (guint i = 0; group->bad_arguments && i < group->bad_arguments->len; i++)
-        finding_add_evidence(finding, "given", "%s",
+        finding_add_evidence(finding, "pointer", "%s",
                              ((const struct bad_argument *)group->bad_arguments->pdata[i])->text);
 }
 

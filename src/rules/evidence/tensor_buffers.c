@@ -42,7 +42,7 @@ static struct finding *for_freed(const struct process *process, const struct met
     add_history(process, call, tensor, finding);
     finding_add_fix(finding,
                     "keep the buffer%s until the last run that uses it has finished, or give the "
-                    "tensor a new one",
+                    "tensor a new buffer",
                     method_call_spelling(call, "", ", and the object that owns it,"));
     return finding;
 }
@@ -66,7 +66,7 @@ static struct finding *for_size(const struct process *process, const struct meth
         finding_add_evidence(finding, "offset", "it starts %" PRIu64 " bytes into the allocation",
                              offset);
     add_history(process, call, tensor, finding);
-    finding_add_fix(finding, "allocate the product of its shape and the size of its type%s",
+    finding_add_fix(finding, "allocate its number of elements times the size of its type%s",
                     field_bytes(tensor, FIELD_maximum) || !tensor_is_input(tensor)
                         ? ", for the largest shape that the engine is run with"
                         : "");

@@ -158,7 +158,7 @@ static struct finding *for_shape(const struct process *process, const struct met
         g_strdup_printf("%s was given a shape, which only an input takes", noun);
     struct finding *finding =
         tensor_finding_create(&rule_tensorrt_tensor_name, process, call, tensor, title);
-    finding_add_fix(finding, "set the inputs' shapes alone; the outputs' follow from those");
+    finding_add_fix(finding, "set only the inputs' shapes; TensorRT works out the outputs' shapes");
     return finding;
 }
 
@@ -190,7 +190,8 @@ static struct finding *for_unset_shape(const struct process *process,
         g_strdup_printf("the engine was run before %s had been given a shape", noun);
     struct finding *finding =
         tensor_finding_create(&rule_tensorrt_shape_not_set, process, call, tensor, title);
-    finding_add_evidence(finding, "tensor", "%s, where -1 is for each context to set", form);
+    finding_add_evidence(finding, "tensor",
+                         "%s, where each context must set the dimensions shown as -1", form);
     finding_add_fix(finding, "before the run, call %s(\"%s\", shape) on this context",
                     method_call_spelling(call, "setInputShape", "set_input_shape"),
                     field_text(tensor, FIELD_name, "?"));
@@ -222,10 +223,10 @@ struct finding *finding_for_unbound(const struct process *process, const struct 
     }
     if (g_str_equal(call->function, "enqueueV3"))
         finding_add_fix(finding,
-                        "allocate one on the GPU, and before the run call %s(\"%s\", address)",
+                        "allocate a buffer on the GPU, and before the run call %s(\"%s\", address)",
                         method_call_spelling(call, "setTensorAddress", "set_tensor_address"), name);
     else
-        finding_add_fix(finding, "allocate one on the GPU, and pass it as binding %" PRIu64,
+        finding_add_fix(finding, "allocate a buffer on the GPU, and pass it as binding %" PRIu64,
                         field_number(tensor, FIELD_binding, 0));
     return finding;
 }

@@ -185,7 +185,7 @@ void whereabouts_set_stacks(struct finding *finding, const struct process *proce
     finding_set_stacks(finding, process, position.place);
     if (label && *place)
         finding_add_evidence(finding, label, "%s %s",
-                             position.is_current ? "it was in" : "its last call of CUDA came from",
+                             position.is_current ? "it was in" : "its last CUDA call came from",
                              place);
     position_deinit(&position);
 }

@@ -46,7 +46,7 @@ static struct finding *for_version(const struct plan_facts *plan, const GPtrArra
                                                        may_run ? SEVERITY_WARNING : SEVERITY_ERROR);
     finding_add_evidence(finding, "installed", "%s", field_text(newest, FIELD_path, "?"));
     if (may_run)
-        finding_add_evidence(finding, "unless",
+        finding_add_evidence(finding, "note",
                              "it loads only if it was built with --versionCompatible");
     return finding;
 }

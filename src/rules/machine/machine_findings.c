@@ -49,7 +49,7 @@ static void check_missing_driver(const struct machine *machine, GPtrArray *findi
         return;
     struct finding *finding = no_driver_create(severity_without_driver(machine));
     if (*machine->root && !machine->module_version)
-        finding_add_fix(finding, "nothing, for a container image: it is given the host's driver "
+        finding_add_fix(finding, "a container image needs no fix: it is given the host's driver "
                                  "when it starts with a GPU");
     else
         no_driver_add_machine(finding, access_of(machine));
@@ -71,9 +71,8 @@ static struct finding *check_probe(const struct machine *machine)
     } else if (probe->ending == PROBE_NOT_LOADED) {
         finding = finding_create(&rule_failed_load, SEVERITY_ERROR,
                                  "the driver could not be loaded: %s", probe->load_error);
-        finding_add_fix(
-            finding,
-            "reinstall the NVIDIA driver; cudatrace deps on its library shows what it needs");
+        finding_add_fix(finding, "reinstall the NVIDIA driver; cudatrace deps on libcuda.so.1 "
+                                 "shows what that library needs");
     } else if (probe->init_result == STATUS_NO_DEVICE) {
         const char *visible = g_environ_getenv(machine->environment, "CUDA_VISIBLE_DEVICES");
         finding = no_device_create(SEVERITY_ERROR, visible, access_of(machine));
@@ -166,7 +165,7 @@ static void check_toolchain(const struct toolchain *toolchain, GPtrArray *findin
         struct finding *finding =
             toolkit_mixed_create(how, toolchain->toolkit, toolchain->release, SEVERITY_WARNING);
         finding_add_evidence(finding, "chosen", "by %s", toolchain->nvcc_source);
-        finding_add_evidence(finding, "home", "%s", toolchain->home);
+        finding_add_evidence(finding, "home", "CUDA_HOME is %s", toolchain->home);
         finding_add_fix(finding,
                         "here: export PATH=\"$CUDA_HOME/bin:$PATH\", or set CUDA_HOME to %s",
                         toolchain->toolkit);

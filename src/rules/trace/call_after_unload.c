@@ -36,8 +36,8 @@ static void report_unseen(struct diagnosis *diagnosis, const struct site *site,
     if (late_exit)
         evidence_stack(diagnosis->process, finding, late_exit);
     finding_add_evidence(finding, "unseen",
-                         "a static runtime's calls cannot be seen by then; with -cudart=shared, "
-                         "the one that failed would be named");
+                         "cudatrace cannot see a static runtime's calls during exit; build with "
+                         "-cudart=shared, and the report names the call that failed");
     finish(diagnosis->process, finding);
     evidence_explain(diagnosis, site);
     diagnosis_report(diagnosis, finding, site->last);

@@ -76,12 +76,12 @@ static void add_fix(const struct process *process, struct finding *finding,
                         uses_pytorch ? "capture_error_mode=\"thread_local\""
                                      : "cudaStreamCaptureModeThreadLocal");
     else if (class == CLASS_ALLOCATION || class == CLASS_FREE)
-        finding_add_fix(finding, "allocate before the capture, as by running the work once first, "
-                                 "or use cudaMallocAsync");
+        finding_add_fix(finding, "allocate before the capture, for example by running the work "
+                                 "once first, or use cudaMallocAsync");
     else
-        finding_add_fix(finding,
-                        "move this out of the capture: nothing in one can wait for the GPU%s",
-                        uses_pytorch ? ", as .item(), .cpu() and print do" : "");
+        finding_add_fix(
+            finding, "move this call out of the capture: captured code must not wait for the GPU%s",
+            uses_pytorch ? ", as .item(), .cpu() and print do" : "");
 }
 
 /* A program that gives up the graph and runs the work plainly has lost only speed. */

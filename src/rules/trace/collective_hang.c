@@ -12,7 +12,8 @@
 #include "support/text.h"
 
 #define MISSING_RECEIVE_FIX \
-    "make the peer call the matching receive, or send, at the same point of its own calls"
+    "give each send a matching receive on the other rank, at the same point in the order of its " \
+    "calls"
 
 static const struct process *process_of(const struct sequence *sequence)
 {
@@ -134,9 +135,10 @@ static void add_waiting(struct finding *finding, const struct job_wait *wait)
         return;
     g_autofree char *call = exchange_describe(wait->first, &exchange->terms);
     g_autofree char *caller = exchange_describe_caller(wait->first, exchange);
-    finding_add_evidence(finding, "call", "%s%s%s",
-                         job_wait_exchange(wait) ? "" : "they had queued more, up to ", call,
-                         caller);
+    finding_add_evidence(
+        finding, "call", "%s%s%s",
+        job_wait_exchange(wait) ? "" : "the waiting ranks had queued more calls; the last was ",
+        call, caller);
 }
 
 static struct finding *create(int severity, const char *variant, const char *title)
@@ -181,13 +183,15 @@ static void add_absence_fix(struct finding *finding, const struct process *absen
 {
     whereabouts_set_stacks(finding, absentee, NULL);
     if (absentee->outcome != OUTCOME_SUCCEEDED) {
-        finding_add_fix(finding, "find what keeps that rank from the call: a branch that only some "
-                                 "ranks take, a shard with fewer batches, or a slow load or save");
+        finding_add_fix(finding,
+                        "find what keeps the missing rank from the call: a branch that only some "
+                        "ranks take, fewer batches on that rank, or a slow load or save");
         return;
     }
     finding->blame.fault = FAULT_PROGRAM;
     finding_add_fix(finding, "give every rank the same number of steps: shards of unequal length "
                              "and an early return on one rank are the usual causes");
+    exchange_add_batches_fix(finding, absentee);
 }
 
 static struct finding *create_for_absence(const struct job_wait *wait, const GPtrArray *absentees,
@@ -274,7 +278,9 @@ static void report(struct diagnosis *diagnosis, const struct job_wait *wait,
     if (may_be_idle(wait, absentees)) {
         finding->severity = SEVERITY_NOTE;
         finding->variant = VARIANT_IDLE;
-        finding_add_evidence(finding, "doubt", "a server with no request to serve looks the same");
+        finding_add_evidence(
+            finding, "doubt",
+            "this may be no hang: the ranks of an idle server wait in the same way");
     }
     add_waiting(finding, wait);
     finding_add_number(finding, "collective", (int64_t)job_wait_number(wait));
@@ -365,8 +371,8 @@ static bool report_unformed(struct diagnosis *diagnosis, const struct communicat
     g_autofree char *makers = sequences_describe(channel->sequences);
     if (!finding && severity >= 0 && late->len) {
         g_autofree char *few = ranks_describe(late);
-        g_autofree char *title =
-            g_strdup_printf("%s never joined the communicator that %s began to make", few, makers);
+        g_autofree char *title = g_strdup_printf(
+            "%s never joined the communicator that %s began to create", few, makers);
         process = late->pdata[0];
         finding = create(severity, "unformed", title);
         finding_add_text(finding, "function", "ncclCommInitRank");
@@ -375,7 +381,7 @@ static bool report_unformed(struct diagnosis *diagnosis, const struct communicat
     if (!finding)
         return false;
     g_autofree char *duration = text_duration(seconds_waited(maker));
-    finding_add_evidence(finding, "waiting", "%s, for %s, to make a communicator of %d ranks",
+    finding_add_evidence(finding, "waiting", "%s, for %s, to create a communicator of %d ranks",
                          makers, duration, communicator->size);
     report_on(diagnosis, finding, process, maker);
     return true;

@@ -96,7 +96,8 @@ static void add_side(struct finding *finding, const char *label, const struct si
     g_autofree char *caller = exchange_describe_caller(speaker(side), &side->exchange);
     bool is_example = *caller && side->exchange.number != number;
     finding_add_evidence(finding, label, "%s: %s%s%s", ranks, exchange, caller,
-                         is_example ? " (the line of an earlier call like it)" : "");
+                         is_example ? " (this line is from an earlier call with the same arguments)"
+                                    : "");
 }
 
 static void add_position(struct finding *finding, const struct disagreement *disagreement)
@@ -104,8 +105,8 @@ static void add_position(struct finding *finding, const struct disagreement *dis
     const char *noun = disagreement->channel->is_transfer ? "send" : "collective";
     g_autofree char *communicator = communicator_describe(disagreement->channel->communicator);
     if (disagreement->number)
-        finding_add_evidence(finding, "which", "%s %" PRIu64 " of %s", noun, disagreement->number,
-                             communicator);
+        finding_add_evidence(finding, "position", "this was %s number %" PRIu64 " on %s", noun,
+                             disagreement->number, communicator);
     if (disagreement->number != disagreement->agreed_until + 1)
         finding_add_evidence(finding, "first",
                              "the first difference is between %s %" PRIu64 " and %" PRIu64
@@ -124,6 +125,14 @@ static bool is_from_other_line(const struct side *odd, const struct side *usual,
            !g_str_equal(odd_caller, usual_caller);
 }
 
+static void add_control_flow_fixes(struct finding *finding, const struct sequence *sequence)
+{
+    finding_add_fix(finding, "%s", differences[OF_OPERATION].fix);
+    finding_add_fix(finding, "or look for a loop that runs more often on some ranks, as when the "
+                             "ranks have different numbers of batches");
+    exchange_add_batches_fix(finding, sequence->member->process);
+}
+
 static struct finding *create_exact(const struct disagreement *disagreement)
 {
     const struct side *odd = disagreement->sides->pdata[0];
@@ -134,13 +143,13 @@ static struct finding *create_exact(const struct disagreement *disagreement)
         finding_create(&rule_collective_mismatch, SEVERITY_ERROR, "%s", title);
     finding->variant = differences[difference].name;
     for (guint i = 0; i + 1 < MIN(disagreement->sides->len, MAX_SIDES_DESCRIBED); i++)
-        add_side(finding, "odd", disagreement->sides->pdata[i], disagreement->number);
-    add_side(finding, "others", usual, disagreement->number);
+        add_side(finding, "call", disagreement->sides->pdata[i], disagreement->number);
+    add_side(finding, "call", usual, disagreement->number);
     exchange_attach(finding, speaker(odd), &odd->exchange);
     finding_add_text(finding, "difference", differences[difference].name);
     finding_add_number(finding, "collective", (int64_t)disagreement->number);
-    if (difference != OF_OPERATION && is_from_other_line(odd, usual, disagreement->number))
-        finding_add_fix(finding, "%s", differences[OF_OPERATION].fix);
+    if (is_from_other_line(odd, usual, disagreement->number))
+        add_control_flow_fixes(finding, speaker(odd));
     else if (disagreement->channel->is_transfer)
         finding_add_fix(finding, "receive into a tensor of the size and type that is sent; if the "
                                  "size varies, send it first");
@@ -158,8 +167,8 @@ static struct finding *create_vague(const struct disagreement *disagreement)
     struct finding *finding =
         finding_create(&rule_collective_mismatch, SEVERITY_ERROR,
                        "%s and %s did not agree on an earlier call of NCCL", few, most);
-    finding_add_fix(finding, "run with a larger --ring-mb, or stop the job sooner, so that the "
-                             "traces still have that call");
+    finding_add_fix(finding, "the traces no longer hold the call that differed: run again with a "
+                             "larger --ring-mb, or stop the job sooner");
     return finding;
 }
 
@@ -208,8 +217,8 @@ static void report(struct diagnosis *diagnosis, const struct disagreement *disag
     if (is_only_spelled_otherwise(disagreement)) {
         finding->severity = SEVERITY_NOTE;
         finding_add_evidence(finding, "outcome",
-                             "the bytes are the same, so this works; but a later difference on "
-                             "this communicator would not be found");
+                             "both calls move the same number of bytes, so this works; but "
+                             "cudatrace cannot find a later mismatch on this communicator");
     } else if (speaker(odd)->member->process->outcome == OUTCOME_SUCCEEDED)
         finding_add_evidence(finding, "outcome",
                              "the job went on, since NCCL does not check this; that call may have "
@@ -250,18 +259,20 @@ static void report_left_over(struct diagnosis *diagnosis, const struct job_wait 
                                                   : "%s made more collectives than %s",
                        ahead, behind);
     finding->variant = "number";
-    add_side(finding, "odd", &(struct side){wait->ahead, *exchange}, exchange->number);
+    add_side(finding, "call", &(struct side){wait->ahead, *exchange}, exchange->number);
     g_autofree char *communicator = communicator_describe(wait->channel->communicator);
-    finding_add_evidence(finding, "others", "%s ended after %" PRIu64 " of %" PRIu64 ", on %s",
-                         behind, job_wait_number(wait) - 1, first->count, communicator);
+    finding_add_evidence(finding, "missing",
+                         "%s made only %" PRIu64 " of the %" PRIu64 " calls on %s", behind,
+                         job_wait_number(wait) - 1, first->count, communicator);
     finding_add_evidence(finding, "outcome",
                          "the job ended well only because NCCL buffers small amounts of data");
     exchange_attach(finding, first, exchange);
     finding_add_text(finding, "difference", "number");
     finding_add_number(finding, "collective", (int64_t)job_wait_number(wait));
-    finding_add_fix(finding, "%s",
-                    wait->channel->is_transfer ? "add the matching receive, or remove the send"
-                                               : differences[OF_OPERATION].fix);
+    if (wait->channel->is_transfer)
+        finding_add_fix(finding, "add the matching receive, or remove the send");
+    else
+        add_control_flow_fixes(finding, first);
     report_at(diagnosis, finding, first, exchange->ticks);
 }
 

@@ -73,10 +73,10 @@ static void report(struct diagnosis *diagnosis, const struct chain *chain, enum 
                              process_id(parent), place);
         finding_add_text(finding, "initialised_by", place);
     }
-    finding_add_fix(
-        finding,
-        "start the workers with %s, or fork before that call; even counting the GPUs starts CUDA",
-        finding->python_stack->len ? "multiprocessing.get_context(\"spawn\")" : "exec");
+    finding_add_fix(finding,
+                    "start the workers with %s, or fork before the parent's first CUDA call; even "
+                    "counting the GPUs starts CUDA",
+                    finding->python_stack->len ? "multiprocessing.get_context(\"spawn\")" : "exec");
     evidence_repeats(diagnosis, finding, chain->site, STATUS_NOT_INITIALIZED);
     chain_report(diagnosis, finding, chain);
 }

@@ -49,13 +49,13 @@ static void add_suspects(const struct fault *fault, struct finding *finding)
         add_capture(fault, finding);
     suspects_attach(process, finding, fault->works, fault->groups);
     if (!culprit && fault->works->len > 1 && suspects_are_marked(fault->works))
-        finding_add_evidence(finding, "marks",
-                             "these could all have been running, on different streams, so the "
-                             "marks cannot tell them apart");
+        finding_add_evidence(finding, "streams",
+                             "the suspects were on different streams and could all have been "
+                             "running, so the trace cannot show which of them faulted");
     if (!fault->is_whole && !fault_culprit_is_certain(fault))
         finding_add_evidence(finding, "missing",
-                             "the trace has lost its oldest calls, and work among them may not "
-                             "have finished either");
+                             "the oldest calls in the trace were overwritten, so the list of "
+                             "suspects may be incomplete");
 }
 
 /* The test that noticed need not be the one that launched. */
@@ -112,9 +112,10 @@ static void add_blame(const struct fault *fault, struct finding *finding, enum r
     if (shows_bug(fault, race))
         finding->blame = (struct blame){.fault = FAULT_PROGRAM};
     else if (blame_fault(finding->blame) == FAULT_UNKNOWN)
-        finding_add_fix(finding,
-                        "to rule out a bad GPU, run it on another: a bug recurs there too, "
-                        "and cudatrace runs points out a fault that keeps to one GPU");
+        finding_add_fix(
+            finding,
+            "to rule out a bad GPU, run the program on another GPU, where a bug will fail too; the "
+            "command cudatrace runs shows whether a fault happens on only one GPU");
 }
 
 void detect_device_fault(struct diagnosis *diagnosis)

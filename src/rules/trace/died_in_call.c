@@ -23,9 +23,11 @@ static enum severity severity_of(const struct process *process)
 static void add_fixes(const struct process *process, struct finding *finding)
 {
     if (process->outcome == OUTCOME_VANISHED)
-        finding_add_fix(finding, "use cudatrace run, which sees whether it crashed or was killed");
-    finding_add_fix(finding, "check the call's host pointers, sizes and handles: CUDA crashes "
-                             "on ones that are freed or too short");
+        finding_add_fix(
+            finding,
+            "run it again under cudatrace run, which records whether it crashed or was killed");
+    finding_add_fix(finding, "check the call's host pointers, sizes and handles: a freed handle or "
+                             "a buffer that is too short can crash CUDA");
 }
 
 void detect_died_in_call(struct diagnosis *diagnosis)

@@ -36,10 +36,10 @@ void detect_driver_too_old(struct diagnosis *diagnosis)
     if (is_shared)
         finding_add_evidence(finding, "runtime", "%s", object_file(runtime));
     else if (!site)
-        finding_add_evidence(
-            finding, "runtime",
-            "a statically linked one asked the driver's version and never started it; "
-            "its calls return cudaErrorInsufficientDriver (35)");
+        finding_add_evidence(finding, "runtime",
+                             "a statically linked runtime asked for the driver's version and never "
+                             "started the driver; "
+                             "its calls return cudaErrorInsufficientDriver (35)");
     uint64_t ticks =
         startup_add_failures(diagnosis, finding, STATUS_INSUFFICIENT_DRIVER, driver->loaded);
     diagnosis_report(diagnosis, finding, ticks);

@@ -59,8 +59,10 @@ static void report(struct diagnosis *diagnosis, const struct site *site, struct 
                          process_title(exporter), process_id(exporter), ending, delay);
     finding_add_number(finding, "exporter", (int64_t)process_id(exporter));
     evidence_call(diagnosis, finding, "call", failure);
-    finding_add_fix(finding, "keep that process alive until the receiver is done with the memory: "
-                             "let it wait for a reply or an event before it returns");
+    finding_add_fix(
+        finding,
+        "keep the process that shares the memory alive until the receiver is done with the memory: "
+        "let it wait for a reply or an event before it returns");
     finding_add_fix(finding, "or send a copy in host memory%s",
                     process_uses_pytorch(diagnosis->process) ? ", such as tensor.cpu().numpy()"
                                                              : "");

@@ -94,7 +94,7 @@ static void report(struct diagnosis *diagnosis, const struct site *site, enum se
     if (site_reads_last_error(site))
         finding_add_evidence(
             finding, "origin",
-            "this call only read the error; the call that left it is not in the trace");
+            "this call only read the error; the call that caused it is not in the trace");
     evidence_reading(diagnosis, finding, site);
     add_consequences(diagnosis, finding, site);
     if (!site_is_start_up(process, site) && evidence_outcome(diagnosis, finding, site) &&

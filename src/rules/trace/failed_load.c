@@ -57,9 +57,8 @@ static void report_unknown(struct diagnosis *diagnosis, const struct load *load,
     if (!finding) {
         finding = finding_create(&rule_failed_load, severity, "%s could not be loaded",
                                  field_text(load->request, FIELD_name, "a library"));
-        finding_add_fix(
-            finding,
-            "mend what the loader names; cudatrace deps on the library shows what it needs");
+        finding_add_fix(finding, "fix the problem in the loader's message; cudatrace deps LIBRARY "
+                                 "shows what the library needs");
     }
     add_outcome(diagnosis, finding, load);
     diagnosis_report(diagnosis, finding, load->request->ticks);

@@ -120,9 +120,8 @@ static void add_fixes(const struct process *process, struct finding *finding,
         finding_add_evidence(finding, "peers",
                              "the process had enabled access to another GPU's memory");
     if (works->len > 1 && !suspects_are_marked(works) && !process_core(process, false))
-        finding_add_fix(
-            finding,
-            "rerun with cudatrace run --pinpoint, which names the kernel that each stream is in");
+        finding_add_fix(finding, "run again with cudatrace run --pinpoint, which names the kernel "
+                                 "that each stream is running");
     if (waits_for_ranks)
         finding_add_text(finding, "waits_for", "ranks");
     else if (works->len)
@@ -134,8 +133,8 @@ static void add_fixes(const struct process *process, struct finding *finding,
     if (process_core(process, false))
         core_add_fixes(finding, process_core(process, false));
     else if (works->len && process->timeout && !waits_for_ranks)
-        finding_add_fix(finding,
-                        "with run --core as well, the report gives the line that the kernel is on");
+        finding_add_fix(finding, "to see the source line that the kernel is stuck on, run again "
+                                 "and add --core to cudatrace run");
 }
 
 static struct finding *create_for_compilation(const struct process *process,
@@ -183,9 +182,9 @@ static struct finding *create_for_call(const struct process *process, const GPtr
     finding->identity = g_strdup(call->function->name);
     suspects_add_list(process, finding, "pending", groups, 0);
     if (!process->is_end_known && finding->severity == SEVERITY_NOTE)
-        finding_add_evidence(
-            finding, "doubt",
-            "nothing says for how long, and a healthy program is often killed in such a call");
+        finding_add_evidence(finding, "doubt",
+                             "the trace does not show how long it waited, and a healthy program is "
+                             "often killed in such a call");
     return finding;
 }
 
@@ -264,7 +263,8 @@ void detect_timeout(struct diagnosis *diagnosis)
         whereabouts_add(finding, ranks);
     else if (launcher->command && launcher->command->live_stack)
         whereabouts_set_stacks(finding, launcher->command, "where");
-    finding_add_fix(finding,
-                    "raise the limit if it was only slow; cudatrace dump shows its last calls");
+    finding_add_fix(
+        finding,
+        "raise --timeout if the command was only slow; cudatrace dump shows its last calls");
     diagnosis_report(diagnosis, finding, launcher->header.end_ticks);
 }

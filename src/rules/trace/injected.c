@@ -89,7 +89,8 @@ static void report_unused(struct diagnosis *diagnosis, const struct field_list *
                                              "no call of %s was made to fail", pattern);
     finding_add_text(finding, "function", pattern);
     finding_add_evidence(finding, "calls",
-                         "a process made at most %" PRIu64 ", and number %" PRIu64 " was to fail",
+                         "no process called it more than %" PRIu64
+                         " times, and the first call to fail was to be number %" PRIu64,
                          calls, first);
     if (g_str_has_prefix(pattern, "cuda") && (!calls || calls >= first))
         finding_add_fix(finding,

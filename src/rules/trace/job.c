@@ -106,8 +106,8 @@ static struct finding *blame_rank(struct diagnosis *diagnosis, const struct proc
         finding_set_stacks(finding, process, process->exception);
     else
         whereabouts_set_stacks(finding, process, "where");
-    finding_add_fix(finding,
-                    "read that rank's own output; the other ranks' errors follow from its end");
+    finding_add_fix(
+        finding, "read that rank's own output; the other ranks failed only because it had ended");
     return report_rank(diagnosis, finding, process);
 }
 
@@ -122,11 +122,13 @@ static struct finding *blame_killed_ranks(struct diagnosis *diagnosis, const GPt
     finding->variant = "killed";
     finding->is_met_by_chance = true;
     whereabouts_set_stacks(finding, first, "where");
-    finding_add_fix(finding, "a host that runs out of RAM kills a process without a message: look "
-                             "for \"Killed process\" in dmesg -T, and give the job more (Slurm: "
-                             "--mem; Docker: --memory)");
-    finding_add_fix(finding, "otherwise see in the scheduler's log who ended it, or whether its "
-                             "host went down");
+    finding_add_fix(finding,
+                    "a host that runs out of RAM kills a process without a message: look "
+                    "for \"Killed process\" in dmesg -T, and give the job more RAM (Slurm: "
+                    "--mem; Docker: --memory)");
+    finding_add_fix(finding,
+                    "otherwise look in the scheduler's log for who killed the rank, or whether its "
+                    "host went down");
     finding = report_rank(diagnosis, finding, first);
     for (guint i = 1; i < killed->len; i++)
         g_ptr_array_add(finding->processes, killed->pdata[i]);

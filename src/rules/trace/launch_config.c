@@ -3,6 +3,7 @@
 #include "cuda/operations.h"
 #include "cuda/status.h"
 #include "model/kernels.h"
+#include "model/python_stack.h"
 #include "model/scopes.h"
 #include "model/sites.h"
 #include "model/stack.h"
@@ -44,10 +45,29 @@ static void read_shape(const struct call *call, const char *name, uint64_t shape
     }
 }
 
+static enum launch_api api_of(const struct process *process, const struct occurrence *failure)
+{
+    const struct object *caller = occurrence_caller(process, failure);
+    if (failure->call.function->library != CUDA_LIBRARY_DRIVER)
+        return LAUNCH_BY_RUNTIME;
+    if (caller && strstr(caller->path, "/cupy_backends/"))
+        return LAUNCH_BY_CUPY;
+    g_autoptr(GPtrArray) frames = python_frames(process, failure->details);
+    const struct frame *innermost_frame = frames->len ? frames->pdata[0] : NULL;
+    const char *file = innermost_frame && innermost_frame->file ? innermost_frame->file : "";
+    if (strstr(file, "/pycuda/"))
+        return LAUNCH_BY_PYCUDA;
+    if (strstr(file, "/numba/cuda/"))
+        return LAUNCH_BY_NUMBA;
+    /* Without CUPTI, a static runtime's launch shows only as its call of the driver. */
+    return caller && caller->asked_for_export_table ? LAUNCH_BY_RUNTIME : LAUNCH_BY_DRIVER;
+}
+
 static struct launch launch_of(const struct process *process, const struct occurrence *failure)
 {
     const struct occurrence *inner = innermost(process, failure);
     struct launch launch = {
+        .api = api_of(process, failure),
         .shared = call_named(&failure->call, "sharedMem", 0),
         .result = failure->call.record.result,
         .device = device_of(process, inner),
@@ -77,7 +97,7 @@ static void add_refused_opt_ins(struct diagnosis *diagnosis, struct finding *fin
             continue;
         g_autofree char *caller = place_describe(diagnosis->process, site_first(site)->details);
         finding_add_evidence(finding, "opt-in",
-                             "%s had already refused the kernel this much, for %s",
+                             "%s had already refused the kernel this much shared memory, in %s",
                              site_function(site)->name, caller);
         diagnosis_explain(diagnosis, site);
     }
@@ -340,9 +360,9 @@ static void examine_driver_log(struct diagnosis *diagnosis)
         struct finding *finding = finding_for_refused_launch(field_text(line, FIELD_text, ""));
         if (!finding)
             continue;
-        finding_add_evidence(
-            finding, "launch",
-            "only the driver's log shows it; with CUPTI, the kernel and its reader would be named");
+        finding_add_evidence(finding, "launch",
+                             "only the driver's log shows it; with CUPTI, the report would name "
+                             "the kernel and the code that read the error");
         evidence_stack(diagnosis->process, finding, line);
         enum outcome outcome = process_outcome_after(diagnosis->process, line->ticks);
         if (is_inside_nvidia_library(finding) &&

@@ -116,8 +116,9 @@ static void add_report(struct finding *finding, const struct field_list *xid,
 {
     g_autofree char *time = text_time(xid_time(xid));
     const char *words = field_text(xid, FIELD_text, NULL);
-    finding_add_evidence(finding, "xid", "%s at %s, by %s%s%s", field_text(xid, FIELD_number, ""),
-                         time ?: "?", xid_source_words(xid), words ? ": " : "", words ?: "");
+    finding_add_evidence(finding, "xid", "%s at %s, according to %s%s%s",
+                         field_text(xid, FIELD_number, ""), time ?: "?", xid_source_words(xid),
+                         words ? ": " : "", words ?: "");
     machine_add_place(finding, xid, victim);
 }
 
@@ -193,6 +194,12 @@ static const char *tie_words(enum xid_tie tie)
                               : "at the time of the fault";
 }
 
+/* A word on the hardware would then only mislead. The row `access` comes from the Xid. */
+static bool is_programs_without_xid(const struct finding *fault)
+{
+    return fault->blame.fault == FAULT_PROGRAM && !*finding_evidence(fault, "access");
+}
+
 /* The fault's own fixes are more exact than a signature's for the same rule. */
 static void add_to_fault(struct finding *fault, const struct field_list *xid, enum xid_tie tie)
 {
@@ -201,13 +208,14 @@ static void add_to_fault(struct finding *fault, const struct field_list *xid, en
     finding_add_text(fault, "xid", number);
     finding_add_text(fault, "gpu", field_text(xid, FIELD_gpu, ""));
     if (meaning.finding->rule == &rule_device_fault) {
-        finding_add_evidence(fault, "xid",
-                             "%s on GPU %s, by %s, %s. It usually points at the program, and "
-                             "the GPU needs no reset",
-                             number, field_text(xid, FIELD_gpu, ""), xid_source_words(xid),
-                             tie_words(tie));
+        if (!is_programs_without_xid(fault))
+            finding_add_evidence(
+                fault, "xid",
+                "%s on GPU %s, according to %s, %s. This Xid usually points at the program, and "
+                "the GPU needs no reset",
+                number, field_text(xid, FIELD_gpu, ""), xid_source_words(xid), tie_words(tie));
     } else {
-        finding_add_evidence(fault, "xid", "%s, by %s, %s; %s", meaning.finding->title,
+        finding_add_evidence(fault, "xid", "%s, according to %s, %s; %s", meaning.finding->title,
                              xid_source_words(xid), tie_words(tie),
                              finding_evidence(meaning.finding, "cause"));
         if (meaning.finding->fixes->len)

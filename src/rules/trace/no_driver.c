@@ -50,7 +50,8 @@ void detect_no_driver(struct diagnosis *diagnosis)
                                           load ? load->request->ticks : 0);
     /* Nothing shows what a static runtime then answered. */
     finding_add_evidence(finding, "meaning",
-                         "the runtime calls a missing driver insufficient; no version is at fault");
+                         "the runtime says \"insufficient driver\" when there is no driver at all; "
+                         "this is not a matter of versions");
     no_driver_add_machine(finding, gpu_access_of(process));
     /* Whatever else failed to load for want of the driver has the same cause. */
     FOR_EACH(const struct load *, other, process->loads) {

@@ -73,8 +73,8 @@ static void report(struct diagnosis *diagnosis, const struct build *odd, const s
                                              "%s loaded another build of %s than %s", few,
                                              product ? product->name : odd->stem, most);
     finding_add_text(finding, "library", odd->object->path);
-    finding_add_evidence(finding, "odd", "%s", object_file(odd->object));
-    finding_add_evidence(finding, "usual", "%s", object_file(usual->object));
+    finding_add_evidence(finding, "loaded", "%s: %s", few, object_file(odd->object));
+    finding_add_evidence(finding, "loaded", "%s: %s", most, object_file(usual->object));
     finding_add_fix(finding, "%s",
                     is_driver ? "give every host the same driver"
                               : "give every rank the same install, and the same LD_LIBRARY_PATH");

@@ -21,7 +21,8 @@ static void report(struct diagnosis *diagnosis, const struct site *site, struct 
     evidence_driver_log(diagnosis, finding, failure);
     evidence_reading(diagnosis, finding, site);
     finding_add_fix(finding,
-                    "check %s where it is called; if it is allowed to fail, call cudaGetLastError "
+                    "check the result of %s where it is called; if it is allowed to fail, call "
+                    "cudaGetLastError "
                     "right there to clear the error",
                     name);
     if (status_find(CUDA_LIBRARY_RUNTIME, site_result(site))->fix)

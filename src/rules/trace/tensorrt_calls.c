@@ -50,9 +50,10 @@ static struct finding *for_unknown(const struct method_call *call)
     struct finding *finding = finding_create(&rule_tensorrt_error, SEVERITY_ERROR,
                                              "TensorRT's %s failed", call->function);
     finding_add_fix(
-        finding, call->errors->len
-                     ? "mend what this first message names; those after it usually follow from it"
-                     : "none of its errors was recorded: read what the program's logger printed");
+        finding,
+        call->errors->len
+            ? "fix the problem in this first message; later messages usually follow from it"
+            : "none of its errors was recorded: read what the program's logger printed");
     return finding;
 }
 
@@ -179,8 +180,9 @@ static void add_failed_run(const struct process *process, struct finding *refusa
 {
     g_autofree char *place = place_describe(process, run->record);
     if (!*finding_evidence(refusal, "later"))
-        finding_add_evidence(refusal, "later", "the program went on, and %s in %s failed for it",
-                             run->function, place);
+        finding_add_evidence(refusal, "later",
+                             "the program went on, and %s in %s failed as a result", run->function,
+                             place);
     refusal->severity = MAX(refusal->severity, severity_of(process, run));
 }
 

@@ -84,10 +84,11 @@ static struct finding *for_sharing(const struct process *process, const struct m
         .python = (uint32_t)field_number(call->record, FIELD_used_python, 0)};
     g_autoptr(field_list) stack = place_of_stacks(&stacks, used.origin);
     g_autofree char *place = place_describe(process, stack);
-    finding_add_evidence(finding, "other", "thread %u was still inside its run, from %s",
+    finding_add_evidence(finding, "overlap", "thread %u was still inside its run, from %s",
                          used.thread, place);
-    finding_add_evidence(finding, "outcome",
-                         "the runs share their working memory, so either's results may be wrong");
+    finding_add_evidence(
+        finding, "outcome",
+        "the runs share their working memory, so the results of both may be wrong");
     finding_add_fix(finding,
                     "make an execution context for each thread, or hold a lock from setting the "
                     "tensors until the run has finished");
@@ -118,11 +119,11 @@ static struct finding *for_orphan(const struct process *process, const struct me
         process, moment_of(process, call->record, MOMENT_KEYS(gone)),
         &(struct cudatrace_call){.thread = call->record->thread, .end = call->start});
     g_autofree char *ending = process_describe_ending(process);
-    finding_add_evidence(finding, "gone", "by %s", gone);
+    finding_add_evidence(finding, "released", "by %s", gone);
     if (process_may_have_failed(process))
         finding_add_evidence(finding, "outcome", "the process %s", ending);
-    finding_add_fix(
-        finding, "keep the engine for as long as its contexts; in a class, declare it before them");
+    finding_add_fix(finding, "keep the engine for as long as its contexts; in a class, declare the "
+                             "engine before the contexts");
     return finding;
 }
 

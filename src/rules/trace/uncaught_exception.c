@@ -31,7 +31,9 @@ static void add_evidence(const struct process *process, struct finding *finding,
     finding_add_text(finding, "exception", type);
     if (exception_has_fate(cause, FATE_WORKER)) {
         g_autofree char *place = place_describe(process, exception);
-        finding_add_evidence(finding, "worker", "that was in a worker process, for %s", place);
+        finding_add_evidence(finding, "worker",
+                             "it was raised in a worker process, and reached the parent in %s",
+                             place);
     }
     /* The user's line leads. */
     while (worded-- > 0)

@@ -44,7 +44,7 @@ static struct finding *create_late_use(const struct process *process, const char
     finding_add_fix(
         finding, "%s",
         with_context
-            ? "make it again after the reset, or keep the context until its last use"
+            ? "create it again after the reset, or keep the context until its last use"
             : "free it only after its last use; look for a copy of the object that owns it");
     return finding;
 }

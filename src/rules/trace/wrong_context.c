@@ -29,7 +29,8 @@ static bool add_switch(const struct process *process, struct finding *finding,
     if (!switched.ticks) {
         finding_add_evidence(finding, "current", "%s; a new thread starts with none", current);
     } else if (is_default) {
-        finding_add_evidence(finding, "current", "%s, which a thread gets when it has no other",
+        finding_add_evidence(finding, "current",
+                             "%s, which is the default for a thread that has set no context",
                              current);
     } else {
         g_autofree char *origin = moment_describe(process, switched, &chain->seen->call.record);
@@ -62,8 +63,8 @@ static void report_foreign(struct diagnosis *diagnosis, const struct chain *chai
     finding_add_evidence(finding, "belongs", "to %s", context);
     bool was_changed = add_switch(process, finding, chain);
     if (is_other_device)
-        finding_add_fix(finding, "call cudaSetDevice(%s) first, or make one for each device",
-                        device_of(process, own));
+        finding_add_fix(finding, "call cudaSetDevice(%s) first, or create %s for each device",
+                        device_of(process, own), resource_noun(resource));
     else if (was_changed)
         finding_add_fix(finding, "make the earlier context current again, with cuCtxPopCurrent or "
                                  "cuCtxPushCurrent, before this call");
@@ -89,9 +90,9 @@ static void report_none(struct diagnosis *diagnosis, const struct chain *chain,
     chain_add_evidence(diagnosis, finding, chain);
     g_autofree char *origin = moment_describe(
         process, moment_of(process, context, MOMENT_KEYS(made)), &chain->seen->call.record);
-    finding_add_evidence(finding, "made", "the process has one, from %s", origin);
+    finding_add_evidence(finding, "context", "the process has a context, made by %s", origin);
     add_switch(process, finding, chain);
-    finding_add_fix(finding, "make it current in this thread, with cuCtxPushCurrent or "
+    finding_add_fix(finding, "make that context current in this thread, with cuCtxPushCurrent or "
                              "cudaSetDevice (in PyCUDA, context.push())");
     evidence_repeats(diagnosis, finding, chain->site, STATUS_INVALID_CONTEXT);
     chain_report(diagnosis, finding, chain);

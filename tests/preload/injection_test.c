@@ -90,7 +90,7 @@ Test(injection, one_that_never_fired_is_named)
 {
     EXPECT_CONTAINS(expect_run("--inject cuMemAlloc:error=2:when=3", "steps alloc:1 alloc:1",
                                "warning[injection-unused]"),
-                    "at most 2, and number 3 was to fail");
+                    "more than 2 times, and the first call to fail was to be number 3");
     EXPECT_CONTAINS(
         expect_run("--inject cudaMalloc:error=2", "steps alloc:1", "warning[injection-unused]"),
         "name the driver's function");

@@ -5,7 +5,7 @@ SUITE(ring);
 SUITE_STATEFUL(ring_history);
 
 #define FAULT "error[device-fault]"
-#define LOST "missing: the trace has lost its oldest calls"
+#define LOST "missing: the oldest calls in the trace were overwritten"
 
 static long trace_mebibytes(const char *command)
 {

@@ -77,7 +77,8 @@ Test(deaths, a_failure_that_never_reached_cuda_is_a_finding)
     expect_ending("in_process refusal", "error[cuda-after-fork]");
     const char *finding = expect_ending("in_loader refusal", "error[cuda-after-fork]");
     EXPECT_CONTAINS(finding, "from: use_gpu_after_fork at endings.py:");
-    EXPECT_CONTAINS(finding, "worker: that was in a worker process, for in_loader at endings.py:");
+    EXPECT_CONTAINS(finding, "worker: it was raised in a worker process, and reached the parent in "
+                             "in_loader at endings.py:");
     expect_ending("goes_on_first refusal", "error[cuda-after-fork]");
     expect_ending("names_odd_file", "error[cuda-after-fork]");
     expect_ending("quotes_another", "error[cuda-after-fork]");

@@ -34,7 +34,7 @@ Test(descriptors, the_wrong_tensor_is_singled_out)
          "a tensor has 4294967296 elements"},
         {OPERATION, "graph_channels", "the input x has 32 channels, but the filter w takes 24\n"},
         {PLAN, "graph_fp4",
-         "is fp4 e2m1, which takes compute capability 10.0, and this GPU has 9.0\n"},
+         "is fp4 e2m1, which needs compute capability 10.0, and this GPU has 9.0\n"},
         {EXECUTE, "graph_misaligned",
          "x is aligned to only 2 bytes, and its plan was made for 16\n"},
     };

@@ -107,8 +107,8 @@ Test(faults, every_later_error_is_a_consequence)
     const char *finding = expect_run("--ring-mb 1", "WRAP=1 work then_library", FAULT);
     EXPECT_CONTAINS(finding, "returned CUBLAS_STATUS_NOT_INITIALIZED (1), because its "
                              "cuCtxSynchronize returned CUDA_ERROR_ILLEGAL_ADDRESS (700)");
-    EXPECT_CONTAINS(finding,
-                    "later: the context was dead, so 20000 more calls failed: cuLaunchKernel");
+    EXPECT_CONTAINS(finding, "later: the fault left the CUDA context unusable, so 20000 more calls "
+                             "failed: cuLaunchKernel");
     /* Those have filled the ring several times over. */
     EXPECT_CONTAINS(finding, "fault read or wrote");
 }
@@ -124,7 +124,7 @@ Test(faults, lost_calls_are_not_taken_to_be_done)
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
         const char *finding = expect_run(runs[i][0], text("WRAP=1 %s", runs[i][1]), FAULT);
         EXPECT_CONTAINS(finding, "a kernel read or wrote");
-        EXPECT_CONTAINS(finding, "missing: the trace has lost its oldest calls");
+        EXPECT_CONTAINS(finding, "missing: the oldest calls in the trace were overwritten");
     }
 }
 

@@ -101,7 +101,7 @@ Test(mismatches, the_first_is_found_long_after_it_left_the_ring)
     EXPECT_CONTAINS(finding, "with 4096 x bfloat16, and ranks 0, 2 with 4096 x float32\n");
     EXPECT_CONTAINS(finding, "position: this was collective number 180401 on ");
     EXPECT_CONTAINS(finding, "from reduce_layer at exchanging.c:");
-    EXPECT_CONTAINS(finding, "(the line of an earlier call like it)");
+    EXPECT_CONTAINS(finding, "(this line is from an earlier call with the same arguments)");
     EXPECT_LACKS(finding, "first: ");
     EXPECT_EQUAL(shell("find cudatrace-traces -size +1600k").out, "");
     expect_job_with(SMALL_RING, "train:20000 compute|train:20000", "");
@@ -141,7 +141,7 @@ Test(mismatches, sends_against_receives)
     expect_job("send:1:3 send:2:4 send:0 receive:0|receive:0:3|receive:0:4", "");
 
     finding = expect_job("send:1 send:1 destroy|receive:0 destroy", MISMATCH);
-    EXPECT_CONTAINS(finding, "rank 0 sent more than rank 1 received\nodd: rank 0: ncclSend of 8 x "
+    EXPECT_CONTAINS(finding, "rank 0 sent more than rank 1 received\ncall: rank 0: ncclSend of 8 x "
                              "float32, from send_to ");
     /* A receive may be posted in case there is more, and an abort drops what is left. */
     expect_job("send:1 destroy|receive:0 receive:0 destroy", "");
@@ -176,7 +176,7 @@ Test(mismatches, children_are_followed_however_they_are_made)
         EXPECT_CONTAINS(
             finding,
             "rank 2 called ncclBroadcast with rank 3 as the root, and rank 3 with rank 2 as");
-        EXPECT_CONTAINS(finding, "collective 1 of the communicator of ranks 2-3\n");
+        EXPECT_CONTAINS(finding, "collective number 1 on the communicator of ranks 2-3\n");
     }
     EXPECT_CONTAINS(expect_job("split:0|split:-1|reduce:8", MISMATCH),
                     "rank 2 called ncclAllReduce where ranks 0-1 called ncclCommSplit\n");
@@ -194,7 +194,7 @@ Test(mismatches, survivors_that_shrink)
 {
     expect_job("reduce:8 reduce:8 shrink:1 send:1|reduce:8|reduce:8 shrink:1 receive:0", "");
     EXPECT_CONTAINS(expect_job("shrink:1 reduce:1||shrink:1 reduce:2", MISMATCH),
-                    "of the communicator of ranks 0, 2\n");
+                    "on the communicator of ranks 0, 2\n");
 }
 
 Test(mismatches, one_id_for_several_communicators)

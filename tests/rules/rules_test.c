@@ -186,12 +186,13 @@ Test(rules, a_bad_ordinal_is_traced_to_its_likely_source)
 
 Test(rules, a_machines_gpu_number_is_no_ordinal)
 {
-    use_stateful_driver();
-    write_file("choose.py",
-               "import ctypes, os\n"
-               "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/stateful/libcuda.so.1')\n"
-               "cuda.cuInit(0)\n"
-               "os._exit(cuda.cuDeviceGet(ctypes.byref(ctypes.c_int()), 7) != 0)\n");
+    /* The stand-in refuses any list but "0", so this copy of it reads another variable. */
+    make_files("sed s/CUDA_VISIBLE_DEVICES/CUDA_IGNORED_DEVICES/ $TESTS/fakes/echo/libcuda.so.1 "
+               ">libcuda.so.1");
+    write_file("choose.py", "import ctypes, os\n"
+                            "cuda = ctypes.CDLL('./libcuda.so.1')\n"
+                            "cuda.cuInit(0)\n"
+                            "os._exit(cuda.cuDeviceGet(ctypes.byref(ctypes.c_int()), 7) != 0)\n");
     EXPECT_CONTAINS(
         expect_run("", "CUDA_VISIBLE_DEVICES=7 python3 choose.py", "error[bad-ordinal]"),
         "makes the machine's GPU 7 device 0 in this process");
@@ -200,13 +201,16 @@ Test(rules, a_machines_gpu_number_is_no_ordinal)
 /* Launches with too much shared memory, from a library and a Python file in the given folders. */
 static const char *opt_in_fix(const char *library_folder, const char *python_folder)
 {
-    write_file(
-        "launch.c",
-        "int launch(int (*call)()) { return call(\"k\", 1, 1, 1, 1, 1, 1, 50000, 0L, 0L, 0L); }\n");
-    write_file("launch.py", "import ctypes, os, sys\n"
-                            "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/echo/libcuda.so.1')\n"
-                            "cuda.cuInit(0)\n"
-                            "sys.exit(ctypes.CDLL(sys.argv[1]).launch(cuda.cuLaunchKernel))\n");
+    write_file("launch.c", "int launch(int (*call)(), void *kernel) { return call(kernel, 1, 1, 1, "
+                           "1, 1, 1, 50000, 0L, 0L, 0L); }\n");
+    write_file("launch.py",
+               "import ctypes, os, sys\n"
+               "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/echo/libcuda.so.1')\n"
+               "cuda.cuInit(0)\n"
+               "kernel = ctypes.c_void_p()\n"
+               "cuda.cuDevicePrimaryCtxRetain(ctypes.byref(kernel), 0)\n"
+               "cuda.cuModuleGetFunction(ctypes.byref(kernel), kernel, b'count')\n"
+               "sys.exit(ctypes.CDLL(sys.argv[1]).launch(cuda.cuLaunchKernel, kernel))\n");
     make_files(
         text("mkdir -p %s %s && cc -std=c11 -shared launch.c -o %s/launch.so && cp launch.py %s",
              library_folder, python_folder, library_folder, python_folder));

@@ -101,7 +101,7 @@ Test(stalls, a_rank_that_left_early_or_never_came)
     EXPECT_CONTAINS(expect_stall("join reduce:8 stick reduce:8 wait|join reduce:8", ABSENCE),
                     "rank 1 exited without joining the ncclAllReduce that rank 0 called\n");
     EXPECT_CONTAINS(expect_stall("join pause|pause|join pause", ABSENCE),
-                    "rank 1 never joined the communicator that ranks 0, 2 began to make\n");
+                    "rank 1 never joined the communicator that ranks 0, 2 began to create\n");
 }
 
 Test(stalls, a_rank_that_is_ahead_but_busy_is_not_waiting)
@@ -166,7 +166,7 @@ Test(stalls, a_rank_that_was_killed)
     EXPECT_EQUAL(verdict(report), "error[rank-failed]");
     EXPECT_CONTAINS(finding_text(report, 0),
                     "rank 1 was killed with SIGKILL while the other ranks were running\n"
-                    "where: its last call of CUDA came from reduce at exchanging.c:");
+                    "where: its last CUDA call came from reduce at exchanging.c:");
     EXPECT_CONTAINS(finding_text(report, 0), "then: rank 0 ended without calling exit");
 }
 

@@ -59,20 +59,42 @@ Test(assertions, two_lines_that_fit_are_both_named)
 /* Each step is a launch of a forward pass, or a backward pass. */
 static const char *fault_in_passes(const char *steps)
 {
+    write_file("autograd.c",
+               "#include <pthread.h>\n"
+               "int cuDevicePrimaryCtxRetain(), cuCtxSetCurrent(), cuLaunchKernel();\n"
+               "static void *work(void *kernel) {\n"
+               "    void *context;\n"
+               "    pthread_setname_np(pthread_self(), \"pt_autograd_0\");\n"
+               "    cuDevicePrimaryCtxRetain(&context, 0);\n"
+               "    cuCtxSetCurrent(context);\n"
+               "    cuLaunchKernel(kernel, 4, 1, 1, 32, 1, 1, 0, NULL, NULL, NULL);\n"
+               "    return NULL;\n"
+               "}\n"
+               "void run_backward(void *kernel) {\n"
+               "    pthread_t thread;\n"
+               "    pthread_create(&thread, NULL, work, kernel);\n"
+               "    pthread_join(thread, NULL);\n"
+               "}\n");
+    make_files("cc -std=c11 -D_GNU_SOURCE -shared -fPIC -pthread autograd.c -o autograd.so "
+               "$TESTS/fakes/stateful/libcuda.so.1");
     write_file("passes.py",
                "import ctypes, os, sys\n"
                "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/stateful/libcuda.so.1')\n"
-               "autograd = ctypes.CDLL(os.environ['TESTS'] + '/programs/stateful/libautograd.so')\n"
+               "autograd = ctypes.CDLL('./autograd.so')\n"
                "context = ctypes.c_void_p()\n"
                "cuda.cuInit(0)\n"
                "cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)\n"
                "cuda.cuCtxSetCurrent(context)\n"
+               "def kernel(name):\n"
+               "    handle = ctypes.c_void_p()\n"
+               "    cuda.cuModuleGetFunction(ctypes.byref(handle), context, name)\n"
+               "    return handle\n"
                "def forward(name=b'gather'):\n"
-               "    cuda.cuLaunchKernel(name, 4, 1, 1, 32, 1, 1, 0, None, None, None)\n"
+               "    cuda.cuLaunchKernel(kernel(name), 4, 1, 1, 32, 1, 1, 0, None, None, None)\n"
                "def other():\n"
                "    forward(b'scatter')\n"
                "def _engine_run_backward():\n"
-               "    autograd.run_backward(b'pt_autograd_0')\n"
+               "    autograd.run_backward(kernel(b'gather'))\n"
                "backward = _engine_run_backward\n"
                "for step in sys.argv[1:]:\n"
                "    globals()[step]()\n"
@@ -86,10 +108,14 @@ static const char *fault_in_passes(const char *steps)
 Test(assertions, a_forward_pass_comes_before_its_backward_pass)
 {
     const char *finding = fault_in_passes("forward backward");
-    EXPECT_CONTAINS(finding, "start with the first suspect: it ran first");
+    EXPECT_CONTAINS(finding, "start with the first suspect: it was launched first");
     EXPECT_CONTAINS(finding, "run again with cudatrace run --pinpoint");
-    EXPECT_LACKS(fault_in_passes("forward other backward"), "start with the first suspect");
-    EXPECT_LACKS(fault_in_passes("backward forward"), "start with the first suspect");
+    static const char *const unclear[] = {"forward other backward", "backward forward"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unclear); i++) {
+        finding = fault_in_passes(unclear[i]);
+        EXPECT_COUNT(finding, "\nsuspect: ", >= 2);
+        EXPECT_LACKS(finding, "start with the first suspect");
+    }
 }
 
 Test(assertions, a_helpers_assertion_clears_no_kernel_by_name)

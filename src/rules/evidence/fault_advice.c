@@ -158,8 +158,9 @@ static bool has_only_backward_rivals(const struct fault *fault)
 static void add_assertion_fix(const struct fault *fault, struct finding *finding)
 {
     if (fault->operation && has_only_backward_rivals(fault))
-        finding_add_fix(finding, "start with the first suspect: it ran first, and a backward pass "
-                                 "usually reuses the indices of its forward pass");
+        finding_add_fix(finding,
+                        "start with the first suspect: it was launched first, and a backward pass "
+                        "usually reuses the indices of its forward pass");
     if (fault->operation)
         finding_add_fix(finding, "%s", fault->operation->fix);
     else if (fault->assertion)

@@ -35,7 +35,7 @@ Test(core, each_kind_of_dump)
                     "histogram(float const*, int*, int) failed an assert (error 710)\nwhere: block "
                     "(60,0,0), warp ");
     EXPECT_CONTAINS(finding_in("misaligned", FAULT), "(error 716)\n");
-    EXPECT_CONTAINS(finding_in("misaligned", FAULT), "given: argument 1 is 0x");
+    EXPECT_CONTAINS(finding_in("misaligned", FAULT), "pointer: argument 1 is 0x");
     EXPECT_CONTAINS(finding_in("triton", FAULT), "code: store_kv at kv_cache.py:");
     EXPECT_CONTAINS(finding_in("running", "note[hang]"),
                     "barrier(int*) was running, with 8 warps at pointers.cu:222\n");
@@ -72,7 +72,7 @@ Test(core, the_dump_is_joined_to_its_launch_and_deleted)
     EXPECT_CONTAINS(finding, "the driver ends the process at the fault");
     EXPECT_CONTAINS(finding, "a thread's stack has 4096 bytes; ");
     /* The dump's pointer is no address in this process, and so might be data. */
-    EXPECT_LACKS(finding, "given:");
+    EXPECT_LACKS(finding, "pointer:");
     EXPECT_EQUAL(shell("ls -d cudatrace-$(id -u) | wc -l; find . -name '*.core'").out, "1\n");
     shell("cudatrace pack --output run.cudatrace.gz");
     EXPECT_EQUAL(finding_text(report_of("run.cudatrace.gz"), 0), finding);
@@ -125,7 +125,7 @@ Test(core, the_users_own_settings_win)
     EXPECT_EQUAL(gaps(report_of("")), "no-core");
     cr_expect(shell("cmp own.core " DUMPS "overflow.core && rm own.core").status == 0);
     EXPECT_CONTAINS(expect_run("--core", OVERFLOWS " own-settings", FAULT),
-                    "your own settings had the driver write a dump");
+                    "your own settings made the driver write a GPU core dump");
     cr_expect(shell("cmp own.core " DUMPS "overflow.core").status == 0);
 }
 

@@ -99,7 +99,7 @@ Test(recurrence, one_rank_may_also_have_its_own_data)
 {
     run_job_twice("");
     EXPECT_EQUAL(errors(""), "device-fault unknown 2 on 1, not 1");
-    EXPECT_CONTAINS(shell("cudatrace runs all").out, "it was also always rank 0");
+    EXPECT_CONTAINS(shell("cudatrace runs all").out, "the error was also always in rank 0");
 }
 
 Test(recurrence, an_assert_on_one_ranks_data_is_not_the_gpus_fault)

@@ -87,13 +87,31 @@ static const char *expect_bare(const char *steps, const char *expected)
 Test(machine, a_programs_xid_is_evidence_of_its_fault)
 {
     const char *steps = LOG("'31, OWN, MMU Fault: ENGINE GRAPHICS'") "fault";
-    const char *evidence = "xid: 31 on GPU 0000:40:00, by the kernel log, for this process. It "
-                           "usually points at the program";
+    const char *evidence =
+        "xid: 31 on GPU 0000:40:00, according to the kernel log, for this process. This Xid "
+        "usually points at the program";
     EXPECT_CONTAINS(expect_steps(steps, FAULT), evidence);
     EXPECT_EQUAL(json_string_value(finding_fact(report_of(""), 0, "xid")), "31");
     EXPECT_CONTAINS(expect_bare(steps, FAULT), evidence);
     EXPECT_CONTAINS(expect_steps(LOG("'69, OWN, Class Error'") "fault", FAULT),
                     "for Xid 69: restart the program");
+}
+
+Test(machine, a_failed_assert_needs_no_word_on_a_healthy_gpu)
+{
+    const char *command =
+        "FAULT_STATUS=710 ASSERTION='a.cu:1: fault|i < n' " STEPS LOG("'43, OWN, Ch 8'") "fault";
+    set_state("");
+    const char *finding = expect_run("", command, FAULT);
+    EXPECT_LACKS(finding, "xid: ");
+    EXPECT_LACKS(finding, "machine: ");
+    EXPECT_EQUAL(json_string_value(finding_fact(report_of(""), 0, "xid")), "43");
+
+    finding = expect_steps(LOG("'43, OWN, Ch 8'") "fault", FAULT);
+    EXPECT_CONTAINS(finding, "xid: 43 on GPU");
+    EXPECT_CONTAINS(finding, "machine: ");
+    set_state("4=2");
+    EXPECT_CONTAINS(expect_run("", command, FAULT), "2 uncorrectable ECC errors");
 }
 
 Test(machine, another_tenants_xid_is_not_this_runs)
@@ -120,7 +138,7 @@ Test(machine, in_a_container_the_name_and_the_time_must_do)
     const char *twice =
         shell("%s %s" LOG("'31, pid=4999997, name=python3, MMU'") "fault", command, line).err;
     EXPECT_CONTAINS(twice, FAULT);
-    EXPECT_LACKS(twice, "by the kernel log");
+    EXPECT_LACKS(twice, "according to the kernel log");
     if (strstr(shell("readlink /proc/self/ns/pid").out, "4026531836"))
         EXPECT_LACKS(expect_steps(text("%s fault", line), FAULT), "xid");
 }
@@ -130,7 +148,8 @@ Test(machine, nvml_alone_ties_an_xid_by_its_time)
     set_state("");
     g_setenv("CUDATRACE_KERNEL_LOG", "/nowhere", TRUE);
     const char *finding = expect_steps(EVENT("0 31") "fault", FAULT);
-    EXPECT_CONTAINS(finding, "xid: 31 on GPU 0000:40:00, by NVML, at the time of the fault");
+    EXPECT_CONTAINS(finding,
+                    "xid: 31 on GPU 0000:40:00, according to NVML, at the time of the fault");
     EXPECT_CONTAINS(finding, "machine: GPU 0000:40:00, after the run: needs no reset; no "
                              "uncorrectable ECC errors\n");
     EXPECT_LACKS(expect_steps(EVENT("1 31") "fault", FAULT), "xid");
@@ -259,7 +278,8 @@ Test(machine, a_state_that_calls_for_action)
 Test(machine, old_counters_and_unsupported_fields_are_no_finding)
 {
     set_state("6=3 143=2 fabric=2");
-    EXPECT_CONTAINS(expect_steps("fault", FAULT), "3 in its life; 2 rows of memory remapped");
+    EXPECT_CONTAINS(expect_steps("fault", FAULT),
+                    "3 in the GPU's lifetime; 2 rows of memory remapped");
     set_state("bare");
     EXPECT_LACKS(expect_steps("fault", FAULT), "machine: ");
 }
@@ -367,9 +387,9 @@ Test(machine, doctor_shows_the_state_and_the_xids)
     set_state("6=1 143=1 144=1 fabric=3");
     const char *shown = shell("cudatrace doctor").out;
     EXPECT_CONTAINS(shown, "Health     GPU 0000:40:00: needs no reset; 0 uncorrectable ECC errors "
-                           "since the driver started, 1 in its life; 1 row of memory remapped "
-                           "after such errors; a remapping waits for the next reset; NVLink "
-                           "fabric: ready\n           GPU 0000:41:00: needs no reset;");
+                           "since the driver started, 1 in the GPU's lifetime; 1 row of memory "
+                           "remapped after such errors; a remapping waits for the next reset; "
+                           "NVLink fabric: ready\n           GPU 0000:41:00: needs no reset;");
     EXPECT_CONTAINS(shown, "Xid 31 on GPU 0000:40:00: MMU Fault\n");
     EXPECT_CONTAINS(shown, "Xid 79 on GPU 0000:40:00: gone\n");
     EXPECT_LACKS(shown, "tenant");

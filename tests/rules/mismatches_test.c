@@ -46,7 +46,8 @@ Test(mismatches, each_term_names_the_minority)
         const char *finding =
             expect_job(text("%s|train:3 %s train:3|%s", usual, cases[i][1], usual), MISMATCH);
         EXPECT_CONTAINS(finding, cases[i][2]);
-        EXPECT_CONTAINS(finding, "which: collective 28 of the communicator of ranks 0-2\n");
+        EXPECT_CONTAINS(
+            finding, "position: this was collective number 28 on the communicator of ranks 0-2\n");
         EXPECT_CONTAINS(finding, "outcome: the job went on");
         EXPECT_COUNT(finding, " at exchanging.c:", >= 2);
         expect_job(text("%s|%s|%s", usual, usual, usual), "");
@@ -56,20 +57,23 @@ Test(mismatches, each_term_names_the_minority)
 Test(mismatches, each_side_has_its_own_line)
 {
     const char *finding = expect_job("train:2|reduce:5 train:2|train:2", MISMATCH);
-    EXPECT_CONTAINS(finding, "odd: rank 1: ncclAllReduce of 5 x float32 (sum), from reduce at ");
-    EXPECT_CONTAINS(
-        finding, "others: ranks 0, 2: ncclAllReduce of 4096 x float32 (sum), from reduce_layer ");
+    EXPECT_CONTAINS(finding, "call: rank 1: ncclAllReduce of 5 x float32 (sum), from reduce at ");
+    EXPECT_CONTAINS(finding,
+                    "call: ranks 0, 2: ncclAllReduce of 4096 x float32 (sum), from reduce_layer ");
     EXPECT_CONTAINS(finding, "look for a branch that only some ranks take");
-    EXPECT_CONTAINS(expect_job("reduce:4|reduce:5|reduce:4", MISMATCH),
-                    "a tensor of the same size");
+    EXPECT_CONTAINS(finding, "a loop that runs more often on some ranks");
+    EXPECT_LACKS(finding, "DistributedSampler");
+    finding = expect_job("reduce:4|reduce:5|reduce:4", MISMATCH);
+    EXPECT_CONTAINS(finding, "a tensor of the same size");
+    EXPECT_LACKS(finding, "a loop");
 }
 
 Test(mismatches, of_two_ranks_the_odd_one_broke_its_habit)
 {
     EXPECT_CONTAINS(expect_job("reduce:4 reduce:4 reduce:5|reduce:4 reduce:4 reduce:4", MISMATCH),
-                    "odd: rank 0: ");
+                    "rank 1 with 4 x float32\ncall: rank 0: ");
     EXPECT_CONTAINS(expect_job("reduce:4 reduce:4 reduce:4|reduce:4 reduce:4 reduce:5", MISMATCH),
-                    "odd: rank 1: ");
+                    "rank 0 with 4 x float32\ncall: rank 1: ");
 }
 
 Test(mismatches, what_only_looks_different)
@@ -95,9 +99,9 @@ Test(mismatches, the_first_is_found_long_after_it_left_the_ring)
         MISMATCH);
     EXPECT_CONTAINS(gaps(report_of("")), "ring-wrapped");
     EXPECT_CONTAINS(finding, "with 4096 x bfloat16, and ranks 0, 2 with 4096 x float32\n");
-    EXPECT_CONTAINS(finding, "which: collective 180401 of ");
+    EXPECT_CONTAINS(finding, "position: this was collective number 180401 on ");
     EXPECT_CONTAINS(finding, "from reduce_layer at exchanging.c:");
-    EXPECT_CONTAINS(finding, "(the line of an earlier call like it)");
+    EXPECT_CONTAINS(finding, "(this line is from an earlier call with the same arguments)");
     EXPECT_LACKS(finding, "first: ");
     EXPECT_EQUAL(shell("find cudatrace-traces -size +1600k").out, "");
     expect_job_with(SMALL_RING, "train:20000 compute|train:20000", "");
@@ -119,7 +123,7 @@ Test(mismatches, sizes_with_no_pattern)
 {
     const char *finding =
         expect_job_with(SMALL_RING, "vary:60000 reduce:1|vary:60000 reduce:2", MISMATCH);
-    EXPECT_CONTAINS(finding, "which: collective 60001 of ");
+    EXPECT_CONTAINS(finding, "position: this was collective number 60001 on ");
     EXPECT_LACKS(finding, "first: ");
     finding = expect_job_with(
         SMALL_RING, "vary:60000 reduce:1 vary:20000|vary:60000 reduce:2 vary:20000", MISMATCH);
@@ -137,7 +141,7 @@ Test(mismatches, sends_against_receives)
     expect_job("send:1:3 send:2:4 send:0 receive:0|receive:0:3|receive:0:4", "");
 
     finding = expect_job("send:1 send:1 destroy|receive:0 destroy", MISMATCH);
-    EXPECT_CONTAINS(finding, "rank 0 sent more than rank 1 received\nodd: rank 0: ncclSend of 8 x "
+    EXPECT_CONTAINS(finding, "rank 0 sent more than rank 1 received\ncall: rank 0: ncclSend of 8 x "
                              "float32, from send_to ");
     /* A receive may be posted in case there is more, and an abort drops what is left. */
     expect_job("send:1 destroy|receive:0 receive:0 destroy", "");
@@ -172,7 +176,7 @@ Test(mismatches, children_are_followed_however_they_are_made)
         EXPECT_CONTAINS(
             finding,
             "rank 2 called ncclBroadcast with rank 3 as the root, and rank 3 with rank 2 as");
-        EXPECT_CONTAINS(finding, "collective 1 of the communicator of ranks 2-3\n");
+        EXPECT_CONTAINS(finding, "collective number 1 on the communicator of ranks 2-3\n");
     }
     EXPECT_CONTAINS(expect_job("split:0|split:-1|reduce:8", MISMATCH),
                     "rank 2 called ncclAllReduce where ranks 0-1 called ncclCommSplit\n");
@@ -190,7 +194,7 @@ Test(mismatches, survivors_that_shrink)
 {
     expect_job("reduce:8 reduce:8 shrink:1 send:1|reduce:8|reduce:8 shrink:1 receive:0", "");
     EXPECT_CONTAINS(expect_job("shrink:1 reduce:1||shrink:1 reduce:2", MISMATCH),
-                    "of the communicator of ranks 0, 2\n");
+                    "on the communicator of ranks 0, 2\n");
 }
 
 Test(mismatches, one_id_for_several_communicators)

@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
+# The only statement of the version. pyproject.toml reads it from this line.
 project(cudatrace VERSION 0.2.0 LANGUAGES C ASM
   DESCRIPTION "Names the root cause of a CUDA program's failure")
 

@@ -5,6 +5,13 @@ set(here ${CMAKE_CURRENT_BINARY_DIR})
 set(documents share/doc/cudatrace)
 
 install(TARGETS cudatrace preload RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+# A wheel has both inside its Python package too. pip install --target drops a wheel's lib folder,
+# and also its bin folder if the target has one. EXCLUDE_FROM_ALL keeps these out of cpack's packages.
+if(SKBUILD)
+  install(TARGETS cudatrace preload
+    RUNTIME DESTINATION ${SKBUILD_PLATLIB_DIR}/cudatrace/bin COMPONENT python EXCLUDE_FROM_ALL
+    LIBRARY DESTINATION ${SKBUILD_PLATLIB_DIR}/cudatrace/lib COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 install(DIRECTORY ../include/ DESTINATION include)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${documents})
 install(DIRECTORY ../docs DESTINATION ${documents} PATTERN man EXCLUDE)

@@ -1,6 +1,7 @@
-"""What cudatrace.h offers, and the report on a running process.
+"""Labels parts of a program for cudatrace, and reports on the program while it runs.
 
-Without the preload, all but `report` do nothing.
+To record a script, start it with `python -m cudatrace SCRIPT`. In a process that is not being
+recorded, `report` raises an error that says how to turn recording on, and the rest does nothing.
 """
 
 from __future__ import annotations
@@ -9,12 +10,19 @@ import contextlib
 from collections.abc import Iterator
 
 from . import _preload
-from ._report import Error, Finding, Report, ask
+from ._install import Error
+from ._report import Finding, Report, ask
+
+try:
+    from ._version import __version__
+except ImportError:  # a source tree that pip has not built
+    __version__ = "unknown"
 
 __all__ = [
     "Error",
     "Finding",
     "Report",
+    "__version__",
     "expect",
     "failed_calls",
     "is_loaded",
@@ -26,12 +34,13 @@ __all__ = [
 
 
 def is_loaded() -> bool:
+    """Whether cudatrace is recording this process."""
     return _preload.find() is not None
 
 
 @contextlib.contextmanager
 def scope(name: str, *, shared: bool = False) -> Iterator[None]:
-    """Names what every thread of the process does meanwhile."""
+    """Gives a name to what the process does inside the `with` block, on any thread."""
     preload = _preload.find()
     number = preload.begin(name, shared) if preload else 0
     try:
@@ -42,13 +51,13 @@ def scope(name: str, *, shared: bool = False) -> Iterator[None]:
 
 
 def note(text: str) -> None:
-    """A finding shows the notes that came just before it in its scope."""
+    """Records a text. A finding shows the notes that came just before it in its scope."""
     if preload := _preload.find():
         preload.note(text)
 
 
 def expect(*rules: str) -> None:
-    """Findings of these rules, or with none given of any, are meant to happen in this scope."""
+    """Marks findings of these rules as intended in this scope. No rules means every rule."""
     if preload := _preload.find():
         preload.expect(",".join(rules) or "*")
 
@@ -60,11 +69,14 @@ def settle() -> None:
 
 
 def failed_calls() -> int:
-    """How many of the program's own calls have failed in this scope, getters aside."""
+    """How many of the program's own calls have failed in this scope, not counting getters."""
     preload = _preload.find()
     return preload.failed_calls() if preload else 0
 
 
 def report(scope: str | None = None) -> Report:
-    """The findings so far, of this process and of those that it started."""
+    """The findings so far, of this process and of the processes that it started.
+
+    Raises Error if cudatrace is not recording this process.
+    """
     return ask([] if scope is None else [f"--scope={scope}"])

@@ -6,7 +6,6 @@ import contextlib
 import dataclasses
 import functools
 import os
-import shutil
 from collections.abc import Sequence
 
 # These are bound now, since a test may have mocked them by the time they are needed.
@@ -15,13 +14,10 @@ from json import loads
 from os import POSIX_SPAWN_DUP2, close, getpid, listdir, pipe, posix_spawn, waitpid
 from typing import Any
 
-from . import _preload
+from . import _advice, _preload
+from ._install import Error, find_command
 
 _ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-
-
-class Error(RuntimeError):
-    """There is no report: the preload is not loaded, or the command could not give one."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Finding:
     rule: str
     severity: str
     title: str
-    json: dict[str, Any]
+    json: dict[str, Any] = dataclasses.field(repr=False)
 
     def __str__(self) -> str:
         rows = [line.partition(": ")[::2] for line in self.json["evidence"]]
@@ -51,16 +47,14 @@ class Report:
 
     def __repr__(self) -> str:
         parts = [str(finding) for finding in self.findings] or ["No findings."]
-        return "\n\n".join(parts + [f"coverage: {gap}" for gap in self.gaps])
+        parts += [f"This report may be incomplete: {gap}" for gap in self.gaps]
+        return "\n\n".join(parts)
 
 
 @functools.cache
 def command_of(preload: _preload.Preload) -> str:
-    beside = os.path.join(os.path.dirname(os.path.dirname(preload.path)), "bin")
-    command = shutil.which("cudatrace", path=beside) or shutil.which("cudatrace")
-    if not command:
-        raise Error(f"the cudatrace command is neither in {beside} nor on PATH")
-    return command
+    """The command that came with the loaded preload is the one that is sure to read its traces."""
+    return find_command(os.path.join(os.path.dirname(os.path.dirname(preload.path)), "bin"))
 
 
 def list_traces(preload: _preload.Preload) -> set[str]:
@@ -87,7 +81,7 @@ def _output_of(arguments: list[str]) -> bytes:
 def ask(options: Sequence[str]) -> Report:
     preload = _preload.find()
     if not preload:
-        raise Error("this process is not traced; start it with: cudatrace run -- PROGRAM")
+        raise Error(_advice.how_to_record())
     if not list_traces(preload):
         return Report([], [])
     preload.publish()
@@ -99,7 +93,8 @@ def ask(options: Sequence[str]) -> Report:
     try:
         answer = loads(output)
     except ValueError:
-        raise Error(output.strip()[:1000] or "cudatrace report gave no answer") from None
+        reason = output.strip().removeprefix("cudatrace: ")[:1000] or "it printed nothing"
+        raise Error(f"`cudatrace report` failed on {preload.folder}: {reason}") from None
     return Report(
         [
             Finding(item["rule"], item["severity"], item["title"], item)

@@ -34,7 +34,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", f"{MARKER}(*rules): cudatrace findings that this test is meant to cause"
+        "markers",
+        f"{MARKER}(*rules): this test is meant to cause cudatrace findings of these rules, such as "
+        '"out-of-memory"; without rules, any finding is allowed',
     )
     if preload := _preload.find():
         config.pluginmanager.register(Watcher(preload, config), "cudatrace-watcher")
@@ -89,7 +91,10 @@ class Watcher:
         self.victims: list[BaseException] = []
         self.watch_teardowns(config)
         if self.is_checked:
-            _report.command_of(preload)
+            try:
+                _report.command_of(preload)
+            except cudatrace.Error as problem:
+                raise pytest.UsageError(problem) from None
 
     def settle(self) -> None:
         if self.settles:
@@ -199,8 +204,8 @@ class Watcher:
         try:
             self.find_fault()
             findings = self.new_findings(self.test)
-        except (_report.Error, OSError) as problem:
-            fail(report, f"cudatrace could not judge this test: {problem}")
+        except (cudatrace.Error, OSError) as problem:
+            fail(report, f"cudatrace could not check this test for CUDA errors: {problem}")
             return
         if (
             self.fault
@@ -218,7 +223,10 @@ class Watcher:
         self, item: pytest.Item, report: pytest.TestReport, fault: _report.Finding
     ) -> None:
         culprit = next(iter(fault.json["scopes"]), "an earlier test")
-        reason = f"a kernel of {culprit} faulted, and CUDA cannot be used after that"
+        reason = (
+            f"a kernel launched by {culprit} faulted, and every later CUDA call in this process "
+            "fails; fix or deselect that test, and run this one again"
+        )
         # Where the fault itself fails nothing, skipping would lose tests without a word.
         if not self.fails_tests or fault.severity != "error":
             fail(report, reason)
@@ -233,7 +241,12 @@ class Watcher:
         if findings and (report.failed or (errors and self.fails_tests)):
             fail(report, "\n\n".join(map(str, findings if report.failed else errors)))
         elif missing and report.when == "call" and report.passed:
-            fail(report, f"cudatrace found no {' and no '.join(missing)}, as {MARKER} expects")
+            fail(
+                report,
+                f"this test is marked {MARKER}, but it caused no "
+                f"{' finding and no '.join(missing)} finding; "
+                "`cudatrace explain --rules` lists the names that the marker takes",
+            )
 
 
 def fail(report: pytest.TestReport, text: str) -> None:

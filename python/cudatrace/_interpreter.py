@@ -1,4 +1,4 @@
-"""How this interpreter was started."""
+"""How this interpreter was started, and whether it runs a notebook."""
 
 from __future__ import annotations
 
@@ -46,6 +46,17 @@ def command_line() -> tuple[list[str], list[str]]:
     return interpreter, words
 
 
-def is_notebook() -> bool:
+def _ipython_shell() -> object:
     ipython = sys.modules.get("IPython")
-    return hasattr(ipython.get_ipython(), "kernel") if ipython else False
+    return ipython.get_ipython() if ipython else None
+
+
+def is_notebook() -> bool:
+    return hasattr(_ipython_shell(), "kernel")
+
+
+def name_cells(text: str) -> str:
+    """Jupyter runs a cell as a file such as 3732505278.py, but its user knows it as In[3]."""
+    files = getattr(getattr(_ipython_shell(), "compile", None), "_filename_map", {})
+    cells = {os.path.basename(path): f"In[{number}]" for path, number in files.items()}
+    return re.sub(r"\b\d+\.py\b", lambda match: cells.get(match[0], match[0]), text)

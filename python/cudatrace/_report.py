@@ -14,7 +14,7 @@ from json import loads
 from os import POSIX_SPAWN_DUP2, close, getpid, listdir, pipe, posix_spawn, waitpid
 from typing import Any
 
-from . import _advice, _preload
+from . import _advice, _interpreter, _preload
 from ._install import Error, find_command
 
 _ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
@@ -33,7 +33,8 @@ class Finding:
         if self.json["scopes"]:
             rows.insert(0, ("in", " > ".join(self.json["scopes"])))
         lines = [f"  {label:<8} {text}" for label, text in rows]
-        return "\n".join([f"{self.severity}[{self.rule}]: {self.title}", *lines])
+        headline = f"{self.severity}[{self.rule}]: {self.title}"
+        return _interpreter.name_cells("\n".join([headline, *lines]))
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -47,7 +48,7 @@ class Report:
 
     def __repr__(self) -> str:
         parts = [str(finding) for finding in self.findings] or ["No findings."]
-        parts += [f"This report may be incomplete: {gap}" for gap in self.gaps]
+        parts += [f"About this recording: {gap}" for gap in self.gaps]
         return "\n\n".join(parts)
 
 

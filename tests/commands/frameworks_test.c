@@ -100,7 +100,7 @@ Test(frameworks, a_marker_expects_its_rule)
                  "test_marked[launch] FAILED\ntest_marked_for_another_rule "
                  "FAILED\ntest_marked_xfail XFAIL\ntest_marked_xfail_child XFAIL\n");
     EXPECT_CONTAINS(shell("cat out").out,
-                    "cudatrace found no launch-config, as cudatrace_expect expects");
+                    "is marked cudatrace_expect, but it caused no launch-config finding");
     EXPECT_COUNT(shell("cat err").out, "error[launch-config]", == 1);
 }
 
@@ -115,7 +115,7 @@ Test(frameworks, tests_after_a_dead_context_are_not_blamed)
     shell("echo 'suppress device-fault because known' > s");
     EXPECT_EQUAL(outcomes("--suppressions s", "-k 'culprit or victim'"),
                  "test_dead_victim FAILED\n");
-    EXPECT_CONTAINS(shell("cat out").out, "a kernel of test_it.py::test_dead_culprit faulted");
+    EXPECT_CONTAINS(shell("cat out").out, "launched by test_it.py::test_dead_culprit faulted");
 }
 
 Test(frameworks, a_baseline_does_not_depend_on_the_workers)
@@ -170,6 +170,168 @@ Test(frameworks, a_notebook_asks_about_itself)
                   out, "No findings.\nNo findings. 1 error[launch-config]: empty was launched"),
               "%s", out);
     EXPECT_CONTAINS(out, "\n  in       bad\n");
-    EXPECT_CONTAINS(shell("$TESTS/python cell.py").err,
-                    "this process is not traced; start it with");
+}
+
+static void write_script(const char *name, const char *code)
+{
+    cr_assert(g_file_set_contents(name, code, -1, NULL));
+}
+
+#define LAUNCH_BADLY \
+    "import ctypes, os\n" \
+    "ctypes.CDLL(os.environ['TESTS'] + '/programs/stateful/libsteps.so').step(b'bad')\n"
+#define BAD_LAUNCH "error[launch-config]: empty was launched"
+#define MODULE "$TESTS/python -m cudatrace "
+
+/* A stand-in for as much of IPython as the package looks at. */
+#define IN_JUPYTER \
+    "import sys\nfrom types import SimpleNamespace as S\n" \
+    "shell = S(kernel=1, compile=S(_filename_map={'/tmp/ipykernel_1/123.py': 7}))\n" \
+    "sys.modules['IPython'] = S(get_ipython=lambda: shell)\n"
+
+Test(frameworks, a_process_that_never_touched_cuda_has_no_findings)
+{
+    traced("steps bad");
+    EXPECT_EQUAL(preloaded("$TESTS/python -c 'import cudatrace; print(cudatrace.report())'").out,
+                 "No findings.\n");
+}
+
+Test(frameworks, the_package_has_the_version_of_the_command)
+{
+    EXPECT_EQUAL(
+        shell("$TESTS/python -c 'import cudatrace as c; print(\"cudatrace\", c.__version__)'").out,
+        shell("cudatrace --version").out);
+}
+
+Test(frameworks, without_the_preload_the_package_is_silent)
+{
+    struct result result = shell(
+        "$TESTS/python -W error -c 'import cudatrace as c\nwith c.scope(\"a\"): c.note(\"n\"); "
+        "c.expect(); c.settle(); print(c.is_loaded(), c.failed_calls())' 2>&1; ls");
+    EXPECT_EQUAL(result.out, "False 0\n");
+}
+
+Test(frameworks, a_script_is_told_how_to_turn_recording_on)
+{
+    /* Its name is a command's, and it has an argument that needs quotes. */
+    write_script("report", LAUNCH_BADLY "import cudatrace, sys\n"
+                                        "print(cudatrace.report(), sys.argv[1:], __debug__)\n");
+    const char *advice = shell("$TESTS/python -O report 'a b' 2>&1 | tee advice").out;
+    EXPECT_CONTAINS(advice, "cudatrace.Error: cudatrace is not recording this process.");
+    EXPECT_CONTAINS(advice, " -O -m cudatrace ./report 'a b'\n");
+    const char *out =
+        shell("grep -A1 'again with' advice | tail -1 | PYTHONPATH=$TESTS/site sh").out;
+    EXPECT_CONTAINS(out, BAD_LAUNCH);
+    EXPECT_CONTAINS(out, " ['a b'] False\n");
+
+    /* Here, python -m would not find the package. */
+    write_script("own_path.py", "import os, sys\nsys.path.append(os.environ['TESTS'] + '/site')\n"
+                                "import cudatrace\nprint(cudatrace.report())\n");
+    EXPECT_EQUAL(shell("python3 -S own_path.py 2>&1 | grep -A1 'again with' | tail -1 | sh").out,
+                 "No findings.\n");
+}
+
+Test(frameworks, a_notebook_is_told_how_to_turn_recording_on)
+{
+    write_script("123.py", IN_JUPYTER LAUNCH_BADLY "import cudatrace\nprint(cudatrace.report())\n");
+    const char *advice = shell("$TESTS/python 123.py").err;
+    EXPECT_CONTAINS(advice, "the kernel must be restarted");
+    EXPECT_CONTAINS(advice, "/bin/cudatrace run -- jupyter lab\n");
+    EXPECT_CONTAINS(advice, text(" --env LD_PRELOAD %s", shell("realpath $PRELOAD").out));
+    EXPECT_CONTAINS(traced("$TESTS/python 123.py").out, "<module> at In[7]:6\n");
+    EXPECT_CONTAINS(traced("sh -c 'mv 123.py 124.py; $TESTS/python 124.py'").out, " at 124.py:6\n");
+
+    write_script("magic.py",
+                 IN_JUPYTER "import runpy\nrunpy.run_module('cudatrace', {}, '__main__')");
+    EXPECT_CONTAINS(shell("$TESTS/python magic.py 124.py").err, "would end the notebook's kernel");
+}
+
+Test(frameworks, python_m_records_and_reports)
+{
+    write_script("job.py", LAUNCH_BADLY "import sys\nprint(sys.argv[1:])\nsys.exit(3)\n");
+    const char *programs[] = {"job.py",
+                              "-m job",
+                              "-mjob",
+                              "-c 'import job'",
+                              "- <job.py",
+                              "-- job.py",
+                              "--pinpoint job.py",
+                              "--pinpoint stacks job.py",
+                              "--timeout 99 --color=never -k -m job",
+                              "-qo report job.py"};
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        struct result result = shell(MODULE "%s --help -- -o ''", programs[i]);
+        cr_expect(result.status == 3, "%s: %s", programs[i], result.err);
+        EXPECT_EQUAL(result.out, "['--help', '--', '-o', '']\n");
+        EXPECT_CONTAINS(result.err, BAD_LAUNCH);
+    }
+    struct result report = shell(MODULE "report report");
+    cr_expect(report.status == 1);
+    EXPECT_CONTAINS(report.out, BAD_LAUNCH);
+    cr_expect(shell(MODULE "-c 'import os; os.kill(os.getpid(), 15)'").status == 128 + 15);
+}
+
+Test(frameworks, python_m_explains_a_wrong_command_line)
+{
+    struct result bare = shell(MODULE);
+    cr_expect(bare.status == 2);
+    EXPECT_CONTAINS(bare.err, "Usage: python -m cudatrace");
+    EXPECT_EQUAL(shell(MODULE "--help").out, bare.err);
+    EXPECT_EQUAL(shell(MODULE "reprot").err, shell("cudatrace reprot").err);
+    EXPECT_CONTAINS(shell(MODULE "-u job.py").err, "put it before -m cudatrace");
+    struct result no_script = shell(MODULE "--core");
+    cr_expect(no_script.status == 125);
+    EXPECT_CONTAINS(no_script.err, "name a script");
+    EXPECT_CONTAINS(shell("echo 'print(6 * 7)' >train; " MODULE "train").out, "42\n");
+}
+
+Test(frameworks, python_m_knows_the_commands_and_the_options_of_run)
+{
+    write_script(
+        "lists.py",
+        "import re, subprocess\nfrom cudatrace.__main__ import *\n"
+        "commands = re.findall(r'(?m)^  ([a-z]+)  ', subprocess.getoutput('cudatrace -h'))\n"
+        "print(len(commands) > 10, [c for c in commands if not re.fullmatch(COMMANDS, c)])\n"
+        "help = subprocess.getoutput('cudatrace run -h')\n"
+        "options = re.findall(r'(?m)^  (?:(-.), )?(--[a-z-]+)([= ][A-Z])?', help)\n"
+        "print(len(options) > 20, [name for *names, value in options for name in names\n"
+        "  if name and split_options([name, 'a'])[1] != ([] if value else ['a'])])\n");
+    EXPECT_EQUAL(shell("$TESTS/python lists.py").out, "True []\nTrue []\n");
+}
+
+/* In the C locale, Python sets LC_CTYPE. It always ignores SIGPIPE and SIGXFSZ. */
+#define PLAIN_START "env --default-signal -u LC_ALL -u LC_CTYPE LANG=C PYTHONPATH=$TESTS/site "
+
+Test(frameworks, python_m_leaves_the_program_unchanged)
+{
+    require_command("env --default-signal true");
+    write_script("state.py",
+                 "import os, subprocess, sys\n"
+                 "print(sys.executable, sys.argv, sys.path, sys.flags, sys.warnoptions)\n"
+                 "print(sys._xoptions, sys.stdout.write_through, os.listdir('/proc/self/fd'))\n"
+                 "print([entry for entry in open('/proc/self/environ').read().split('\\0')\n"
+                 "       if not entry.startswith(('CUDATRACE_', 'LD_PRELOAD='))], flush=True)\n"
+                 "subprocess.run('grep -E \"Sig(Ign|Blk)\" /proc/self/status', shell=True)\n");
+    const char *flags[][2] = {
+        {"", "-m cudatrace"},
+        {"-u -OO -X utf8=0 -Wignore::ImportWarning -bW error --check-hash-based-pycs never -s",
+         "-u -OO -X utf8=0 -Wignore::ImportWarning -bW error --check-hash-based-pycs never "
+         "-smcudatrace"},
+    };
+    g_auto(GStrv) pythons = g_strsplit(shell("cat $TESTS/pythons").out, "\n", -1);
+    for (char **python = pythons; **python; python++) {
+        if (shell("%s -c 'import sys; sys.exit(sys.version_info < (3, 9))'", *python).status)
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+            const char *direct =
+                shell(PLAIN_START "%s -B %s state.py -m x", *python, flags[i][0]).out;
+            EXPECT_CONTAINS(direct, "SigIgn");
+            EXPECT_EQUAL(shell(PLAIN_START "%s -B %s state.py -m x", *python, flags[i][1]).out,
+                         direct);
+        }
+    }
+    /* A traced Python would hide a leak by doing the same again. */
+    const char *probe = "sh -c 'echo \"[$LC_CTYPE]\"; grep SigIgn /proc/self/status'";
+    EXPECT_EQUAL(shell(PLAIN_START MODULE "run -- %s", probe).out,
+                 shell(PLAIN_START "%s", probe).out);
 }

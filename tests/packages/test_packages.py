@@ -15,6 +15,8 @@ ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["BUILD"])
 STORY = f"{BUILD}/tests/programs/echo/mistakes story"
 DIAGNOSIS = "was launched with 2048 threads per block"
+VERSION = re.search(r"cudatrace VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+PIP_INSTALL = f"{sys.executable} -m pip install -q --no-index"
 
 
 def shell(command, folder, status=0):
@@ -44,16 +46,39 @@ def expect_main_job(prefix, folder):
     )
 
 
-def expect_working_environment(folder):
-    expect_main_job(folder / "venv", folder)
+def expect_working_package(python, home, folder):
+    """`python` starts a Python that has the package below `home`. Another command is on PATH."""
+    (folder / "other").mkdir()
+    (folder / "other/cudatrace").write_text("#!/bin/sh\necho the wrong command; exit 99\n")
+    (folder / "other/cudatrace").chmod(0o755)
+    python = f"PATH=$PWD/other:$PATH {python}"
     (folder / "test_it.py").write_text(
         "import ctypes\n"
         f"step = ctypes.CDLL('{BUILD}/tests/programs/stateful/libsteps.so').step\n"
         "def test_good(): step(b'launch')\n"
         "def test_bad(): step(b'bad')\n"
     )
-    output = shell("venv/bin/cudatrace check -- venv/bin/pytest -q test_it.py", folder, status=1)
+    (folder / "job.py").write_text("import test_it\ntest_it.test_bad()\nraise SystemExit(3)\n")
+    report = shell(f"{python} -m cudatrace job.py", folder, status=3)
+    assert "empty was launched with grid.x = 0" in report and "job.py:2" in report
+    preload = f"loaded {re.escape(str(home))}/(\\S+/)?cudatrace/lib/libcudatrace.so"
+    assert re.search(preload, shell(f"{python} -m cudatrace dump", folder))
+
+    interpreter = python.split()[-1]
+    check = f"{python} -m cudatrace check -- {interpreter} -m pytest -q test_it.py"
+    output = shell(check, folder, status=1)
     assert "FAILED test_it.py::test_bad" in output and "1 failed, 1 passed" in output
+    assert "could not check" not in output
+
+    versions = "print(cudatrace.__version__, importlib.metadata.version('cudatrace'))"
+    output = shell(f'{python} -c "import cudatrace, importlib.metadata; {versions}"', folder)
+    assert output.split() == [VERSION, VERSION]
+
+
+def expect_working_environment(folder):
+    """It is not activated."""
+    expect_main_job(folder / "venv", folder)
+    expect_working_package("venv/bin/python", folder / "venv", folder)
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +108,7 @@ def test_the_tarball(unpacked, tmp_path):
     expect_main_job(unpacked, tmp_path)
     binaries = [path for path in unpacked.rglob("*") if path.is_file()]
     binaries = [path for path in binaries if path.read_bytes().startswith(b"\x7fELF")]
+    assert shell(f"{unpacked}/bin/cudatrace --version", tmp_path) == f"cudatrace {VERSION}\n"
     assert sorted(path.name for path in binaries) == ["cudatrace", "libcudatrace.so"]
     for path in binaries:
         needs = shell(f"objdump -p {path}", tmp_path)
@@ -131,6 +157,37 @@ def test_the_wheel(dist, tmp_path):
         tmp_path,
     )
     expect_working_environment(tmp_path)
+
+
+@pytest.mark.parametrize("has_other_package", [False, True])
+def test_the_wheel_in_a_target_folder(dist, tmp_path, has_other_package):
+    """pip drops the wheel's lib folder, and also its bin folder if the target has one."""
+    if has_other_package:
+        shell("mkdir -p target/{bin,lib}; touch target/{bin,lib}/other", tmp_path)
+    shell(f"{PIP_INSTALL} --target target {dist}/*.whl", tmp_path)
+    target = tmp_path / "target"
+    expect_main_job(target / "cudatrace", tmp_path)
+    expect_working_package(f"PYTHONPATH={target} {sys.executable}", target, tmp_path)
+
+
+def test_the_wheel_under_a_prefix(dist, tmp_path):
+    shell(f"{PIP_INSTALL} --prefix prefix {dist}/*.whl", tmp_path)
+    site = next(tmp_path.glob("prefix/**/*-packages"))
+    expect_main_job(tmp_path / "prefix", tmp_path)
+    expect_working_package(f"PYTHONPATH={site} {sys.executable}", site, tmp_path)
+
+
+def test_the_wheel_for_one_user(dist, tmp_path):
+    """Only an environment that sees the system's packages sees the user's. It borrows pytest."""
+    user = tmp_path / "user"
+    python = f"PYTHONUSERBASE={user} PYTHONPATH={Path(pytest.__file__).parents[1]} venv/bin/python"
+    shell(
+        f"{sys.executable} -m venv --system-site-packages --without-pip venv; "
+        f"{python} -m pip install -q --no-index --user {dist}/*.whl",
+        tmp_path,
+    )
+    expect_main_job(user, tmp_path)
+    expect_working_package(python, user, tmp_path)
 
 
 def test_an_install_from_a_git_url(tmp_path):

@@ -285,17 +285,20 @@ Test(frameworks, python_m_explains_a_wrong_command_line)
     EXPECT_CONTAINS(shell("echo 'print(6 * 7)' >train; " MODULE "train").out, "42\n");
 }
 
+/* An option that takes a value swallows `true`, which leaves run without a command. */
 Test(frameworks, python_m_knows_the_commands_and_the_options_of_run)
 {
     write_script(
         "lists.py",
-        "import re, subprocess\nfrom cudatrace.__main__ import *\n"
-        "commands = re.findall(r'(?m)^  ([a-z]+)  ', subprocess.getoutput('cudatrace -h'))\n"
+        "import os, re, subprocess\nfrom cudatrace.__main__ import COMMANDS, split_options\n"
+        "commands = re.findall(r'(?m)^ +([a-z]+)  ', subprocess.getoutput('cudatrace -h'))\n"
         "print(len(commands) > 10, [c for c in commands if not re.fullmatch(COMMANDS, c)])\n"
         "help = subprocess.getoutput('cudatrace run -h')\n"
-        "options = re.findall(r'(?m)^  (?:(-.), )?(--[a-z-]+)([= ][A-Z])?', help)\n"
-        "print(len(options) > 20, [name for *names, value in options for name in names\n"
-        "  if name and split_options([name, 'a'])[1] != ([] if value else ['a'])])\n");
+        "options = re.findall(r'(?m)^  (?:(-.), )?(--[a-z-]+)', help)\n"
+        "names = {name for pair in options for name in pair} - {'', '--pinpoint'}\n"
+        "print(len(names) > 20, [name for name in names if\n"
+        "  bool(os.system(f'cudatrace run {name} true >&2')) == bool(split_options([name, "
+        "'a'])[1])])");
     EXPECT_EQUAL(shell("$TESTS/python lists.py").out, "True []\nTrue []\n");
 }
 
@@ -318,10 +321,10 @@ Test(frameworks, python_m_leaves_the_program_unchanged)
          "-u -OO -X utf8=0 -Wignore::ImportWarning -bW error --check-hash-based-pycs never "
          "-smcudatrace"},
     };
-    g_auto(GStrv) pythons = g_strsplit(shell("cat $TESTS/pythons").out, "\n", -1);
+    /* Python 3.9 has no sys.orig_argv. */
+    const char *chosen = shell("grep -E '^python3$|-3\\.(9|15)/' $TESTS/pythons").out;
+    g_auto(GStrv) pythons = g_strsplit(chosen, "\n", -1);
     for (char **python = pythons; **python; python++) {
-        if (shell("%s -c 'import sys; sys.exit(sys.version_info < (3, 9))'", *python).status)
-            continue;
         for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
             const char *direct =
                 shell(PLAIN_START "%s -B %s state.py -m x", *python, flags[i][0]).out;

@@ -125,7 +125,7 @@ def test_the_tarball_in_a_bare_root(unpacked, tmp_path):
     """It has glibc 2.17, the tarball, a program to trace and /proc. There is not even a shell."""
     if subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("user namespaces are not allowed here")
-    glibc = next(ROOT.glob(f"build/deps/glibc-{platform.machine()}/*/sysroot"))
+    glibc = next(ROOT.glob(f"build/deps/glibc-{platform.machine()}/*/sysroot")).resolve()
     shell(
         f"mkdir -p lib64 proc tmp app .{glibc}; ln -s lib64 lib; ln -s /lib64 .{glibc}/lib64; "
         f"cp -L {glibc}/lib64/{{ld-linux*,lib{{c,m,dl,pthread}}.so.*}} lib64; "

@@ -60,7 +60,7 @@ add_custom_target(locale ALL DEPENDS locales/en_US.UTF-8/LC_CTYPE)
 
 # The wheel's Python as pip installs it, and a script that runs a Python which has it.
 file(GLOB package CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/cudatrace/*.*)
-list(APPEND package ${PROJECT_SOURCE_DIR}/pyproject.toml)
+list(APPEND package ${PROJECT_SOURCE_DIR}/pyproject.toml ${PROJECT_SOURCE_DIR}/CMakeLists.txt)
 add_custom_command(OUTPUT site/cudatrace/__init__.py
   COMMAND ${CMAKE_COMMAND} -E rm -rf site
   COMMAND ${CUDATRACE_TEST_PYTHON} -m pip install --quiet --no-index --no-build-isolation

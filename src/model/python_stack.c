@@ -110,7 +110,8 @@ char *python_describe_own(const GPtrArray *frames, guint limit)
         text_append_item(text, ", ", "%s", frame);
     }
     if (limit > 1 && own->len > limit)
-        g_string_append_printf(text, ", and %u more", own->len - limit);
+        g_string_append_printf(text, ", and %u more frame%s", own->len - limit,
+                               text_plural(own->len - limit));
     return g_string_free(text, FALSE);
 }
 

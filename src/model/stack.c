@@ -225,7 +225,8 @@ char *stack_describe(const GPtrArray *frames, guint limit)
         previous = frame;
     }
     if (next < frames->len)
-        g_string_append_printf(text, ", and %u more", frames->len - next);
+        g_string_append_printf(text, ", and %u more frame%s", frames->len - next,
+                               text_plural(frames->len - next));
     append_folded(text, frames, stack_first_own(frames));
     return g_string_free(text, FALSE);
 }

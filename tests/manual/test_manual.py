@@ -91,5 +91,6 @@ def test_links_lead_somewhere(page):
 
 def test_one_version_everywhere():
     version = cudatrace("--version").stdout.split()[1]
-    assert f'version = "{version}"' in (ROOT / "pyproject.toml").read_text()
-    assert set(re.findall(r"cudatrace[-_](\d+\.\d+\.\d+)", README + MANUAL)) == {version}
+    assert f"\n## {version}" in (ROOT / "CHANGELOG.md").read_text()
+    assert not re.search(r"^version =", (ROOT / "pyproject.toml").read_text(), re.M)
+    assert re.findall(r"cudatrace[-_ ]\d+\.\d+\.\d+", README + MANUAL) == []

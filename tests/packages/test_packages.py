@@ -167,6 +167,8 @@ def test_the_wheel_in_a_target_folder(dist, tmp_path, has_other_package):
     shell(f"{PIP_INSTALL} --target target {dist}/*.whl", tmp_path)
     target = tmp_path / "target"
     expect_main_job(target / "cudatrace", tmp_path)
+    if not has_other_package:
+        assert DIAGNOSIS in shell(f"target/bin/cudatrace run -- {STORY}", tmp_path, status=1)
     expect_working_package(f"PYTHONPATH={target} {sys.executable}", target, tmp_path)
 
 

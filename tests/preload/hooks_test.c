@@ -49,7 +49,8 @@ Test(hooks, unknown_function_is_counted_and_named_as_a_gap)
 {
     traced("calling arguments");
     cr_expect(call_count("cuNotYetInvented") == 1);
-    EXPECT_CONTAINS(shell("cudatrace report -v").out, "were only counted: cuNotYetInvented\n");
+    EXPECT_CONTAINS(shell("cudatrace report -v").out,
+                    "were only counted: cuNotYetInvented (cudatrace explain unknown-functions)\n");
 }
 
 Test(hooks, functions_from_get_proc_address)

@@ -112,7 +112,7 @@ Test(injection, a_bad_request_is_refused)
         {"cudaMalloc:error=2:when=0", "counting from 1"},
         {"cudaMalloc:error=2:when=5..3", "counting from 1"},
         {"cudaMalloc:error=2:when=1+0", "counting from 1"},
-        {"cudaMalloc:retval=0", "only :error= and :when="},
+        {"cudaMalloc:retval=0", "only :error=CODE and :when=N"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct result result = shell("cudatrace run --inject '%s' -- touch ran", cases[i][0]);

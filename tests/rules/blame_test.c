@@ -142,8 +142,8 @@ Test(blame, a_site_may_state_it)
     EXPECT_EQUAL(blame(findings_of(with_site_keys("fault = machine"))), "machine elsewhere");
     EXPECT_EQUAL(blame(findings_of(with_site_keys("fault = machine\nretry = yes"))), "machine yes");
     EXPECT_CONTAINS(shell("%s", with_site_keys("fault = mine")).err,
-                    "own.ini:8: \"mine\" is none of program, environment, machine, unknown");
-    EXPECT_CONTAINS(shell("%s", with_site_keys("retry = 3")).err, "\"3\" is none of no, yes,");
+                    "own.ini:8: \"mine\" is not one of program, environment, machine, unknown");
+    EXPECT_CONTAINS(shell("%s", with_site_keys("retry = 3")).err, "\"3\" is not one of no, yes,");
 }
 
 static const char *of_run(const char *command)

@@ -375,7 +375,7 @@ struct finding *finding_for_missing(const struct library_context *context,
                              "run records that too");
     const char *lead_in = link ? "or install it" : "install it";
     add_install_fixes(finding, lacks, span,
-                      is_mismatch(lead) ? "or install what it needs beside that," : lead_in);
+                      is_mismatch(lead) ? "or also install the version that it needs," : lead_in);
     add_path_fixes(finding, context, lacks);
     if (is_mismatch(lead))
         finding_add_evidence(finding, "versions",

@@ -96,8 +96,8 @@ static inline bool function_is_runtime_launch(const struct function *function)
     return function->class == CLASS_LAUNCH && function->library == CUDA_LIBRARY_RUNTIME;
 }
 
-/* A reading of the clock is costly, and a runtime's launch does little but call the driver's. So the
- * two share a start and an end, unless another call is recorded in between. */
+/* A reading of the clock is costly, and a runtime's launch does little but call the driver's. So
+ * the two share a start and an end, unless another call is recorded in between. */
 static inline uint64_t call_read_launch_start(const struct thread *thread)
 {
     uint32_t depth = thread->shared->depth;

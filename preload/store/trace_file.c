@@ -167,8 +167,8 @@ static const char *describe_error(int error)
 
 static void report_no_trace(int error)
 {
-    notice("cannot write a trace in %s: %s; %s (set " VARIABLE_DIR " to a writable folder)", settings.folder,
-           describe_error(error),
+    notice("cannot write a trace in %s: %s; %s (set " VARIABLE_DIR " to a writable folder)",
+           settings.folder, describe_error(error),
            settings.prints_failures ? "failures are only printed" : "the program runs on untraced");
     launcher_report_untraced(error);
 }
@@ -347,8 +347,9 @@ struct cudatrace_chunk *trace_file_grow(void)
         return NULL;
     header->write_errno = (uint32_t)errno;
     if (header->chunk_count > 0)
-        notice("the trace in %s cannot grow: %s; some records will be lost, and the program goes on",
-               settings.folder, describe_error(errno));
+        notice(
+            "the trace in %s cannot grow: %s; some records will be lost, and the program goes on",
+            settings.folder, describe_error(errno));
     return NULL;
 }
 

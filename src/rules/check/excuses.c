@@ -34,7 +34,8 @@ void check_unused_entries(const struct baseline *baseline, GPtrArray *findings)
     if (!unused->len)
         return;
     struct finding *finding =
-        finding_create(&rule_unused_entry, SEVERITY_NOTE, "%u line%s of the baseline or the suppressions matched nothing in this run",
+        finding_create(&rule_unused_entry, SEVERITY_NOTE,
+                       "%u line%s of the baseline or the suppressions matched nothing in this run",
                        unused->len, text_plural(unused->len));
     for (guint i = 0; i < MIN(unused->len, MAX_UNUSED_NAMED); i++) {
         const struct entry *entry = unused->pdata[i];

@@ -90,8 +90,7 @@ void check_regressions(const struct run *run, const GPtrArray *libraries,
         (g_str_equal(gpu->subject, "kernels") ? run_ran_kernel(run) : run_call_count(run) > 0))
         return;
     struct finding *finding = finding_create(
-        &rule_cuda_unused, SEVERITY_ERROR,
-        "the GPU is no longer used: %s, unlike in the baseline",
+        &rule_cuda_unused, SEVERITY_ERROR, "the GPU is no longer used: %s, unlike in the baseline",
         g_str_equal(gpu->subject, "kernels") ? "no kernel ran" : "no call reached CUDA");
     finding_add_fix(finding,
                     "see whether the tests were skipped, or fell back to the CPU; " ACCEPT);

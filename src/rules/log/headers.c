@@ -57,10 +57,10 @@ static struct finding *create_missing(const struct log_case *it, const struct cl
         finding_add_fix(finding, "install the development package that has the header, fetch the "
                                  "project's submodules, or give the header's folder with -I");
     } else if (known->is_in_toolkit && misses_toolkit(clue) && !it->survey->is_here) {
-        finding = finding_create(
-            &rule_header_not_on_path, SEVERITY_ERROR,
-            "%s is part of the CUDA toolkit, and the host compiler was not given the toolkit's include folder",
-            header);
+        finding = finding_create(&rule_header_not_on_path, SEVERITY_ERROR,
+                                 "%s is part of the CUDA toolkit, and the host compiler was not "
+                                 "given the toolkit's include folder",
+                                 header);
         finding->confidence = CONFIDENCE_LIKELY;
         g_autofree char *toolkit = text_shell_word(it->survey->toolkit ?: "/usr/local/cuda");
         finding_add_fix(

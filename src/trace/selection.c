@@ -146,15 +146,26 @@ static void add_run(struct selection *selection, const struct listing *listing,
     selection->name = g_strdup(run->shares_name ? run->full_name : run->name);
 }
 
-static void fail_with_no_trace(const char *folder, GError **error)
+/* NULL if the folder has none. The caller frees it. */
+static char *find_pack(const char *folder)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_has_suffix(name, ".gz") && is_pack(path)) {
-            FAIL(error, "no trace in %s, but there is a pack; give its name: %s", folder, path);
-            return;
-        }
+        if (g_str_has_suffix(name, ".gz") && is_pack(path))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static void fail_with_no_trace(const char *folder, GError **error)
+{
+    g_autofree char *pack = find_pack(folder)
+                                ?: g_str_equal(folder, DEFAULT_FOLDER) ? find_pack(".")
+                                                                       : NULL;
+    if (pack) {
+        FAIL(error, "no trace in %s, but there is a pack; give its name: %s", folder, pack);
+        return;
     }
     FAIL(error,
          "no trace in %s\n"
@@ -183,6 +194,10 @@ static bool listing_init(struct listing *listing, const char *folder, GError **e
         !folder && (listing->entries->len || !g_file_test(listing->folder, G_FILE_TEST_EXISTS));
     bool is_read =
         runs_list_traces(listing->folder, listing->entries, may_be_missing ? NULL : error);
+    /* People give the folder that the program ran in, too. */
+    g_autofree char *inner = folder ? g_build_filename(folder, DEFAULT_FOLDER, NULL) : NULL;
+    if (inner && is_read && !listing->entries->len)
+        runs_list_traces(inner, listing->entries, NULL);
     FOR_EACH(struct trace_entry *, entry, listing->entries) {
         if (entry->error)
             g_ptr_array_add(listing->unreadable, entry);
@@ -276,12 +291,32 @@ static bool keep_family(struct selection *selection, const struct selector *sele
     return has_process;
 }
 
+/* A launcher's file has no call, so on its own it would read as a run that never used CUDA. */
+static void add_lone_file(struct selection *selection, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    struct listing listing;
+    listing_init(&listing, folder, NULL);
+    FOR_EACH(const struct run_files *, run, listing.runs) {
+        const struct trace_entry *own = find_file(run, path);
+        if (own && own->header.role == CUDATRACE_ROLE_LAUNCHER) {
+            add_run(selection, &listing, run, own);
+        } else if (own) {
+            FOR_EACH(const struct trace_entry *, entry, run->entries)
+                selection->other_files += entry != own && entry->header.role == own->header.role;
+        }
+    }
+    listing_deinit(&listing);
+    if (!selection->paths->len)
+        g_ptr_array_add(selection->paths, g_strdup(path));
+}
+
 static bool add_arguments(struct selection *selection, char *const *arguments,
                           const struct selector *selector, GError **error)
 {
     if (!arguments || !*arguments)
         return add_folder(selection, NULL, selector, error);
-    for (; *arguments; arguments++) {
+    for (bool is_alone = !arguments[1]; *arguments; arguments++) {
         bool is_added = true;
         if (g_str_equal(*arguments, "-")) {
             FAIL(error, "a trace or a pack cannot be read from standard input; save it to a file");
@@ -291,6 +326,8 @@ static bool add_arguments(struct selection *selection, char *const *arguments,
             is_added = add_folder(selection, *arguments, selector, error);
         else if (is_pack(*arguments))
             is_added = pack_open(*arguments, selection->paths, selection->skipped, error);
+        else if (is_alone && g_file_test(*arguments, G_FILE_TEST_IS_REGULAR))
+            add_lone_file(selection, *arguments);
         else
             g_ptr_array_add(selection->paths, g_strdup(*arguments));
         if (!is_added)

@@ -11,6 +11,7 @@ struct selection {
     GPtrArray *skipped;           /* why each unreadable file of a folder was passed over */
     unsigned other_runs;          /* in the folders, if the latest was taken */
     unsigned other_troubled_runs; /* of those */
+    unsigned other_files;         /* of the run, beside the one trace that was given */
     GHashTable *known_reasons;    /* so that none is in `skipped` twice */
 };
 
@@ -23,8 +24,9 @@ struct selector {
     const char *scope; /* while that runs, leaves out those that began and ended in other scopes */
 };
 
-/* Takes each file in `arguments` as it is, all of each pack, and one run from each folder. With no
- * arguments, uses the default folder. Must be deinitialised either way. */
+/* Takes each file in `arguments` as it is, all of each pack, and one run from each folder. A lone
+ * launcher's file brings its processes' traces. With no arguments, uses the default folder. Must be
+ * deinitialised either way. */
 bool selection_init(struct selection *selection, char *const *arguments,
                     const struct selector *selector, GError **error);
 void selection_deinit(struct selection *selection);

@@ -257,7 +257,8 @@ Test(command, with_no_traces_the_answer_says_how_to_record)
         struct result result = shell("cudatrace %s", commands[i]);
         cr_expect(result.status == 2);
         EXPECT_CONTAINS(result.err, "cudatrace run -- PROGRAM");
-        EXPECT_CONTAINS(result.err, "The folder cudatrace-traces does not exist. If you recorded");
+        EXPECT_CONTAINS(result.err,
+                        "cudatrace: the folder cudatrace-traces does not exist; if you");
     }
     EXPECT_LACKS(shell("cudatrace report .").err, "does not exist");
     EXPECT_LACKS(shell("mkdir cudatrace-traces; cudatrace report").err, "does not exist");

@@ -62,7 +62,7 @@ def test_each_command_of_the_readme_works(tmp_path):
         (tmp_path / name).chmod(0o755)
     shutil.copy(BUILD / "tests/fakes/echo/libcuda.so.1", tmp_path / "libplugin.so")
     shutil.copy(next((ROOT / "tests/data/logs").glob("*.log")), tmp_path / "build.log")
-    for name in ("good", "bad"):
+    for name in ("good", "bad", "received"):
         cudatrace("run", "-o", tmp_path / name, tmp_path / "app")
     path = f"{tmp_path}:{BUILD}/bin:{os.environ['PATH']}"
     for line in lines:

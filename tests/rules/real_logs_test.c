@@ -283,6 +283,29 @@ Test(real_logs, run_explains_a_failed_build_and_leaves_its_output_alone)
               141);
 }
 
+Test(real_logs, a_builds_test_of_the_machine_is_no_error_and_hides_none)
+{
+    shell("mkdir -p b/CMakeFiles/3.25; cp $TESTS/programs/echo/mistakes b/app; "
+          "cp b/app b/CMakeFiles/3.25/CMakeDetermineCompilerABI_CUDA.bin; "
+          "printf 'probe:\\n\\t-b/CMakeFiles/*/*.bin bad_ordinal 1\\n"
+          "link: probe\\n\\tgcc m.c -lnvnone\\napp: probe\\n\\tb/app bad_ordinal 1\\n' > Makefile");
+    g_setenv("LD_LIBRARY_PATH", text("%s/fakes/echo", g_getenv("TESTS")), TRUE);
+    EXPECT_EQUAL(verdict(diagnose("make probe")), "note[bad-ordinal]");
+    EXPECT_EQUAL(verdict(diagnose("make link")), "error[link-library-missing] note[bad-ordinal]");
+    EXPECT_EQUAL(verdict(diagnose("make app")), "error[bad-ordinal] note[bad-ordinal]");
+}
+
+Test(real_logs, cmake_may_look_for_a_gpu_where_there_is_none)
+{
+    shell("printf 'cmake_minimum_required(VERSION 3.18)\\nset(CMAKE_CUDA_ARCHITECTURES 90)\\n"
+          "project(p CUDA)\\n' > CMakeLists.txt");
+    if (shell("cmake -S . -B plain && ls plain/CMakeFiles/*/*ABI_CUDA.bin").status != 0)
+        cr_skip_test("CMake cannot use this toolkit");
+    struct result result = shell("CUDA_VISIBLE_DEVICES= cudatrace run -v -- cmake -S . -B b");
+    EXPECT_CONTAINS(result.err, "a build ran CMakeDetermine");
+    EXPECT_LACKS(result.err, "error[");
+}
+
 Test(real_logs, run_names_the_toolkit_that_is_there)
 {
     shell("printf 'a:\\n\\t/none/cuda-11.8/bin/nvcc -c a.cu\\n' > Makefile");

@@ -2,8 +2,19 @@
 
 #include "model/python_stack.h"
 #include "model/scopes.h"
+#include "support/text.h"
 
 #define MAX_NOTES 3
+
+/* CMake, Meson, autoconf and the compilers run small programs to learn what the machine has. When
+ * one finds no GPU, that is an answer. */
+static bool is_probe_of_build(const struct process *process)
+{
+    return text_matches(field_text(process->identity, FIELD_program, ""),
+                        "/CMakeFiles/.*/(CMakeDetermine\\w+\\.bin|cmTC_\\w+)$|/meson-private/|"
+                        "/(conftest|__nvcc_device_query|nvptx-arch|offload-arch)$",
+                        0);
+}
 
 static char *identity_of(const struct finding *finding)
 {
@@ -13,8 +24,9 @@ static char *identity_of(const struct finding *finding)
             ? frame_describe(finding->stack->pdata[stack_first_own(finding->stack)])
             : NULL;
     g_autofree char *scope = scope_path(finding->is_about_set_up ? NULL : finding->scope);
-    return g_strjoin("\n", finding->rule->name, finding->identity ?: finding->title, scope, python,
-                     native, NULL);
+    const char *role = is_probe_of_build(finding->processes->pdata[0]) ? "probe" : "";
+    return g_strjoin("\n", finding->rule->name, finding->identity ?: finding->title, scope, role,
+                     python, native, NULL);
 }
 
 /* False if the finding of that identity has the process already. */
@@ -61,6 +73,11 @@ struct finding *diagnosis_report(struct diagnosis *diagnosis, struct finding *fi
         finding->scope = process_scope_at(diagnosis->process, ticks);
     finding->is_about_set_up = diagnosis->judges_set_up;
     add_notes(diagnosis->process, finding, ticks);
+    if (is_probe_of_build(diagnosis->process)) {
+        finding->severity = SEVERITY_NOTE;
+        finding_add_evidence(finding, "program", "a build ran %s only to test the machine",
+                             process_title(diagnosis->process));
+    }
     g_autofree char *identity = identity_of(finding);
     struct finding *known = g_hash_table_lookup(diagnosis->by_identity, identity);
     FOR_EACH(struct process *, process, finding->processes) {

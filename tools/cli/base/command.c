@@ -60,9 +60,10 @@ int complain_of_selection(char *const *operands, const GError *error)
     const char *folder = default_trace_folder();
     if (*operands || g_file_test(folder, G_FILE_TEST_EXISTS))
         return complain("%s", error->message);
-    return complain("%s\nThe folder %s does not exist. If you recorded somewhere else, give that "
-                    "folder as an argument.",
-                    error->message, folder);
+    return complain(
+        "the folder %s does not exist; if you recorded somewhere else, give that folder "
+        "as an argument\n%s",
+        folder, error->message);
 }
 
 struct run *load_traces(char **operands, const struct selector *selector)
@@ -71,6 +72,9 @@ struct run *load_traces(char **operands, const struct selector *selector)
     struct selection selection;
     struct run *run =
         selection_init(&selection, operands, selector, &error) ? load_selection(&selection) : NULL;
+    if (run && selection.other_files)
+        complain("this is 1 of the run's %u traces; to read them all, give their folder",
+                 selection.other_files + 1);
     selection_deinit(&selection);
     if (error)
         complain_of_selection(operands, error);

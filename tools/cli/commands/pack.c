@@ -144,6 +144,10 @@ int command_pack(int count, char **arguments)
         .entries = {entries, run_option_entries},
     };
     char **operands = parse_options(&usage, count, arguments);
+    if (operands && *operands && !path && g_str_has_suffix(*operands, ".gz") &&
+        !g_file_test(*operands, G_FILE_TEST_EXISTS))
+        return complain("there is no %s to read; to give the pack that name, put -o before it",
+                        *operands);
     struct run *run =
         operands ? load_traces(operands, &(struct selector){.run = chosen_run}) : NULL;
     if (!run)

@@ -76,7 +76,7 @@ bool writer_is_half_empty(enum allotment allotment);
 struct record_builder *writer_begin(enum cudatrace_record_kind kind);
 void writer_end(enum allotment allotment);
 
-/* Records something that the trace cannot show. docs/trace-format.md lists the reasons. */
+/* Records something that the trace cannot show. docs/coverage.md lists the reasons. */
 void writer_note_gap(const char *reason, const char *detail);
 
 /* The same, with no detail, and only the first time. `reason` is a literal. */

@@ -6,6 +6,9 @@ recorded, `report` raises an error that says how to turn recording on, and the r
 
 from __future__ import annotations
 
+from . import _own_imports  # noqa: F401
+
+# isort: split
 import contextlib
 from collections.abc import Iterator
 

@@ -70,7 +70,7 @@ def test_the_finding_comes_first_with_its_causes(show):
     )
     expect(page.locator("article h3")).to_contain_text("blur_rows(float*) was launched with 2048")
     expect(page.locator("article dt")).to_have_text(
-        ["launch", "from", "blamed", "fault", "fix", "fix"]
+        ["launch", "from", "blamed", "fault", "fix", "fix", "more"]
     )
     expect(page.locator("#machine")).to_contain_text(
         "NVIDIA H100 80GB HBM3, compute capability 9.0"

@@ -285,6 +285,19 @@ Test(frameworks, python_m_explains_a_wrong_command_line)
     EXPECT_CONTAINS(shell("echo 'print(6 * 7)' >train; " MODULE "train").out, "42\n");
 }
 
+Test(frameworks, python_m_takes_no_file_of_the_users_for_a_standard_module)
+{
+    shell("mkdir scripts; for name in token json signal shlex copy scripts/job; do "
+          "echo \"print('$name ran')\" > $name.py; done");
+    EXPECT_EQUAL(shell(MODULE "scripts/job.py").out, "scripts/job ran\n");
+    EXPECT_EQUAL(shell("$TESTS/python -umcudatrace copy.py a ''").out, "copy ran\n");
+
+    /* Another package that imports this one keeps its path. */
+    shell("mkdir -p other/own; cd other; echo 'import cudatrace' > own/__init__.py; "
+          "echo 'import near' > own/__main__.py; echo 'print(1)' > near.py");
+    EXPECT_EQUAL(shell("cd other; $TESTS/python -m own cudatrace").out, "1\n");
+}
+
 /* An option that takes a value swallows `true`, which leaves run without a command. */
 Test(frameworks, python_m_knows_the_commands_and_the_options_of_run)
 {

@@ -126,7 +126,8 @@ Test(pack, a_bad_one_is_refused_with_the_reason)
     expect_refusal("cudatrace report damaged", "damaged is damaged");
     expect_refusal("cudatrace report text.gz", "text.gz is not a cudatrace trace");
     expect_refusal("TMPDIR=/nonexistent cudatrace report p", "(set TMPDIR)");
-    expect_refusal("cudatrace report .", "there is a pack; give its name: ./p.gz");
+    expect_refusal("rm -r cudatrace-traces; cudatrace report .",
+                   "there is a pack; give its name: ./p.gz");
     expect_refusal("cudatrace report - <p", "save it to a file");
     expect_refusal("cudatrace explain p.gz", "p.gz is a pack; give it to cudatrace report");
 }

@@ -153,7 +153,8 @@ def test_the_deb(dist, tmp_path):
 def test_the_wheel(dist, tmp_path):
     shell(
         f"{sys.executable} -m venv venv; . venv/bin/activate; pip install -q pytest; "
-        f"cd {dist}; {documented('pip install cudatrace-')}",
+        f"ln -s {dist} dist; {documented('pip install dist/')}; pip uninstall -qy cudatrace; "
+        f"cd dist; {documented('pip install cudatrace-')}",
         tmp_path,
     )
     expect_working_environment(tmp_path)

@@ -302,7 +302,7 @@ Test(real_logs, cmake_may_look_for_a_gpu_where_there_is_none)
     if (shell("cmake -S . -B plain && ls plain/CMakeFiles/*/*ABI_CUDA.bin").status != 0)
         cr_skip_test("CMake cannot use this toolkit");
     struct result result = shell("CUDA_VISIBLE_DEVICES= cudatrace run -v -- cmake -S . -B b");
-    EXPECT_CONTAINS(result.err, "a build ran CMakeDetermine");
+    EXPECT_CONTAINS(result.err, "a build ran this program only to test the machine");
     EXPECT_LACKS(result.err, "error[");
 }
 

@@ -1,4 +1,4 @@
-/* How much a failure matters: the table under failed-call in docs/rules.md, row by row. */
+/* How much a failure matters: the list under failed-call in docs/rules.md, item by item. */
 #include "harness/harness.h"
 
 #include "common/abi.h"

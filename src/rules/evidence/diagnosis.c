@@ -10,9 +10,9 @@
  * one finds no GPU, that is an answer. */
 static bool is_probe_of_build(const struct process *process)
 {
-    return text_matches(field_text(process->identity, FIELD_program, ""),
-                        "/CMakeFiles/.*/(CMakeDetermine\\w+\\.bin|cmTC_\\w+)$|/meson-private/|"
-                        "/(conftest|__nvcc_device_query|nvptx-arch|offload-arch)$",
+    return text_matches(field_text(process->identity, FIELD_argument, ""),
+                        "/meson-private/|(^|/)(CMakeDetermine\\w+\\.bin|cmTC_\\w+|"
+                        "conftest|__nvcc_device_query|nvptx-arch|offload-arch)$",
                         0);
 }
 
@@ -75,8 +75,8 @@ struct finding *diagnosis_report(struct diagnosis *diagnosis, struct finding *fi
     add_notes(diagnosis->process, finding, ticks);
     if (is_probe_of_build(diagnosis->process)) {
         finding->severity = SEVERITY_NOTE;
-        finding_add_evidence(finding, "program", "a build ran %s only to test the machine",
-                             process_title(diagnosis->process));
+        finding_add_evidence(finding, "program",
+                             "a build ran this program only to test the machine");
     }
     g_autofree char *identity = identity_of(finding);
     struct finding *known = g_hash_table_lookup(diagnosis->by_identity, identity);

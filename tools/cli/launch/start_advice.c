@@ -36,7 +36,8 @@ static char *advice_on_missing_file(const char *word)
     if (text_matches(word, "^\\w+=", G_REGEX_RAW))
         return g_strdup("to set a variable, put it in front of cudatrace");
     if (strchr(word, ' '))
-        return g_strdup("if that is a command with its arguments, leave out the quotes around it");
+        return g_strdup("there is no such program; if that is a command with its arguments, leave "
+                        "out the quotes around it");
     return g_strdup(strchr(word, '/') ? "there is no such file"
                                       : "there is no program of that name on PATH");
 }
@@ -58,8 +59,8 @@ char *start_advice(const char *word, int error)
     g_autofree char *quoted = text_shell_word(word);
     if (!command)
         return g_strdup_printf("it is not executable; put its interpreter in front of it, or use: "
-                               "chmod +x %s",
-                               quoted);
+                               "chmod +x %s%s",
+                               *word == '-' ? "./" : "", quoted);
     return g_strdup_printf("%s; write the command as: %s",
                            access(word, X_OK) == 0 ? "the working folder is not on PATH"
                                                    : "it is not executable",

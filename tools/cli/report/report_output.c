@@ -48,6 +48,7 @@ bool report_output_init(struct report_output *output, FILE *standard)
     if (!output->file)
         return false;
 
+    output->replaces_stdout = standard == stdout && output->file != stdout;
     struct winsize size;
     bool is_terminal = isatty(fileno(output->file));
     if (is_terminal && ioctl(fileno(output->file), TIOCGWINSZ, &size) == 0 &&
@@ -85,11 +86,10 @@ int report_output_print(struct report_output *output, const struct report *repor
     struct render_options options = output->options;
     options.workspace = workspace;
     output->render(report, &options, output->file);
-    bool is_on_screen = output->file == stdout || output->file == stderr;
     if (!close_output(output->file))
         return EXIT_TROUBLE;
     /* With no word, a status of 1 would look like a failure to write it. */
-    if (!is_on_screen && isatty(STDERR_FILENO) &&
+    if (output->replaces_stdout && isatty(STDERR_FILENO) &&
         g_file_test(report_output_path, G_FILE_TEST_IS_REGULAR))
         complain("wrote the report to %s", report_output_path);
     return findings_count(report->findings, SEVERITY_ERROR) ? EXIT_FINDINGS : EXIT_CLEAN;

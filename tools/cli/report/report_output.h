@@ -13,6 +13,7 @@ struct report_output {
     renderer *render;
     struct render_options options;
     FILE *file;
+    bool replaces_stdout; /* so the command prints nothing else */
 };
 
 /* Checks the options and opens the output, which is `standard` unless they name a file. False

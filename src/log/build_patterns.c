@@ -33,6 +33,9 @@
 /* The shell names its own flag in "sh: -c: line 1: syntax error". */
 #define NOT_SHELLS_OWN_FLAG "(?!-[ceu]: (?:\\S+ \\d|option|invalid))"
 
+#define MISSPELT_TARGET \
+    "'?(?!(?:compute|sm)_)((?i:compute|sm)?[-_]?(\\d\\d?\\.\\d|\\d{2,3})([af]?))\\b"
+
 const struct pattern build_patterns[] = {
     {CLUE_MISSING_HEADER, NO_SUCH_FILE, FILE_NAME AT_LINE SEVERITY "'?([^ :']++)'?: "},
     /* nvcc includes the runtime's header from the command line, which has no line number. */
@@ -77,6 +80,8 @@ const struct pattern build_patterns[] = {
      "'?(?:compute|sm)_(\\d\\d?\\.\\d|\\d{2,3})([af]?)\\b"},
     {CLUE_ARCHITECTURE, "Value ", NULL,
      "'?(?:compute|sm)_(\\d\\d?\\.\\d|\\d{2,3})([af]?)'? is not defined for option"},
+    {CLUE_MISSPELT_TARGET, "Unsupported gpu architecture ", NULL, MISSPELT_TARGET},
+    {CLUE_MISSPELT_TARGET, "Value ", NULL, MISSPELT_TARGET "'? is not defined for option '?gpu-"},
     {CLUE_OLD_TARGET, "Instruction |Feature |Modifier ", NULL,
      "'?([^']{1,60}?)'? requires \\.target (sm_\\d+[af]?)"},
     {CLUE_OLD_TARGET, "Instruction |Feature |Modifier ", NULL,

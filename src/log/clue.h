@@ -17,6 +17,7 @@ enum clue_kind {
     CLUE_NO_TOOLKIT,         /* */
     CLUE_NOT_AS_CUDA,        /* the source file, the word that the compiler did not know */
     CLUE_ARCHITECTURE,       /* the number, any suffix */
+    CLUE_MISSPELT_TARGET,    /* the architecture as it was written, its number, any suffix */
     CLUE_OLD_TARGET,         /* the feature, the target that it needs; or the detail is "has" */
     CLUE_FRAMEWORK_MISMATCH, /* the toolkit's release, or nothing */
     CLUE_PTX_VERSION,        /* the PTX's, ptxas's */
@@ -66,6 +67,8 @@ enum clue_kind {
     CLUE_VENDORED,          /* a folder that holds a copy of CUB or Thrust */
     CLUE_OWN_PATH,          /* a file or a folder that was there */
     CLUE_ISOLATED_BUILD,
+    CLUE_PROCESS_GROUP, /* its name in PyTorch */
+    CLUE_TIMED_OUT,     /* any group, the rank in it, the collective's number, its kind, any size */
 
     CLUE_LOADED_FILE,   /* a library that the loader chose */
     CLUE_LINK,          /* the link, its target; the detail is "broken" if the line says so */

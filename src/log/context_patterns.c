@@ -72,11 +72,18 @@ const struct pattern ending_patterns[] = {
     {0},
 };
 
+/* The ID counts the groups of one process, but the GUID is the same on every rank. */
+#define PROCESS_GROUP "(?:ID \\d++ PG GUID )?(\\w++)"
+
 const struct pattern fact_patterns[] = {
     {CLUE_COMMAND, " -I/| -L/| -isystem |'-o', |'-c', |nvcc -"},
     {CLUE_COMMAND, " -c | -o ", NULL, "[^ ']+\\.(?:cu|cpp|cc|cxx|c|o|so)(?![^ ])"},
     {CLUE_BUILDING, "Building wheel|Building C|running build"},
     {CLUE_BUILDING, "Collecting ", NULL, "[^ ]++(?:$| \\(| @ )", "pip"},
+    {CLUE_PROCESS_GROUP, "[PG ", NULL, PROCESS_GROUP},
+    {CLUE_TIMED_OUT, "] Watchdog caught collective operation timeout",
+     "(?:\\[PG " PROCESS_GROUP "[^\\[]{1,120})?\\[Rank (\\d++)",
+     ": WorkNCCL\\(SeqNum=(\\d++), ?OpType=(\\w++)(?:, ?NumelIn=(\\d++)[,)])?"},
     {CLUE_NVCC, "/bin/nvcc", WORD_START "(/[^ '=]*)", "\\b(?![.:])"},
     {CLUE_RELEASE,
      "Cuda compilation tools, release |CUDA compiler identification is NVIDIA |CUDA detected: |"

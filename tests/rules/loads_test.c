@@ -269,7 +269,7 @@ Test(loads, program_behind_a_wrapper_or_a_script)
 {
     make_files("bare link/libcudart.so.9.1 libcudart.so.9.1; program app '' link/*; rm -r link");
     EXPECT_CONTAINS(shell("cudatrace run timeout 9 ./app").err,
-                    "missing  libcudart.so.9.1 (CUDA 9.1), for app");
+                    "missing  libcudart.so.9.1 (CUDA 9.1), needed by app");
     EXPECT_EQUAL(gaps(diagnose("sh -c './app; exit $?'")), "child-not-started");
 }
 

@@ -124,3 +124,99 @@ Test(log_verdicts, a_secret_in_a_json_line_is_known_by_its_key)
                             "error[missing-symbol]"),
                  "hunter22");
 }
+
+#define INSUFFICIENT "CUDA driver version is insufficient for CUDA runtime version"
+
+Test(log_verdicts, an_insufficient_driver_may_be_no_driver)
+{
+    const char *finding = expect_log(INSUFFICIENT, "error[driver-too-old]");
+    EXPECT_CONTAINS(finding, "driver is missing, or is older");
+    EXPECT_CONTAINS(finding, "--gpus");
+    EXPECT_LACKS(expect_log("/usr/lib/libcuda.so.470.82\n" INSUFFICIENT, "error[driver-too-old]"),
+                 "is missing");
+}
+
+Test(log_verdicts, this_machine_shows_whether_there_is_a_driver)
+{
+    bool has_driver = shell("/sbin/ldconfig -p | grep -q 'libcuda.so.1 '").status == 0;
+    EXPECT_EQUAL(verdict(findings_of("cudatrace explain --here '" INSUFFICIENT "'")),
+                 has_driver ? "error[driver-too-old]" : "error[no-driver]");
+    shell("mkdir lib; echo 'int cuInit;' | "
+          "cc -shared -xc - -Wl,-soname,libcuda.so.1 -o lib/libcuda.so.470.82; "
+          "ln -s libcuda.so.470.82 lib/libcuda.so.1");
+    EXPECT_EQUAL(verdict(findings_of(
+                     "env LD_LIBRARY_PATH=$PWD/lib cudatrace explain --here '" INSUFFICIENT "'")),
+                 "error[driver-too-old]");
+}
+
+static const char *expect_request(const char *size, const char *rest)
+{
+    return expect_log(text("CUDA out of memory. Tried to allocate %s. GPU 0 has a total capacity "
+                           "of 139.80 GiB of which 38.03 GiB is free. %s",
+                           size, rest),
+                      "error[out-of-memory]");
+}
+
+Test(log_verdicts, a_request_that_is_larger_than_the_gpu)
+{
+    const char *shared = "Process 9 has 90.00 GiB memory in use. Including non-PyTorch memory, "
+                         "this process has 1.00 GiB memory in use.";
+    const char *finding = expect_request("231.74 GiB", "");
+    EXPECT_CONTAINS(finding, "asked for 231.74 GiB, but the whole GPU has only 139.80 GiB");
+    EXPECT_LACKS(finding, "no_grad");
+    EXPECT_CONTAINS(expect_request("231.74 GiB", shared), "the whole GPU");
+    EXPECT_CONTAINS(expect_request("100.00 GiB", shared), "process 9 holds");
+    finding = expect_request("231.74 MiB", "");
+    EXPECT_LACKS(finding, "the whole GPU");
+    EXPECT_CONTAINS(finding, "which cause it is: cudatrace run -- PROGRAM");
+}
+
+#define TIMEOUT(rank, number, kind, size) \
+    "[Rank " #rank "] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=" #number \
+    ", OpType=" #kind ", NumelIn=" #size ", NumelOut=" #size ", Timeout(ms)=20000) ran for " \
+    "20071 milliseconds before timing out.\n"
+#define IN_GROUP(group, rank) \
+    "[PG ID 1 PG GUID " #group "(undefined) Rank " #rank "] Process group watchdog thread " \
+    "terminated with exception: "
+#define MISMATCH "error[collective-mismatch]"
+#define HANG "error[collective-hang]"
+
+Test(log_verdicts, ranks_that_time_out_in_different_collectives)
+{
+    static const char *const rows[][2] = {
+        {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(1, 16, BROADCAST, 8), MISMATCH},
+        {"[PG 1 Rank 0] made\n" IN_GROUP(2, 0) TIMEOUT(0, 16, ALLREDUCE, 8) IN_GROUP(2, 1)
+             TIMEOUT(1, 16, ALLREDUCE, 9),
+         MISMATCH},
+        {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(1, 16, ALLREDUCE, 8), HANG},
+        {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(1, 17, ALLREDUCE, 9), HANG},
+        {TIMEOUT(0, 16, ALLTOALL_BASE, 8) TIMEOUT(1, 16, ALLTOALL_BASE, 9), HANG},
+        {TIMEOUT(0, 16, SEND, 8) TIMEOUT(1, 16, RECV, 8), HANG},
+        {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(0, 16, ALLREDUCE, 9) TIMEOUT(1, 16, ALLREDUCE, 9),
+         HANG},
+        {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(1, 16, ALLREDUCE, 9) IN_GROUP(2, 0)
+             TIMEOUT(0, 16, ALLREDUCE, 8) IN_GROUP(3, 1) TIMEOUT(1, 16, ALLREDUCE, 9),
+         HANG},
+    };
+    expect_verdicts(rows, G_N_ELEMENTS(rows));
+    const char *finding =
+        expect_log(TIMEOUT(1, 16, ALLREDUCE, 1) TIMEOUT(0, 16, ALLREDUCE, 520), MISMATCH);
+    EXPECT_CONTAINS(finding, "rank 1: ALLREDUCE of 1 element, on line 1");
+    EXPECT_CONTAINS(finding, "rank 0: ALLREDUCE of 520 elements, on line 2");
+}
+
+Test(log_verdicts, a_misspelt_architecture)
+{
+    static const char *const rows[][2] = {
+        {"Unsupported gpu architecture 'sm90'", "write sm_90,"},
+        {"Unsupported gpu architecture 'SM_90a'", "write sm_90a,"},
+        {"Unsupported gpu architecture '8.6'", "write sm_86,"},
+        {"Value 'compute80' is not defined for option 'gpu-architecture'", "or compute_80"},
+        {"Unsupported gpu architecture 'sm77'", "--list-gpu-code"},
+        {"Unsupported gpu architecture 'sm_35'", "too old"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        EXPECT_CONTAINS(expect_log(text("nvcc fatal   : %s", rows[i][0]), "error[gpu-unsupported]"),
+                        rows[i][1]);
+    expect_log("nvcc fatal   : Value '23' is not defined for option 'std'", UNKNOWN);
+}

@@ -7,6 +7,7 @@
 #include "support/lists.h"
 #include "support/text.h"
 
+#define PYTHON_CODE "the Python code"
 #define MAX_COPIES_SHOWN 4
 
 /* One missing library, and what the machine has in its place. */
@@ -121,7 +122,7 @@ static const char *needer_of(const struct lack *lack)
 {
     const char *name = path_file_name(field_text(lack->problem, FIELD_needed_by, "the program"));
     bool is_go_between = text_matches(name, "^(_ctypes|_cffi_backend|libffi)[.-]", 0);
-    return is_go_between ? "the Python code" : name;
+    return is_go_between ? PYTHON_CODE : name;
 }
 
 /* The releases that the requester's other needs allow too. */
@@ -220,7 +221,7 @@ static void add_lack(struct finding *finding, const struct library_context *cont
         g_string_append_printf(text, " (CUDA %s)", release);
     else if (lack->product && lack->product->is_in_toolkit && *soname_version(lack->name))
         g_string_append(text, " (of a CUDA release that this cudatrace does not know)");
-    g_string_append_printf(text, ", for %s", needer_of(lack));
+    g_string_append_printf(text, ", needed by %s", needer_of(lack));
     if (lack->copy)
         g_string_append_printf(text, "; it is at %s", field_text(lack->copy, FIELD_path, ""));
     else if (context->knows_machine && lack->product && lack->others->len == 0)
@@ -309,8 +310,13 @@ static struct finding *create_mismatch(const struct library_context *context,
                                  "%s needs %s, but this machine has %s %s", who, lead->name, what,
                                  installed);
     }
-    finding_add_fix(finding, "use a build of %s for %s %s", needer ? needer->name : needer_of(lead),
-                    what, newest);
+    if (g_str_equal(needer_of(lead), PYTHON_CODE))
+        finding_add_fix(finding,
+                        "find the Python package that loads %s, and install its build for %s %s",
+                        lead->name, what, newest);
+    else
+        finding_add_fix(finding, "use a build of %s for %s %s",
+                        needer ? needer->name : needer_of(lead), what, newest);
     return finding;
 }
 
@@ -371,8 +377,8 @@ struct finding *finding_for_missing(const struct library_context *context,
         finding_add_evidence(finding, "searched", "%s", searched);
     if (!link && !context->knows_machine && !lead->copy && !lead->others->len)
         finding_add_evidence(finding, "unknown",
-                             "the trace does not say what was installed on its machine; cudatrace "
-                             "run records that too");
+                             "cudatrace has not seen what is installed on the machine where this "
+                             "failed; use cudatrace run there");
     const char *lead_in = link ? "or install it" : "install it";
     add_install_fixes(finding, lacks, span,
                       is_mismatch(lead) ? "or also install the version that it needs," : lead_in);

@@ -7,19 +7,50 @@
 #define OLDEST_IN_EVERY_RECENT_RELEASE 75
 #define NEWEST_BEFORE_CUDA_9 21
 
-/* NULL if it is spelled well, or if no spelling would help. Suffixes began with sm_90a and sm_100f.
- */
+/* Of "90" or "9.0". */
+static unsigned capability_in(const char *number)
+{
+    g_autoptr(GString) digits = g_string_new(number);
+    g_string_replace(digits, ".", "", 0);
+    return (unsigned)g_ascii_strtoull(digits->str, NULL, 10);
+}
+
+/* Suffixes began with sm_90a and sm_100f. */
+static const char *valid_suffix(unsigned capability, const char *suffix)
+{
+    return capability < (*suffix == 'f' ? 100 : 90) ? "" : suffix;
+}
+
+static void add_spelling(struct finding *finding, unsigned capability, const char *suffix)
+{
+    finding_add_fix(finding, "write sm_%u%s, or compute_%u%s", capability, suffix, capability,
+                    suffix);
+}
+
+/* NULL if it is spelled well, or if no spelling would help. */
 static struct finding *create_misspelt(const struct clue *clue, unsigned capability)
 {
-    const char *suffix = capability < (*clue->parts[1] == 'f' ? 100 : 90) ? "" : clue->parts[1];
+    const char *suffix = valid_suffix(capability, clue->parts[1]);
     if ((!strchr(clue->parts[0], '.') && g_str_equal(suffix, clue->parts[1])) ||
         !release_span_of_architecture(capability, 0).last)
         return NULL;
     struct finding *finding =
         finding_create(&rule_gpu_unsupported, SEVERITY_ERROR, "there is no architecture sm_%s%s",
                        clue->parts[0], clue->parts[1]);
-    finding_add_fix(finding, "write sm_%u%s, or compute_%u%s", capability, suffix, capability,
-                    suffix);
+    add_spelling(finding, capability, suffix);
+    return finding;
+}
+
+struct finding *log_misspelt_target(struct log_case *it, const struct clue *clue)
+{
+    (void)it;
+    unsigned capability = capability_in(clue->parts[1]);
+    struct finding *finding = finding_create(&rule_gpu_unsupported, SEVERITY_ERROR,
+                                             "there is no architecture %s", clue->parts[0]);
+    if (release_span_of_architecture(capability, 0).last)
+        add_spelling(finding, capability, valid_suffix(capability, clue->parts[2]));
+    else
+        finding_add_fix(finding, "write one of the names that nvcc --list-gpu-code shows");
     return finding;
 }
 
@@ -34,9 +65,7 @@ static bool is_too_old(unsigned capability, struct release_span span, unsigned r
 
 struct finding *log_architecture(struct log_case *it, const struct clue *clue)
 {
-    g_autoptr(GString) digits = g_string_new(clue->parts[0]);
-    g_string_replace(digits, ".", "", 0);
-    unsigned capability = (unsigned)g_ascii_strtoull(digits->str, NULL, 10);
+    unsigned capability = capability_in(clue->parts[0]);
     struct finding *misspelt = create_misspelt(clue, capability);
     if (misspelt)
         return misspelt;

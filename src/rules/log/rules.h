@@ -14,6 +14,7 @@ log_rule log_unparsed_header;
 log_rule log_no_toolkit;
 log_rule log_not_as_cuda;
 log_rule log_architecture;
+log_rule log_misspelt_target;
 log_rule log_old_target;
 log_rule log_framework_mismatch;
 log_rule log_ptx_version;

@@ -96,16 +96,57 @@ static struct finding *create_for_start_up(const struct log_survey *survey, int 
     return finding;
 }
 
-static struct finding *create(const struct status *status, const struct clue *clue)
+/* The runtime also calls the driver "insufficient" when there is none. */
+static struct finding *create_for_insufficient_driver(const struct log_survey *survey,
+                                                      const struct clue *clue,
+                                                      enum severity severity)
+{
+    bool has_driver = strstr(clue->excerpt, "on your system is too old") != NULL;
+    bool has_compat = false;
+    FOR_EACH(const struct field_list *, library, survey->installed) {
+        const char *kind = field_text(library, FIELD_kind, "");
+        if (!g_str_has_prefix(field_text(library, FIELD_soname, ""), "libcuda.so."))
+            continue;
+        if (g_str_equal(kind, "compat"))
+            has_compat = true;
+        else if (!g_str_equal(kind, "stub"))
+            has_driver = true;
+    }
+    if (has_driver)
+        return driver_too_old_create(&(struct driver_age){0}, severity);
+    if (survey->is_here && !has_compat) {
+        struct finding *finding = no_driver_create(severity);
+        finding_add_evidence(finding, "machine",
+                             "no driver's libcuda.so.1 was found here, and the runtime says "
+                             "\"insufficient driver\" when there is no driver at all");
+        finding_add_fix(finding, "run on a machine with an NVIDIA GPU, and install the NVIDIA "
+                                 "driver until nvidia-smi works");
+        finding_add_fix(finding, "or, in a container, give it the GPU: docker run --gpus all");
+        return finding;
+    }
+    struct finding *finding = finding_create(
+        &rule_driver_too_old, severity,
+        "the NVIDIA driver is missing, or is older than the program's CUDA runtime needs");
+    finding_add_fix(finding,
+                    "run nvidia-smi where the program runs. If it fails, there is no driver: "
+                    "install one, or start the container with --gpus all");
+    finding_add_fix(finding,
+                    "if nvidia-smi works, update the NVIDIA driver, or use a build of the program "
+                    "for the CUDA version that nvidia-smi shows, or an earlier one");
+    return finding;
+}
+
+static struct finding *create(const struct log_survey *survey, const struct status *status,
+                              const struct clue *clue)
 {
     int code = cuda_code(status);
     const struct rule *rule = rule_for(status, clue);
     bool stops_gpu = status_stops_cuda(code) || rule == &rule_no_device ||
                      rule == &rule_no_kernel_image || rule == &rule_driver_mismatch;
     enum severity severity = clue->is_in_warning && !stops_gpu ? SEVERITY_WARNING : SEVERITY_ERROR;
-    struct finding *finding = rule == &rule_driver_too_old
-                                  ? driver_too_old_create(&(struct driver_age){0}, severity)
-                                  : status_finding_create(rule, status, severity);
+    if (rule == &rule_driver_too_old)
+        return create_for_insufficient_driver(survey, clue, severity);
+    struct finding *finding = status_finding_create(rule, status, severity);
     if (status->causes)
         finding_add_evidence(finding, "causes", "%s", status->causes);
     return finding;
@@ -175,7 +216,8 @@ struct finding *log_status(struct log_case *it, const struct clue *clue)
     if (!status || (!cuda_code(status) && is_messenger(it, clue)))
         return NULL;
     int code = cuda_code(status);
-    struct finding *finding = create_for_start_up(it->survey, code) ?: create(status, clue);
+    struct finding *finding =
+        create_for_start_up(it->survey, code) ?: create(it->survey, status, clue);
     finding_add_number(finding, "code", status->code);
     add_consequences(it, finding, clue);
     if (status_is_fatal(code))

@@ -11,6 +11,7 @@ static log_rule *const rules[LAST_SYMPTOM + 1] = {
     [CLUE_UNPARSED_HEADER] = log_unparsed_header,
     [CLUE_NO_TOOLKIT] = log_no_toolkit,
     [CLUE_ARCHITECTURE] = log_architecture,
+    [CLUE_MISSPELT_TARGET] = log_misspelt_target,
     [CLUE_OLD_TARGET] = log_old_target,
     [CLUE_NOT_AS_CUDA] = log_not_as_cuda,
     [CLUE_FRAMEWORK_MISMATCH] = log_framework_mismatch,

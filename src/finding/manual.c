@@ -46,7 +46,7 @@ GPtrArray *manual_names(enum manual_page page)
 }
 
 /* How to follow a link from a terminal: by a command if there is one, or else in the file. */
-static char *describe_link(enum manual_page from, const char *link)
+static char *describe_link(enum manual_page from, const char *link, const char *folder)
 {
     g_autofree char *target = g_strconcat(*link == '#' ? pages[from].file : "", link, NULL);
     const char *anchor = strchr(target, '#');
@@ -55,16 +55,21 @@ static char *describe_link(enum manual_page from, const char *link)
         if (section && g_str_has_prefix(target, pages[page].file))
             return g_strconcat("cudatrace explain ", anchor + 1, NULL);
     }
-    return g_strconcat("docs/", target, NULL);
+    if (!anchor)
+        return g_build_filename(folder, target, NULL);
+    /* The path stands by itself, so that it can be pasted. */
+    return g_strdup_printf("%s/%.*s (section: %s)", folder, (int)(anchor - target), target,
+                           anchor + 1);
 }
 
-static void append_links(GString *text, enum manual_page page, const GPtrArray *links)
+static void append_links(GString *text, enum manual_page page, const GPtrArray *links,
+                         const char *folder)
 {
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     if (links->len)
         g_string_append(text, "\nSee also:\n");
     FOR_EACH(char *, link, links) {
-        g_autofree char *way = describe_link(page, link);
+        g_autofree char *way = describe_link(page, link, folder);
         if (g_hash_table_add(listed, link))
             g_string_append_printf(text, "  %s\n", way);
     }
@@ -75,16 +80,33 @@ static void append_heading(GString *text, enum manual_page page, const char *nam
     text_append_item(text, "\n", "%s (%s)\n\n", name, pages[page].kind);
 }
 
+/* Ends a section after the paragraph "What to do" and its list. False if nothing came after. */
+static bool cut_after_advice(char *section)
+{
+    char *advice = strstr(section, "\nWhat to do:");
+    char *end = advice ? strstr(advice, "\n\n") : NULL;
+    while (end && g_str_has_prefix(end, "\n\n- "))
+        end = strstr(end + 1, "\n\n");
+    if (end)
+        *end = '\0';
+    return end != NULL;
+}
+
 /* False if the page has no such section. */
-static bool append_section(GString *text, enum manual_page page, const char *name)
+static bool append_section(GString *text, enum manual_page page, const char *name,
+                           struct manual_style style)
 {
     g_autofree char *section = manual_section(page, name);
     if (!section)
         return false;
+    bool is_cut = !style.is_whole && cut_after_advice(section);
     g_autoptr(GPtrArray) links = LIST_OWNING(g_free);
     append_heading(text, page, name);
     plain_text_append_markdown(text, section, links);
-    append_links(text, page, links);
+    append_links(text, page, links, style.folder ?: "docs");
+    if (is_cut)
+        g_string_append_printf(text, "\nFor the remaining details: cudatrace explain -v %s\n",
+                               name);
     return true;
 }
 
@@ -135,12 +157,12 @@ static void append_signatures(GString *text, const char *rule)
         append_signature(text, signature);
 }
 
-char *manual_explain(const char *name)
+char *manual_explain(const char *name, struct manual_style style)
 {
     GString *text = g_string_new(NULL);
-    if (!append_section(text, MANUAL_RULES, name))
+    if (!append_section(text, MANUAL_RULES, name, style))
         append_signatures(text, name);
-    append_section(text, MANUAL_GAPS, name);
+    append_section(text, MANUAL_GAPS, name, style);
     return g_string_free(text, !text->len);
 }
 

@@ -1,6 +1,7 @@
 #include "finding/plain_text.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 void plain_text_append_wrapped(GString *text, const char *lead, const char *words)
 {
@@ -29,11 +30,24 @@ static char *replace_all(const char *text, const char *pattern, const char *repl
     return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
 }
 
+/* As in "[Jobs](jobs.md) says". Without its link, a title reads as a word of the sentence. */
+static bool is_page_title(const char *words, const char *target, const char *after)
+{
+    if (!g_ascii_isupper(*words) || !g_str_has_suffix(target, ".md"))
+        return false;
+    return g_ascii_strncasecmp(words, target, strlen(target) - strlen(".md")) == 0 ||
+           g_str_has_prefix(after + strspn(after, " \n"), "says ");
+}
+
 static gboolean take_link(const GMatchInfo *match, GString *text, void *links)
 {
     g_autofree char *words = g_match_info_fetch(match, 1);
-    g_string_append(text, words);
-    g_ptr_array_add(links, g_match_info_fetch(match, 2));
+    char *target = g_match_info_fetch(match, 2);
+    int end = 0;
+    g_match_info_fetch_pos(match, 0, NULL, &end);
+    bool is_title = is_page_title(words, target, g_match_info_get_string(match) + end);
+    g_string_append(text, is_title ? target : words);
+    g_ptr_array_add(links, target);
     return FALSE;
 }
 

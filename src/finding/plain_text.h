@@ -9,5 +9,5 @@
 void plain_text_append_wrapped(GString *text, const char *lead, const char *words);
 
 /* Knows paragraphs, "- " lists, code spans and links. A link leaves its words in the text, and its
- * target in `links`, which owns it. */
+ * target in `links`, which owns it. A page's title becomes its file's name. */
 void plain_text_append_markdown(GString *text, const char *markdown, GPtrArray *links);

@@ -29,7 +29,11 @@ Test(explain, a_number_that_libraries_share)
     EXPECT_CONTAINS(all, "\nncclInternalError (3)\n");
     EXPECT_COUNT(shell("cudatrace explain cublas:3").out, "  means", == 1);
     /* cuDNN 8 and 9 number it differently. */
-    EXPECT_COUNT(shell("cudatrace explain CUDNN_STATUS_INTERNAL_ERROR").out, "a full GPU", == 2);
+    const char *entry = shell("cudatrace explain CUDNN_STATUS_INTERNAL_ERROR").out;
+    EXPECT_CONTAINS(entry, "CUDNN_STATUS_INTERNAL_ERROR (4 in cuDNN 8, 4000 in cuDNN 9)\n");
+    EXPECT_COUNT(entry, "a full GPU", == 1);
+    EXPECT_EQUAL(shell("cudatrace explain cudnn:4000").out, entry);
+    EXPECT_CONTAINS(shell("cudatrace explain cudnn:3002").out, "_SHAPE (3002)\n");
 }
 
 Test(explain, every_code_has_a_meaning_and_causes)
@@ -57,12 +61,96 @@ Test(explain, a_rule_is_its_own_section_as_plain_text)
     EXPECT_LACKS(shell("cudatrace explain tensorrt-shape").out, "before the run");
 }
 
+Test(explain, a_rule_ends_with_what_to_do_unless_more_is_asked_for)
+{
+    const char *brief = shell("cudatrace explain out-of-memory").out;
+    EXPECT_CONTAINS(brief, "\n  - too-large: ");
+    EXPECT_LACKS(brief, "The severity is");
+    cr_expect(g_str_has_suffix(brief, ": cudatrace explain -v out-of-memory\n"), "%s", brief);
+    const char *verbose = shell("cudatrace explain -v out-of-memory").out;
+    EXPECT_CONTAINS(verbose, "The severity is");
+    EXPECT_LACKS(verbose, "explain -v");
+    /* Nothing follows its advice. */
+    EXPECT_LACKS(shell("cudatrace explain ring-wrapped").out, "explain -v");
+}
+
 Test(explain, a_link_becomes_a_command_or_a_file)
 {
-    const char *page = shell("cudatrace explain hang").out;
-    EXPECT_CONTAINS(page,
-                    "\nSee also:\n  cudatrace explain device-fault\n  docs/faults.md#marks\n");
-    EXPECT_CONTAINS(shell("cudatrace explain cupti-missing").out, "\n  docs/coverage.md#cupti\n");
+    const char *page = shell("cudatrace explain -v hang").out;
+    EXPECT_CONTAINS(page, "\nSee also:\n  cudatrace explain device-fault\n"
+                          "  docs/faults.md (section: marks)\n");
+    EXPECT_CONTAINS(shell("cudatrace explain cupti-missing").out,
+                    "\n  docs/coverage.md (section: cupti)\n");
+    page = shell("mkdir -p bin share/doc/cudatrace/docs; cp \"$(command -v cudatrace)\" bin; "
+                 "bin/cudatrace explain -v hang | sed \"s|$(pwd -P)|PREFIX|\"")
+               .out;
+    EXPECT_CONTAINS(page, "\n  PREFIX/share/doc/cudatrace/docs/faults.md (section: marks)\n");
+}
+
+Test(explain, a_phrase_of_a_message_gives_its_code)
+{
+    static const char *const rows[][2] = {
+        {"'illegal memory access'", "700"},
+        {"illegal memory access", "700"},
+        {"'No kernel image'", "209"},
+        {"out of memory", "runtime:2"},
+        {"RESOURCE_EXHAUSTED", "runtime:2"},
+        {"device-side assert", "710"},
+        {"error 710", "710"},
+        {"'misaligned address'", "716"},
+        {"'invalid argument'", "runtime:1"},
+        {"'initialization error'", "runtime:3"},
+        {"'driver version is insufficient for CUDA runtime version'", "35"},
+    };
+    shell("touch out");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        const char *entry = shell("cudatrace explain %s", rows[i][0]).out;
+        EXPECT_CONTAINS(entry, "  means ");
+        EXPECT_EQUAL(entry, shell("cudatrace explain %s", rows[i][1]).out);
+    }
+}
+
+Test(explain, a_fragment_gets_advice_and_a_file_name_does_not)
+{
+    static const char *const rows[][2] = {
+        {"undefined symbol", "Paste the whole error line"},
+        {"'not supported'", "Paste the whole error line"},
+        {"'legal memory access'", "Paste the whole error line"},
+        {"Xid", "'Xid 79'"},
+        {"misaligned", "is no file"},
+        {"out-of-memory.log", "is no file"},
+        {"'invalid argument.txt'", "is no file"},
+        {"'./out of memory'", "is no file"},
+        {"one two", "needs one log"},
+        {"a.log b.log", "needs one log"},
+        {"./one more", "needs one log"},
+    };
+    shell("touch one two");
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        struct result result = shell("cudatrace explain %s", rows[i][0]);
+        cr_expect(result.status == 2 && !*result.out, "%s", rows[i][0]);
+        EXPECT_CONTAINS(result.err, rows[i][1]);
+    }
+}
+
+Test(explain, a_pasted_message_is_called_neither_a_log_nor_a_trace)
+{
+    const char *message = "ImportError: libcudnn.so.8: cannot open shared object file";
+    const char *report = shell("cudatrace explain '%s'", message).out;
+    cr_expect(g_str_has_prefix(report, "Only the message was read. "), "%s", report);
+    EXPECT_CONTAINS(report, "libcudnn.so.8, needed by the program\n");
+    EXPECT_LACKS(report, "the trace");
+    EXPECT_CONTAINS(shell("echo '%s' | cudatrace explain -", message).out, "Only the log was read");
+    EXPECT_LACKS(shell("cudatrace explain --elsewhere '%s'", message).out, "--here");
+}
+
+/* A log and a look-up show no arguments. */
+Test(explain, no_fix_of_a_code_refers_to_the_rows_of_a_trace)
+{
+    FOR_EACH(const struct status *, status, statuses())
+        EXPECT_LACKS(status->fix ?: "", "shown");
+    EXPECT_CONTAINS(shell("cudatrace explain CUDA_ERROR_INVALID_VALUE").out,
+                    "a launch over a limit, through the driver API");
 }
 
 Test(explain, a_rule_that_only_signatures_give)

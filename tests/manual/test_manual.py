@@ -94,3 +94,15 @@ def test_one_version_everywhere():
     assert f"\n## {version}" in (ROOT / "CHANGELOG.md").read_text()
     assert not re.search(r"^version =", (ROOT / "pyproject.toml").read_text(), re.M)
     assert re.findall(r"cudatrace[-_ ]\d+\.\d+\.\d+", README + MANUAL) == []
+
+
+INDEX = GUIDE.split("| You see |")[1].split("\n\n")[0]
+
+
+@pytest.mark.parametrize("phrase", re.findall(r"`([^`]+)`", INDEX))
+def test_a_phrase_of_the_index_is_explained_or_gets_advice(phrase):
+    result = cudatrace("explain", "--elsewhere", phrase)
+    if result.returncode == 2:
+        assert "Paste the whole error line" in result.stderr or "needs its number" in result.stderr
+    else:
+        assert re.search(r"^error\[(?!no-known-cause)|^  means ", result.stdout, re.M)

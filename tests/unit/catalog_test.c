@@ -99,7 +99,7 @@ Test(catalog, every_section_is_plain_text_that_says_what_to_do)
         g_autoptr(GPtrArray) names = manual_names(page);
         FOR_EACH(const char *, name, names) {
             g_autofree char *section = manual_section(page, name);
-            g_autofree char *plain = manual_explain(name);
+            g_autofree char *plain = manual_explain(name, (struct manual_style){.is_whole = true});
             cr_expect(!text_matches(section, "^(\\||```|\\d+\\. )|\\*\\*", G_REGEX_MULTILINE),
                       "%s has Markdown that plain_text.c does not know", name);
             cr_expect(!text_matches(plain, "`|\\]\\(", 0), "%s", plain);
@@ -112,7 +112,7 @@ Test(catalog, every_rule_has_a_page_that_fits_a_terminal)
 {
     g_autoptr(GPtrArray) names = manual_rules();
     FOR_EACH(const char *, name, names) {
-        g_autofree char *plain = manual_explain(name);
+        g_autofree char *plain = manual_explain(name, (struct manual_style){.is_whole = true});
         cr_assert(plain && g_str_has_prefix(plain, name), "%s", name);
         /* One long word, such as a path in an example, cannot be wrapped. */
         cr_expect(!text_matches(plain, "^(?=.{121}).{11}.* ", G_REGEX_MULTILINE), "%s", plain);
@@ -139,4 +139,15 @@ Test(catalog, a_name_that_looks_like_a_word_is_quoted)
     g_autoptr(GPtrArray) links = LIST_OWNING(g_free);
     plain_text_append_markdown(plain, "- `a`, `b`: the fact `value` of `cuInit`", links);
     EXPECT_EQUAL(plain->str, "  - a, b: the fact \"value\" of cuInit\n");
+}
+
+Test(catalog, the_title_of_a_page_becomes_its_file)
+{
+    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GPtrArray) links = LIST_OWNING(g_free);
+    plain_text_append_markdown(plain,
+                               "See [Jobs](jobs.md). [The GPU](machine.md)\nsays more of an "
+                               "[Xid](machine.md) in [logs](logs.md).",
+                               links);
+    EXPECT_EQUAL(plain->str, "See jobs.md. machine.md says more of an Xid in logs.\n");
 }

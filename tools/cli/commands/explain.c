@@ -2,64 +2,12 @@
 #include "cli/commands/commands.h"
 #include "cli/report/log_report.h"
 #include "cli/report/report_output.h"
-#include "cuda/status.h"
+#include "cli/report/status_entries.h"
 #include "finding/finding.h"
 #include "finding/manual.h"
 #include "log/reader.h"
 #include "support/text.h"
 #include <unistd.h>
-
-/* The runtime and the driver share their numbers, and so an entry. */
-static bool is_twin(const struct status *a, const struct status *b)
-{
-    return a->code == b->code && !cuda_library_is_high_level(a->library) &&
-           !cuda_library_is_high_level(b->library);
-}
-
-static void print_entry(const struct status *status)
-{
-    g_autoptr(GString) names = g_string_new(NULL);
-    FOR_EACH(const struct status *, other, statuses()) {
-        if (other == status || is_twin(status, other))
-            text_append_item(names, ", ", "%s", other->name);
-    }
-    printf("%s (%d)\n", names->str, status->code);
-    const char *const rows[][2] = {
-        {"means", status->meaning ? status->meaning : "cudatrace knows only the name of this code"},
-        {"causes", status->causes},
-        {"fix", status->fix}};
-    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
-        if (rows[i][1])
-            printf("  %-8s %s\n", rows[i][0], rows[i][1]);
-    }
-}
-
-/* A number alone is every library's. "cudnn:4000" is one's, and a name is its own. */
-static bool matches(const struct status *status, const char *word)
-{
-    g_autofree char *number = g_strdup_printf("%d", status->code);
-    g_autofree char *qualified =
-        g_strdup_printf("%s:%d", cuda_library_label(status->library), status->code);
-    return g_ascii_strcasecmp(word, status->name) == 0 ||
-           g_ascii_strcasecmp(word, qualified) == 0 ||
-           (g_str_equal(word, number) && status->meaning);
-}
-
-static bool explain_status(const char *word)
-{
-    const struct status *previous = NULL;
-    FOR_EACH(const struct status *, status, statuses()) {
-        if (!matches(status, word) || (previous && is_twin(previous, status)))
-            continue;
-        if (previous)
-            putchar('\n');
-        print_entry(status);
-        previous = status;
-    }
-    if (previous && previous->code != 0)
-        puts("\nTo find the cause in your program: cudatrace run -- PROGRAM");
-    return previous != NULL;
-}
 
 /* As it is pasted from a report or a message: "error[hang]:", "`cudaErrorAssert'", "(700)". */
 static char *bare_word(const char *given)
@@ -69,20 +17,38 @@ static char *bare_word(const char *given)
         "^[^A-Za-z0-9]*(?:(?:error|warning|note)\\[)?([A-Za-z0-9_:-]*[A-Za-z0-9])[^A-Za-z0-9]*$");
 }
 
-static bool explain_word(const char *given)
+/* NULL if the manual was not installed with the command. */
+static char *manual_folder(void)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *programs = g_path_get_dirname(program ?: ".");
+    g_autofree char *folder = g_canonicalize_filename("../share/doc/cudatrace/docs", programs);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&folder) : NULL;
+}
+
+/* What is printed for a rule, a gap or an error code; or NULL. */
+static char *look_up_word(const char *given, bool is_whole)
 {
     /* A path is a file's, even if that is missing. */
     if (strchr(given, '/'))
-        return false;
+        return NULL;
     g_autofree char *clean = text_clean(given, -1);
     g_autofree char *word = bare_word(clean);
-    g_autofree char *page = word ? manual_explain(word) : NULL;
-    if (page)
-        fputs(page, stdout);
-    return page || (word && explain_status(word));
+    if (!word)
+        return NULL;
+    g_autofree char *folder = manual_folder();
+    return manual_explain(word, (struct manual_style){is_whole, folder})
+               ?: status_entries_for_word(word);
 }
 
-static int explain_log(struct saved_log *log, enum whereabouts whereabouts)
+static int print_entry(const char *text)
+{
+    fputs(text, stdout);
+    return close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
+}
+
+/* `what` is "log" or "message". */
+static int explain_log(struct saved_log *log, const char *what, enum whereabouts whereabouts)
 {
     g_autoptr(GPtrArray) findings = LIST_OWNING(finding_destroy);
     struct report_output output;
@@ -93,13 +59,18 @@ static int explain_log(struct saved_log *log, enum whereabouts whereabouts)
         return EXIT_TROUBLE;
     section_init(&section);
     if (!findings->len)
-        section_print(&section, "The log shows no failure.");
+        section_print(&section, "The %s shows no failure.", what);
     else if (is_here)
         section_print(&section,
-                      "The log is taken to be from this machine, whose files were examined too.");
+                      "The %s is taken to be from this machine, whose files were examined too.",
+                      what);
+    else if (whereabouts == LOG_FROM_ELSEWHERE)
+        section_print(&section, "Only the %s was read.", what);
     else
-        section_print(&section, "The log is judged on its own content. If it is from this machine, "
-                                "--here looks at the files too.");
+        section_print(&section,
+                      "Only the %s was read. If the error happened on this machine, add --here to "
+                      "check what is installed.",
+                      what);
     json_object_set_new(section.json, "examined_machine", json_boolean(is_here));
     int status =
         report_output_print(&output, &(struct report){.findings = findings, .section = &section});
@@ -107,17 +78,62 @@ static int explain_log(struct saved_log *log, enum whereabouts whereabouts)
     return status;
 }
 
-/* A message that was pasted in place of a file's name. */
-static bool read_message(const char *text, struct log *log)
+static bool looks_like_file_name(const char *text)
 {
+    return !strchr(text, ' ') ||
+           text_matches(text, "^[^:]*\\.[a-z]{2,5}$|^[.~]*/[^:]*$", G_REGEX_RAW);
+}
+
+static int refuse_message(const char *text)
+{
+    if (g_ascii_strcasecmp(text, "xid") == 0)
+        return complain("an Xid needs its number, as in: cudatrace explain 'Xid 79'; or give the "
+                        "kernel's log: sudo dmesg | cudatrace explain -");
+    if (looks_like_file_name(text))
+        return complain("\"%s\" is no file, and no error code or rule that cudatrace knows", text);
+    return complain("\"%s\" is not enough to go on. Paste the whole error line in quotes, give the "
+                    "log (cudatrace explain LOG), or record the failure (cudatrace run -- PROGRAM)",
+                    text);
+}
+
+/* A message that was pasted or typed in place of a file's name. */
+static int explain_message(const char *text, enum whereabouts whereabouts)
+{
+    struct saved_log log = {0};
     g_autofree char *xid = text_match(text, "(?i)^xid +(\\d+)$");
     g_autofree char *as_printed = xid ? g_strconcat("Xid ", xid, NULL) : NULL;
-    log_read_text(as_printed ?: text, log);
-    if (log->symptoms->len && strchr(text, ' '))
+    log_read_text(as_printed ?: text, &log.whole);
+    if (log.whole.symptoms->len && strchr(text, ' '))
+        return explain_log(&log, "message", whereabouts);
+    saved_log_deinit(&log);
+    g_autofree char *entries = looks_like_file_name(text) ? NULL : status_entries_for_phrase(text);
+    return entries ? print_entry(entries) : refuse_message(text);
+}
+
+static bool is_file(const char *operand)
+{
+    return g_str_equal(operand, "-") || access(operand, F_OK) == 0;
+}
+
+/* A word of a message, such as "out", may be a file's name by chance. */
+static bool are_files(char **operands)
+{
+    if (is_file(*operands) && strpbrk(*operands, "./-"))
         return true;
-    log_deinit(log);
-    complain("\"%s\" is no file, and no error code or rule that cudatrace knows", text);
-    return false;
+    for (char **operand = operands; *operand; operand++) {
+        if (!is_file(*operand) && !strpbrk(*operand, "./"))
+            return false;
+    }
+    return true;
+}
+
+/* The option is shared with the reports, whose output is not opened for a look-up. */
+static bool is_verbose(void)
+{
+    const GOptionEntry *entry = report_option_entries;
+    while (entry->short_name != 'v')
+        entry++;
+    return *(const gboolean *)entry->arg_data;
 }
 
 static int list_rules(void)
@@ -148,20 +164,23 @@ int command_explain(int count, char **arguments)
         return EXIT_TROUBLE;
     if (lists_rules && !operands[0])
         return list_rules();
-    if (!operands[0] || operands[1] || lists_rules)
+    if (!operands[0] || (operands[1] && are_files(operands)) || lists_rules)
         return complain("explain needs one log, code or rule, as in: cudatrace explain build.log");
     if (is_here && is_elsewhere)
         return complain("--here and --elsewhere exclude each other");
-    protect_input(*operands);
+    enum whereabouts whereabouts = is_here        ? LOG_FROM_HERE
+                                   : is_elsewhere ? LOG_FROM_ELSEWHERE
+                                                  : LOG_FROM_ANYWHERE;
+    g_autofree char *given = g_strjoinv(" ", operands);
     /* A folder is no log, so its name may as well be a rule's. */
-    bool is_file = g_str_equal(*operands, "-") || access(*operands, F_OK) == 0;
-    if ((!is_file || g_file_test(*operands, G_FILE_TEST_IS_DIR)) && explain_word(*operands))
-        return close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
-
+    g_autofree char *entry = !is_file(given) || g_file_test(given, G_FILE_TEST_IS_DIR)
+                                 ? look_up_word(given, is_verbose())
+                                 : NULL;
+    if (entry)
+        return print_entry(entry);
+    if (!is_file(given))
+        return explain_message(given, whereabouts);
+    protect_input(given);
     struct saved_log log = {0};
-    if (!(is_file ? read_log_file(*operands, &log) : read_message(*operands, &log.whole)))
-        return EXIT_TROUBLE;
-    return explain_log(&log, is_here        ? LOG_FROM_HERE
-                             : is_elsewhere ? LOG_FROM_ELSEWHERE
-                                            : LOG_FROM_ANYWHERE);
+    return read_log_file(given, &log) ? explain_log(&log, "log", whereabouts) : EXIT_TROUBLE;
 }

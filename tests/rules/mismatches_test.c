@@ -68,6 +68,61 @@ Test(mismatches, each_side_has_its_own_line)
     EXPECT_LACKS(finding, "a loop");
 }
 
+/* Two ranks of a Python job, whose steps are all-reduces inside and outside a backward pass. */
+static const char *mismatch_in_passes(const char *first, const char *second)
+{
+    write_file(
+        "passes.py",
+        "import ctypes, os, sys\n"
+        "cuda = ctypes.CDLL(os.environ['TESTS'] + '/fakes/stateful/libcuda.so.1')\n"
+        "nccl = ctypes.CDLL(os.environ['TESTS'] + '/fakes/stateful/libnccl.so.2')\n"
+        "class Id(ctypes.Structure): _fields_ = [('bytes', ctypes.c_char * 128)]\n"
+        "context, communicator = ctypes.c_void_p(), ctypes.c_void_p()\n"
+        "cuda.cuInit(0)\n"
+        "cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)\n"
+        "cuda.cuCtxSetCurrent(context)\n"
+        "rank = int(os.environ['RANK'])\n"
+        "nccl.ncclCommInitRank(ctypes.byref(communicator), 2, Id(b'j' * 128), rank)\n"
+        "def reduce(count):\n"
+        "    nccl.ncclAllReduce(None, None, ctypes.c_size_t(count), 7, 0, communicator, None)\n"
+        "@ctypes.CFUNCTYPE(None)\n"
+        "def average():\n"
+        "    ctypes.CDLL(None).prctl(15, b'pt_autograd_0')\n"
+        "    cuda.cuCtxSetCurrent(context)\n"
+        "    reduce(520)\n"
+        "def _engine_run_backward():\n"
+        "    thread, libc = ctypes.c_void_p(), ctypes.CDLL(None)\n"
+        "    libc.pthread_create(ctypes.byref(thread), None, average, None)\n"
+        "    libc.pthread_join(thread, None)\n"
+        "backward = _engine_run_backward\n"
+        "def loss(): reduce(1)\n"
+        "def metric(): reduce(2)\n"
+        "for step in sys.argv[1:]:\n"
+        "    globals()[step]()\n"
+        "sys.exit(1)\n");
+    traced(text("export CUDATRACE_RUN=$RANDOM$RANDOM; RANK=0 python3 passes.py loss %s; RANK=1 "
+                "python3 passes.py loss %s",
+                first, second));
+    json_t *report = report_of("");
+    EXPECT_EQUAL(verdict(report), MISMATCH);
+    return finding_text(report, 0);
+}
+
+Test(mismatches, a_rank_alone_in_a_backward_pass_has_an_extra_batch)
+{
+    const char *finding = mismatch_in_passes("backward backward loss", "backward loss");
+    EXPECT_CONTAINS(finding,
+                    "rank 0: ncclAllReduce of 520 x float32 (sum), in the backward pass from ");
+    EXPECT_CONTAINS(finding, "rank 1: ncclAllReduce of 1 x float32 (sum), from ");
+    EXPECT_CONTAINS(finding, "later: rank 0 went on to queue more calls");
+    EXPECT_CONTAINS(json_string_value(json_array_get(first_finding_member("fix"), 0)),
+                    "different numbers of batches");
+    finding = mismatch_in_passes("backward metric", "backward loss");
+    EXPECT_LACKS(finding, "backward pass");
+    EXPECT_LACKS(finding, "later: ");
+    EXPECT_CONTAINS(json_string_value(json_array_get(first_finding_member("fix"), 0)), "a branch");
+}
+
 Test(mismatches, of_two_ranks_the_odd_one_broke_its_habit)
 {
     EXPECT_CONTAINS(expect_job("reduce:4 reduce:4 reduce:5|reduce:4 reduce:4 reduce:4", MISMATCH),

@@ -94,13 +94,22 @@ static struct field_list *exchange_place(const struct sequence *sequence,
     return place_of_own_stacks(sequence->member->process, &stacks);
 }
 
+bool exchange_is_in_backward_pass(const struct cudatrace_exchange *exchange)
+{
+    return exchange->waiting_python != 0;
+}
+
 char *exchange_describe_caller(const struct sequence *sequence,
                                const struct cudatrace_exchange *exchange)
 {
     g_autoptr(field_list) place = exchange_place(sequence, exchange);
     g_autofree char *caller =
         place_describe_frames(sequence->member->process, place, FRAMES_OF_A_CALLER);
-    return g_strconcat(*caller ? ", from " : "", caller, NULL);
+    if (!*caller)
+        return g_strdup("");
+    return g_strconcat(exchange_is_in_backward_pass(exchange) ? ", in the backward pass from "
+                                                              : ", from ",
+                       caller, NULL);
 }
 
 void exchange_attach(struct finding *finding, const struct sequence *sequence,

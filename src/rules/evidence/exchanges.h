@@ -20,7 +20,10 @@ char *terms_describe_root(const struct communicator *communicator,
 /* "ncclReduce of 1024 x float32, sum, with rank 0 as its root" */
 char *exchange_describe(const struct sequence *sequence, const struct cudatrace_terms *terms);
 
-/* ", from step at train.py:9, main at train.py:30"; or "" */
+/* Whether PyTorch's backward pass is known to have made it. */
+bool exchange_is_in_backward_pass(const struct cudatrace_exchange *exchange);
+
+/* ", from step at train.py:9, main at train.py:30", ", in the backward pass from ..."; or "" */
 char *exchange_describe_caller(const struct sequence *sequence,
                                const struct cudatrace_exchange *exchange);
 

@@ -89,8 +89,11 @@ static const struct sequence *abandoned_sequence(const struct process *process)
 static char *describe_abort(const struct sequence *sequence)
 {
     g_autofree char *caller = exchange_describe_caller(sequence, sequence->last);
-    return g_strdup_printf("aborted the communicator after %s%s",
-                           exchange_function(sequence, &sequence->last->terms), caller);
+    return g_strdup_printf("last queued %s%s; then the communicator was aborted%s",
+                           exchange_function(sequence, &sequence->last->terms), caller,
+                           process_uses_pytorch(sequence->member->process)
+                               ? ", as PyTorch's watchdog does after a timeout or an error"
+                               : "");
 }
 
 static char *describe(const struct process *process)

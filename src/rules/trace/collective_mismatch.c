@@ -115,6 +115,24 @@ static void add_position(struct finding *finding, const struct disagreement *dis
                              communicator);
 }
 
+/* This is why a rank of a job that hung can be at a later line than the call that differed. */
+static void add_later_calls(struct finding *finding, const struct disagreement *disagreement)
+{
+    g_autoptr(GPtrArray) ahead = g_ptr_array_new();
+    FOR_EACH(struct sequence *, sequence, disagreement->channel->sequences) {
+        if (sequence->count > disagreement->number &&
+            sequence->member->process->outcome != OUTCOME_SUCCEEDED)
+            g_ptr_array_add(ahead, sequence);
+    }
+    if (!disagreement->number || !ahead->len)
+        return;
+    g_autofree char *ranks = sequences_describe(ahead);
+    finding_add_evidence(
+        finding, "later",
+        "%s went on to queue more calls, since a call of NCCL returns before the GPU has run it",
+        ranks);
+}
+
 /* A collective of another size from another line is another collective. */
 static bool is_from_other_line(const struct side *odd, const struct side *usual, uint64_t number)
 {
@@ -123,6 +141,25 @@ static bool is_from_other_line(const struct side *odd, const struct side *usual,
     return odd->exchange.terms.operation != CUDATRACE_TRANSFER && *odd_caller && *usual_caller &&
            odd->exchange.number == number && usual->exchange.number == number &&
            !g_str_equal(odd_caller, usual_caller);
+}
+
+/* One side is in a training step, and the other is known to be somewhere else. */
+static bool is_only_one_in_backward_pass(const struct cudatrace_exchange *a,
+                                         const struct cudatrace_exchange *b)
+{
+    const struct cudatrace_exchange *other = exchange_is_in_backward_pass(a) ? b : a;
+    return a->terms.operation != CUDATRACE_TRANSFER &&
+           exchange_is_in_backward_pass(a) != exchange_is_in_backward_pass(b) && other->python;
+}
+
+static void add_extra_step_fixes(struct finding *finding, const struct sequence *sequence)
+{
+    finding_add_fix(finding, "look for a loop that runs more often on some ranks, as when the "
+                             "ranks have different numbers of batches: DDP makes collectives in "
+                             "each backward pass, to average the gradients");
+    exchange_add_batches_fix(finding, sequence->member->process);
+    finding_add_fix(
+        finding, "or look for a branch that only some ranks take, such as one that skips a batch");
 }
 
 static void add_control_flow_fixes(struct finding *finding, const struct sequence *sequence)
@@ -148,7 +185,9 @@ static struct finding *create_exact(const struct disagreement *disagreement)
     exchange_attach(finding, speaker(odd), &odd->exchange);
     finding_add_text(finding, "difference", differences[difference].name);
     finding_add_number(finding, "collective", (int64_t)disagreement->number);
-    if (is_from_other_line(odd, usual, disagreement->number))
+    if (is_only_one_in_backward_pass(&odd->exchange, &usual->exchange))
+        add_extra_step_fixes(finding, speaker(odd));
+    else if (is_from_other_line(odd, usual, disagreement->number))
         add_control_flow_fixes(finding, speaker(odd));
     else if (disagreement->channel->is_transfer)
         finding_add_fix(finding, "receive into a tensor of the size and type that is sent; if the "
@@ -212,6 +251,7 @@ static void report(struct diagnosis *diagnosis, const struct disagreement *disag
     struct finding *finding =
         disagreement->number ? create_exact(disagreement) : create_vague(disagreement);
     add_position(finding, disagreement);
+    add_later_calls(finding, disagreement);
     if (!is_exact)
         finding->confidence = CONFIDENCE_LIKELY;
     if (is_only_spelled_otherwise(disagreement)) {
@@ -271,6 +311,8 @@ static void report_left_over(struct diagnosis *diagnosis, const struct job_wait 
     finding_add_number(finding, "collective", (int64_t)job_wait_number(wait));
     if (wait->channel->is_transfer)
         finding_add_fix(finding, "add the matching receive, or remove the send");
+    else if (exchange_is_in_backward_pass(exchange))
+        add_extra_step_fixes(finding, first);
     else
         add_control_flow_fixes(finding, first);
     report_at(diagnosis, finding, first, exchange->ticks);

@@ -129,6 +129,31 @@ Test(deaths, probing_for_a_driver_is_a_note)
     EXPECT_CONTAINS(verdict(report_of("")), "error[no-driver]");
 }
 
+static const char *die_without_driver(const char *ending)
+{
+    write_file("app.py",
+               text("import ctypes\ntry: ctypes.CDLL('libcuda.so.1')\nexcept OSError: pass\n%s\n",
+                    ending));
+    traced("rm -rf cudatrace-traces; python3 app.py");
+    return finding_text(report_of(""), 0);
+}
+
+Test(deaths, no_driver_has_the_line_that_looked_and_the_line_that_failed)
+{
+    if (has_real_driver())
+        cr_skip_test("this machine has a driver");
+    const char *finding =
+        die_without_driver("raise RuntimeError('CUDA driver version is insufficient')");
+    EXPECT_CONTAINS(finding, " first looked for the driver\nfrom: <module> at app.py:2");
+    EXPECT_CONTAINS(finding, "after an uncaught RuntimeError in <module> at app.py:4\n");
+    EXPECT_CONTAINS(finding, "meaning: the runtime calls the driver \"insufficient\"");
+    EXPECT_LACKS(die_without_driver("raise RuntimeError('CUDA driver library cannot be found')"),
+                 "insufficient");
+    finding = die_without_driver("raise KeyError(1)");
+    EXPECT_LACKS(finding, "app.py:4");
+    EXPECT_CONTAINS(finding, "meaning: if the program says ");
+}
+
 Test(deaths, shared_memory_goes_with_its_exporter)
 {
     EXPECT_CONTAINS(expect_ending("opens_shared leaves", "error[exporter-exited]"),

@@ -113,6 +113,14 @@ char *finding_describe_place(const struct finding *finding)
     return frame_describe(finding->stack->pdata[stack_first_own(finding->stack)]);
 }
 
+const char *finding_stack_subject(const struct finding *finding)
+{
+    if (!finding->is_met_by_chance || (!finding->stack->len && !finding->python_stack->len))
+        return NULL;
+    return *finding_evidence(finding, "noticed") ? "the call that noticed the error"
+                                                 : "the place where the failure came to light";
+}
+
 void finding_extend(struct finding *finding, double time)
 {
     finding->last_time = MAX(finding->last_time, time);

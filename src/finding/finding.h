@@ -64,6 +64,7 @@ struct finding {
     const char *excuse;        /* why it is only a note: "expected", "known" or "suppressed" */
     bool is_met_by_chance;     /* its call and its stacks only noticed it, and another could have */
     bool may_follow_other_rank;
+    bool succeeded_without_gpu; /* its process exited with 0, and the run never used a GPU */
     uint64_t count;
     double first_time; /* Unix time */
     double last_time;
@@ -94,6 +95,10 @@ const char *finding_text_fact(const struct finding *finding, const char *key);
 
 /* The innermost frame of the user's: Python's if there is one. Else "". The caller frees it. */
 char *finding_describe_place(const struct finding *finding);
+
+/* What its stacks are of, if they are not those of the cause: "the call that noticed the error".
+ * Else NULL. */
+const char *finding_stack_subject(const struct finding *finding);
 
 /* It, or what follows from it, also happened then. */
 void finding_extend(struct finding *finding, double time);

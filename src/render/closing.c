@@ -21,7 +21,19 @@ char *findings_describe_counts(const GPtrArray *findings)
     return g_strdup(counts->len ? counts->str : "No findings");
 }
 
-static void append_counts(GString *text, const struct report *report)
+/* A process that loads no CUDA library leaves no trace, so only the command can hint at why. */
+static const char *describe_lack_of_calls(const struct run *run, bool is_verbose)
+{
+    if (run_touched_cuda(run))
+        return "it made no CUDA call";
+    g_autofree char *command = process_command(run_leader(run));
+    if (is_verbose || text_matches(command, "python|pytest|torchrun|\\.(py|sh)\\b", 0))
+        return "it did not use CUDA. No process loaded a CUDA library, as happens with a CPU-only "
+               "build of a framework";
+    return "it did not use CUDA";
+}
+
+static void append_counts(GString *text, const struct report *report, bool is_verbose)
 {
     const struct coverage *coverage = report->coverage;
     g_autofree char *counts = findings_describe_counts(report->findings);
@@ -30,8 +42,7 @@ static void append_counts(GString *text, const struct report *report)
         g_string_append_printf(text, " in %" PRIu64 " CUDA call%s", coverage->calls,
                                text_plural(coverage->calls));
     else if (!report->findings->len && !coverage->gaps->len)
-        g_string_append(text, run_touched_cuda(report->run) ? ": it made no CUDA call"
-                                                            : ": it did not use CUDA");
+        g_string_append_printf(text, ": %s", describe_lack_of_calls(report->run, is_verbose));
     if (coverage->calls && coverage->processes > 1)
         g_string_append_printf(text, " by %u processes", coverage->processes);
 }
@@ -61,7 +72,7 @@ static char *describe_run(const struct report *report, bool is_verbose)
                                   ? process_describe_status(leader)
                                   : process_describe_ending(leader);
     GString *text = g_string_new("cudatrace: ");
-    append_counts(text, report);
+    append_counts(text, report, is_verbose);
     g_string_append_printf(text, ". %s (started %s ago", shown, age);
     if (is_verbose)
         g_string_append_printf(text, " on %s",

@@ -49,6 +49,44 @@ static void collect(const struct event *event, void *data)
     }
 }
 
+static bool is_drivers_message_in_call(const struct event *event)
+{
+    return event->type == EVENT_MESSAGE && event->depth > 0 &&
+           g_str_equal(message_source(event), "driver");
+}
+
+static bool is_in_unfinished_call(const struct dump *dump, const struct event *message)
+{
+    FOR_EACH(const struct unfinished_call *, call, dump->process->unfinished) {
+        if (call->thread == message->thread && call->start && call->start <= message->start)
+            return true;
+    }
+    return false;
+}
+
+/* The driver also logs the probes that fail inside a call that succeeds, as when cudaGetDevice asks
+ * for a context. A message from outside any call, or from a call that never returned, stays, since
+ * it may be the only sign of a failure. The events must be sorted, and their calls all failures. */
+static void drop_messages_of_successes(const struct dump *dump)
+{
+    g_autoptr(GHashTable) last_to_end = g_hash_table_new(NULL, NULL); /* thread -> failed call */
+    gsize count = 0;
+    g_autofree struct event **events = (struct event **)g_ptr_array_steal(dump->events, &count);
+    for (gsize i = 0; i < count; i++) {
+        struct event *event = events[i];
+        void *thread = GUINT_TO_POINTER(event->thread);
+        const struct event *failure = g_hash_table_lookup(last_to_end, thread);
+        if (event->type == EVENT_CALL && (!failure || event->end > failure->end))
+            g_hash_table_insert(last_to_end, thread, event);
+        bool is_in_failure = failure && event->start <= failure->end;
+        if (is_drivers_message_in_call(event) && !is_in_failure &&
+            !is_in_unfinished_call(dump, event))
+            g_free(event);
+        else
+            g_ptr_array_add(dump->events, event);
+    }
+}
+
 static void print_event(const struct dump *dump, const struct event *event)
 {
     const struct process *process = dump->process;
@@ -96,6 +134,8 @@ bool dump_text(const struct run *run, const struct dump_filter *filter,
         if (!events_visit(process, collect, &dump, error))
             return false;
         g_ptr_array_sort(events, compare_events);
+        if (filter->only_failures)
+            drop_messages_of_successes(&dump);
         g_ptr_array_extend_and_steal(events, g_steal_pointer(&unfinished));
         print_process(&dump);
     }

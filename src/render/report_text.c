@@ -100,18 +100,34 @@ static char *describe_when(const struct report *report, const struct finding *fi
     return first ? g_strjoin(" to ", first, g_strcmp0(first, last) ? last : NULL, NULL) : NULL;
 }
 
-char *blame_describe(struct blame blame)
+/* Some rules know who is not to blame, even where the run does not show who is. */
+static const char *possible_owners(const struct rule *rule)
+{
+    if (rule == &rule_bad_ordinal || rule == &rule_out_of_memory)
+        return "the program's or the environment's";
+    if (rule == &rule_device_fault || rule == &rule_hang)
+        return "the program's or the machine's";
+    return "not known";
+}
+
+static char *describe_blame(const struct rule *rule, struct blame blame)
 {
     static const char *const owners[] = {[FAULT_PROGRAM] = "the program's",
                                          [FAULT_ENVIRONMENT] = "the environment's",
-                                         [FAULT_MACHINE] = "the machine's",
-                                         [FAULT_UNKNOWN] = "not known"};
+                                         [FAULT_MACHINE] = "the machine's"};
     static const char *const retries[] = {[RETRY_NO] = "a retry will not help",
                                           [RETRY_YES] = "a retry can help",
                                           [RETRY_ELSEWHERE] =
                                               "a retry on another GPU or node can help",
                                           [RETRY_UNKNOWN] = NULL};
-    return g_strjoin("; ", owners[blame_fault(blame)], retries[blame_retry(blame)], NULL);
+    enum fault_owner fault = blame_fault(blame);
+    return g_strjoin("; ", fault == FAULT_UNKNOWN ? possible_owners(rule) : owners[fault],
+                     retries[blame_retry(blame)], NULL);
+}
+
+char *blame_describe(struct blame blame)
+{
+    return describe_blame(NULL, blame);
 }
 
 void finding_print_circumstances(const struct report *report, const struct finding *finding,
@@ -125,7 +141,7 @@ void finding_print_circumstances(const struct report *report, const struct findi
         print("when", when, data);
     if (finding->confidence != CONFIDENCE_CERTAIN)
         print("caution", "this is the likely cause, but it is not proven", data);
-    g_autofree char *blame = blame_describe(finding->blame);
+    g_autofree char *blame = describe_blame(finding->rule, finding->blame);
     if (finding->severity != SEVERITY_NOTE)
         print("fault", blame, data);
 }
@@ -145,10 +161,22 @@ static void print_row_on(const char *label, const char *text, void *page)
 
 static void print_stack(const struct page *page, const char *label, const GPtrArray *frames)
 {
-    for (guint i = 0; page->options->shows_stacks && i < frames->len; i++) {
+    for (guint i = 0; i < frames->len; i++) {
         g_autofree char *frame = frame_describe(frames->pdata[i]);
         print_row(page, i ? "" : label, frame);
     }
+}
+
+static void print_stacks(const struct page *page, const struct finding *finding)
+{
+    const char *subject = finding_stack_subject(finding);
+    if (subject) {
+        g_autofree char *text =
+            g_strdup_printf("the stack below is that of %s; the cause may lie elsewhere", subject);
+        print_plain_row(page, "frames", text);
+    }
+    print_stack(page, "python", finding->python_stack);
+    print_stack(page, "stack", finding->stack);
 }
 
 static void print_title(const struct page *page, const struct finding *finding, const char *text)
@@ -172,14 +200,31 @@ static bool is_aside(const struct page *page, const struct report *report,
            !page->options->shows_stacks;
 }
 
-static void print_aside(const struct page *page, const struct finding *finding)
+/* A program may miss many libraries before it does without a GPU, so only the last note says that.
+ */
+static bool tells_of_unused_gpu(const struct page *page, const struct report *report,
+                                const struct finding *finding)
+{
+    const struct finding *last = NULL;
+    FOR_EACH(const struct finding *, other, report->findings) {
+        if (other->succeeded_without_gpu && is_aside(page, report, other))
+            last = other;
+    }
+    return finding == last;
+}
+
+static void print_aside(const struct page *page, const struct report *report,
+                        const struct finding *finding)
 {
     g_autofree char *scope = scope_path(finding->scope);
     g_autofree char *line = finding_describe_place(finding);
     const char *place = *scope ? scope : line;
-    g_autofree char *title = g_strjoin(
-        "; in ", finding->title, *place && !strstr(finding->title, place) ? place : NULL, NULL);
-    print_title(page, finding, title);
+    g_autoptr(GString) title = g_string_new(finding->title);
+    if (finding->succeeded_without_gpu && tells_of_unused_gpu(page, report, finding))
+        g_string_append(title, ", and the program never used a GPU");
+    if (*place && !strstr(finding->title, place))
+        g_string_append_printf(title, "; in %s", place);
+    print_title(page, finding, title->str);
     if (!*place && finding->fixes->len)
         print_plain_row(page, "fix", finding->fixes->pdata[0]);
 }
@@ -188,7 +233,7 @@ static void print_finding(const struct page *page, const struct report *report,
                           const struct finding *finding)
 {
     if (is_aside(page, report, finding)) {
-        print_aside(page, finding);
+        print_aside(page, report, finding);
         return;
     }
     print_title(page, finding, finding->title);
@@ -201,8 +246,8 @@ static void print_finding(const struct page *page, const struct report *report,
     }
     FOR_EACH(const struct evidence *, evidence, finding->evidence)
         print_row(page, evidence->label, evidence->text);
-    print_stack(page, "python", finding->python_stack);
-    print_stack(page, "stack", finding->stack);
+    if (page->options->shows_stacks)
+        print_stacks(page, finding);
     finding_print_circumstances(report, finding, print_row_on, (void *)page);
     /* A fix may be a command to paste. */
     FOR_EACH(const char *, fix, finding->fixes)
@@ -233,6 +278,23 @@ static void print_coverage(const struct page *page, const struct report *report)
     }
 }
 
+static void print_closing(const struct page *page, const struct report *report)
+{
+    unsigned shortened = 0;
+    FOR_EACH(const struct finding *, finding, report->findings) {
+        if (is_aside(page, report, finding))
+            shortened++;
+    }
+    g_autoptr(GPtrArray) sentences = closing_sentences(report, page->options->is_verbose);
+    g_autoptr(GString) first = g_string_new(sentences->pdata[0]);
+    if (shortened)
+        g_string_append_printf(first, " To see the note%s in full, use cudatrace report -v.",
+                               text_plural(shortened));
+    print_sentence(page, first->str);
+    for (guint i = 1; i < sentences->len; i++)
+        print_sentence(page, sentences->pdata[i]);
+}
+
 static void print_run(const struct page *page, const struct report *report)
 {
     const struct section *section = report->section;
@@ -245,9 +307,7 @@ static void print_run(const struct page *page, const struct report *report)
     }
     if (previous && !is_aside(page, report, previous))
         fputc('\n', page->output);
-    g_autoptr(GPtrArray) sentences = closing_sentences(report, page->options->is_verbose);
-    FOR_EACH(const char *, sentence, sentences)
-        print_sentence(page, sentence);
+    print_closing(page, report);
     print_coverage(page, report);
     if (section->text->len)
         fprintf(page->output, "\n%s", section->text->str);

@@ -57,7 +57,7 @@ Test(blame, a_device_fault_is_the_programs_only_with_evidence)
 Test(blame, an_unknown_device_fault_says_how_to_tell)
 {
     EXPECT_CONTAINS(expect_run("", BARE_FAULT, FAULT), "fix: to rule out a bad GPU");
-    EXPECT_CONTAINS(shell("cudatrace report").out, "\n  fault    not known\n");
+    EXPECT_CONTAINS(shell("cudatrace report").out, "\n  fault    the program's or the machine's\n");
     EXPECT_LACKS(expect_run("", "suspects with_pointer freed", FAULT), "bad GPU");
     EXPECT_LACKS(expect_run("", "FAULT_STATUS=214 " BARE_FAULT, FAULT), "rule out");
 }

@@ -19,12 +19,13 @@ static void print_frames(const GPtrArray *frames, guint first, guint end, FILE *
 }
 
 /* Folds each run of frames that are not among `own`. */
-static void print_stack(const char *title, const GPtrArray *frames, GPtrArray *own, FILE *output)
+static void print_stack(const char *title, const char *subject, const GPtrArray *frames,
+                        GPtrArray *own, FILE *output)
 {
     if (frames->len == 0)
         return;
-    html_print(output, "<details><summary>%s, %u frame%s</summary><ul class=\"code\">\n", title,
-               frames->len, text_plural(frames->len));
+    html_print(output, "<details><summary>%s%s%s, %u frame%s</summary><ul class=\"code\">\n", title,
+               subject ? " of " : "", subject ?: "", frames->len, text_plural(frames->len));
     for (guint first = 0, end = 0; first < frames->len; first = end) {
         bool is_own = g_ptr_array_find(own, frames->pdata[first], NULL);
         while (end < frames->len && !!g_ptr_array_find(own, frames->pdata[end], NULL) == is_own)
@@ -49,8 +50,9 @@ static void print_stacks(const struct finding *finding, FILE *output)
         if (frame_is_own(frame))
             g_ptr_array_add(own_native, frame);
     }
-    print_stack("Python stack", finding->python_stack, own_python, output);
-    print_stack("Native stack", finding->stack, own_native, output);
+    const char *subject = finding_stack_subject(finding);
+    print_stack("Python stack", subject, finding->python_stack, own_python, output);
+    print_stack("Native stack", subject, finding->stack, own_native, output);
 }
 
 static void print_suspects(const GPtrArray *suspects, FILE *output)

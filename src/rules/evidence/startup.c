@@ -41,6 +41,11 @@ enum severity startup_severity_of_absence(const struct diagnosis *diagnosis)
                                                         : startup_severity(diagnosis);
 }
 
+bool startup_succeeded_without_gpu(const struct diagnosis *diagnosis)
+{
+    return diagnosis->process->outcome == OUTCOME_SUCCEEDED && !run_used_gpu(diagnosis->run);
+}
+
 uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code,
                               uint64_t otherwise)
 {
@@ -51,7 +56,8 @@ uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *findi
         finding->count = 1;
     }
     evidence_repeats(diagnosis, finding, site, code);
-    if (diagnosis->process->outcome == OUTCOME_SUCCEEDED && !run_used_gpu(diagnosis->run))
+    finding->succeeded_without_gpu = startup_succeeded_without_gpu(diagnosis);
+    if (finding->succeeded_without_gpu)
         finding_add_evidence(finding, "outcome",
                              "the program exited with status 0, but never used a GPU");
     return site ? site_first(site)->call.record.end : otherwise;

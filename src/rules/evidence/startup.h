@@ -13,6 +13,9 @@ bool startup_does_without_gpu(const struct process *process);
 /* As startup_severity, for a driver or a device that is not there. */
 enum severity startup_severity_of_absence(const struct diagnosis *diagnosis);
 
+/* Whether the process exited with 0, in a run that never used a GPU. */
+bool startup_succeeded_without_gpu(const struct diagnosis *diagnosis);
+
 /* Adds the first call that failed with `code`, and the rest as its repeats. Returns when that call
  * was made, or `otherwise` if there was none. */
 uint64_t startup_add_failures(struct diagnosis *diagnosis, struct finding *finding, int code,

@@ -31,9 +31,6 @@ static void add_visible(const struct process *process, struct finding *finding)
     else
         finding_add_evidence(finding, "visible",
                              "CUDA_VISIBLE_DEVICES was not set, so it hid no GPU");
-    finding_add_evidence(
-        finding, "cause",
-        "either the program asks for the wrong device, or it was given fewer GPUs than it needs");
 }
 
 static void add_valid_range(const struct process *process, struct finding *finding, int64_t count)

@@ -5,6 +5,7 @@
 #include "rules/causes/messages.h"
 #include "rules/evidence/evidence.h"
 #include "rules/evidence/load_verdict.h"
+#include "rules/evidence/startup.h"
 #include "rules/trace/detectors.h"
 #include "system/loader_message.h"
 
@@ -22,6 +23,7 @@ static void add_outcome(struct diagnosis *diagnosis, struct finding *finding,
     /* The runtime calls a driver that it cannot find insufficient. */
     if (loader_message_names_driver(field_text(load->result, FIELD_error, "")))
         evidence_repeats(diagnosis, finding, NULL, STATUS_INSUFFICIENT_DRIVER);
+    finding->succeeded_without_gpu = startup_succeeded_without_gpu(diagnosis);
     if (finding->severity == SEVERITY_ERROR || !run_used_gpu(diagnosis->run))
         finding_add_evidence(finding, "outcome", "the process %s%s", ending,
                              process->outcome == OUTCOME_SUCCEEDED ? ", but never used a GPU" : "");

@@ -6,6 +6,7 @@
 #include "cuda/releases.h"
 #include "model/ending.h"
 #include "model/libraries.h"
+#include "rules/evidence/startup.h"
 #include "rules/trace/detectors.h"
 #include "support/text.h"
 #include "system/inventory.h"
@@ -221,6 +222,7 @@ static struct finding *create(const struct diagnosis *diagnosis, const struct ri
     copy.entry = entry;
     struct finding *finding = older_copy_create(&copy, rivalry->severity);
     g_autofree char *ending = process_describe_ending(process);
+    finding->succeeded_without_gpu = startup_succeeded_without_gpu(diagnosis);
     if (rivalry->asked)
         finding_add_evidence(finding, "asked", "%s was called, and the GPU got no work after that",
                              field_text(rivalry->asked, FIELD_name, ""));

@@ -38,7 +38,7 @@ put_seeds() {
     saved_log)
         local log=$tests/logs/not-a-header.log packer
         for packer in gzip bzip2 xz zstd; do "$packer" <"$log" >"$2/$packer"; done
-        iconv -t UTF-16 "$log" >"$2/utf-16"
+        iconv -f UTF-8 -t UTF-16 "$log" >"$2/utf-16"
         printf '%s\n' '{"log":"{\"a\":[\"\u2018b\"]}\n","stream":"","time":""}' '{"__CURSOR":"","MESSAGE":[27,10]}' >"$2/json"
         echo '{"cells":[{"outputs":[{"text":["a"]},{"ename":"b","traceback":["c"]}]}]}' >"$2/notebook"
         (cd "$2" && tar -b 1 -cf tar gzip json && zip -q zip.zip tar notebook)

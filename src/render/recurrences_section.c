@@ -48,7 +48,7 @@ static void print_recurrence(struct section *section, const struct recurrence *r
                              unsigned spared)
 {
     g_autofree char *title = readable_text(recurrence->title);
-    g_autofree char *blame = blame_describe(recurrence->blame);
+    g_autofree char *blame = blame_describe(recurrence->rule, recurrence->blame);
     g_autofree char *first = text_time(recurrence->first_time);
     g_autofree char *last = text_time(recurrence->last_time);
     unsigned count = recurrence->runs->len;

@@ -17,4 +17,4 @@ char *finding_as_text(const struct report *report, const struct finding *finding
                       const struct render_options *options);
 
 /* "the machine's; a retry on another GPU or node can help". The caller frees it. */
-char *blame_describe(struct blame blame);
+char *blame_describe(const struct rule *rule, struct blame blame);

@@ -60,6 +60,15 @@ Test(reference, a_rule_that_explain_may_not_know_has_no_command)
     EXPECT_LACKS(report, "cudatrace explain");
 }
 
+Test(reference, a_gap_that_explain_does_not_know_has_no_command)
+{
+    shell("cp -r $TESTS/recorded/gpu/story-without-cupti-static-13 run");
+    EXPECT_CONTAINS(shell("cudatrace report -v run").out, " (cudatrace explain cupti-off)\n");
+    shell("LC_ALL=C sed -i 's/cupti-off/x;touch y/' run/*.trace");
+    EXPECT_EQUAL(gaps(report_of("run")), "x;touch y");
+    EXPECT_LACKS(shell("cudatrace report -v run").out, "explain x");
+}
+
 Test(reference, a_short_annotation_is_the_whole_finding)
 {
     use_signature(repeated("word ", 120), "fix = ask\n");

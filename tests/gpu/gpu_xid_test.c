@@ -25,6 +25,13 @@ static void expect_xid(json_t *report, const char *source)
     EXPECT_CONTAINS(finding_text(report, 0), source);
 }
 
+/* NVML gives no address, so the fault is not known to be the program's, and the GPU's state shows. */
+static void expect_xid_by_nvml(json_t *report)
+{
+    expect_xid(report, "according to NVML, at the time of the fault");
+    EXPECT_CONTAINS(finding_text(report, 0), "after the run: needs no reset");
+}
+
 /* One test, since Criterion would run several at once. */
 Test(gpu_xid, is_tied_to_the_run_that_caused_it)
 {
@@ -37,7 +44,6 @@ Test(gpu_xid, is_tied_to_the_run_that_caused_it)
 
     json_t *report = record("xid-by-log", "cudatrace run -- " FAULTING);
     expect_xid(report, "according to the kernel log, for ");
-    EXPECT_CONTAINS(finding_text(report, 0), "after the run: needs no reset");
 
     report = record("xid-healthy-afterwards", "cudatrace run -- " HEALTHY);
     EXPECT_EQUAL(verdict(report), "");
@@ -47,7 +53,7 @@ Test(gpu_xid, is_tied_to_the_run_that_caused_it)
     /* Some machines let every user read the log. */
     report = record("xid-by-nvml",
                     "CUDATRACE_KERNEL_LOG=/dev/null " AS_NOBODY "bin/cudatrace run -- " FAULTING);
-    expect_xid(report, "according to NVML, at the time of the fault");
+    expect_xid_by_nvml(report);
 
     report = record("xid-bare", "LD_PRELOAD=$PRELOAD " FAULTING);
     expect_xid(report, "according to the kernel log, for ");
@@ -66,8 +72,7 @@ Test(recorded_xid, reads_the_same_on_another_machine)
 {
     expect_xid(report_of("--run xid-by-log " RECORDED),
                "according to the kernel log, for this process");
-    expect_xid(report_of("--run xid-by-nvml " RECORDED),
-               "according to NVML, at the time of the fault");
+    expect_xid_by_nvml(report_of("--run xid-by-nvml " RECORDED));
     expect_xid(report_of(RECORDED "/xid-bare.cudatrace.gz"),
                "according to the kernel log, for this process");
     EXPECT_CONTAINS(shell("cudatrace report --run xid-healthy-afterwards " RECORDED).out,

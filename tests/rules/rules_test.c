@@ -174,7 +174,9 @@ Test(rules, a_bad_ordinal_is_traced_to_its_likely_source)
     EXPECT_CONTAINS(finding, "find where the number 3 comes from");
     EXPECT_LACKS(finding, "local rank");
     EXPECT_LACKS(finding, "map_location");
-    EXPECT_CONTAINS(bad_ordinal_with("LOCAL_RANK=3"), "3 is this process's local rank");
+    EXPECT_CONTAINS(bad_ordinal_with("LOCAL_RANK=3"), "local rank: start no more processes");
+    EXPECT_CONTAINS(bad_ordinal_with("CUDA_VISIBLE_DEVICES=0 SLURM_LOCALID=3"),
+                    "gives each process a GPU of its own");
     EXPECT_CONTAINS(bad_ordinal_with("RANK=3 LOCAL_RANK=0"), "by the local rank, which is 0");
     EXPECT_LACKS(bad_ordinal_with("CUDA_VISIBLE_DEVICES=0"), "the machine's GPU");
 

@@ -10,6 +10,6 @@ enum race {
     RACE_ON_INPUT, /* a copy writes where an argument points */
 };
 
-/* "race" or "beside", for the likeliest suspects. */
+/* "race" or "overlap", for the likeliest suspects. */
 enum race races_add_evidence(const struct process *process, struct finding *finding,
                              const GPtrArray *groups);

@@ -1,4 +1,4 @@
-/* How much a failure matters, whichever rule explains it. docs/rules.md has this as a table. */
+/* How much a failure matters, whichever rule explains it. docs/rules.md has this as a list. */
 #pragma once
 
 #include "finding/finding.h"

@@ -31,9 +31,6 @@ static void add_visible(const struct process *process, struct finding *finding)
     else
         finding_add_evidence(finding, "visible",
                              "CUDA_VISIBLE_DEVICES was not set, so it hid no GPU");
-    finding_add_evidence(
-        finding, "cause",
-        "either the program asks for the wrong device, or it was given fewer GPUs than it needs");
 }
 
 static void add_valid_range(const struct process *process, struct finding *finding, int64_t count)
@@ -73,10 +70,16 @@ static void add_likely_source(const struct process *process, struct finding *fin
                         "CUDA_VISIBLE_DEVICES makes the machine's GPU %s device %" PRId64
                         " in this process: do not pass the machine's number to CUDA",
                         number, device);
+    else if (g_strcmp0(local_rank, number) == 0 && count == 1 && visible_devices(process))
+        finding_add_fix(finding,
+                        "%s is this process's local rank: if the launcher gives each process a GPU "
+                        "of its own, use device 0 in every process; otherwise list more GPUs in "
+                        "CUDA_VISIBLE_DEVICES",
+                        number);
     else if (g_strcmp0(local_rank, number) == 0)
         finding_add_fix(finding,
                         "%s is this process's local rank: start no more processes on a host than "
-                        "it has visible GPUs, as with torchrun --nproc-per-node %" PRId64,
+                        "it has visible GPUs, which is %" PRId64,
                         number, count);
     else if (local_rank && process->rank == ordinal)
         finding_add_fix(finding,

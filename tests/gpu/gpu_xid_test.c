@@ -25,7 +25,8 @@ static void expect_xid(json_t *report, const char *source)
     EXPECT_CONTAINS(finding_text(report, 0), source);
 }
 
-/* NVML gives no address, so the fault is not known to be the program's, and the GPU's state shows. */
+/* NVML gives no address, so the fault is not known to be the program's, and the GPU's state shows.
+ */
 static void expect_xid_by_nvml(json_t *report)
 {
     expect_xid(report, "according to NVML, at the time of the fault");

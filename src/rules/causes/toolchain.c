@@ -73,8 +73,8 @@ static struct finding *create_too_old(const struct architecture_mismatch *mismat
                     "remove %s from -gencode, CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST; a "
                     "newer toolkit will not help",
                     mismatch->target);
-    finding_add_fix(finding, "if your GPU has compute capability %u.%u, build with %s", mismatch->capability / 10,
-                    mismatch->capability % 10, toolkit);
+    finding_add_fix(finding, "if your GPU has compute capability %u.%u, build with %s",
+                    mismatch->capability / 10, mismatch->capability % 10, toolkit);
     return finding;
 }
 

@@ -18,5 +18,6 @@ def _is_main_package() -> bool:
     return name == b"cudatrace" or (name.startswith(b"-") and name.endswith(b"mcudatrace"))
 
 
-if _is_main_package() and sys.path[0] == os.getcwd():
+# Python adds nothing to the path for a working folder that has been deleted.
+if _is_main_package() and os.path.realpath("/proc/self/cwd") == sys.path[0]:
     del sys.path[0]

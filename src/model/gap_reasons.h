@@ -13,11 +13,11 @@ enum hides_failures {
 struct gap_reason {
     const char *name;
     enum hides_failures hides_failures;
+    bool is_always_shown; /* it hides nothing, but the user would want to know */
     /* What a report prints for a gap's record, whose detail goes between the two. `after` is NULL
      * to leave the detail out. Both are NULL for a gap that has no record. */
     const char *before;
     const char *after;
-    bool is_always_shown; /* it hides nothing, but the user would want to know */
 };
 
 /* The last has no name. */

@@ -64,26 +64,39 @@ static bool is_in_unfinished_call(const struct dump *dump, const struct event *m
     return false;
 }
 
-/* The driver also logs the probes that fail inside a call that succeeds, as when cudaGetDevice asks
- * for a context. A message from outside any call, or from a call that never returned, stays, since
- * it may be the only sign of a failure. The events must be sorted, and their calls all failures. */
-static void drop_messages_of_successes(const struct dump *dump)
+/* The events must be sorted, and their calls all failures. The caller frees the set. */
+static GHashTable *find_messages_outside_failures(const struct dump *dump)
 {
+    GHashTable *messages = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) last_to_end = g_hash_table_new(NULL, NULL); /* thread -> failed call */
-    gsize count = 0;
-    g_autofree struct event **events = (struct event **)g_ptr_array_steal(dump->events, &count);
-    for (gsize i = 0; i < count; i++) {
-        struct event *event = events[i];
+    FOR_EACH(struct event *, event, dump->events) {
         void *thread = GUINT_TO_POINTER(event->thread);
         const struct event *failure = g_hash_table_lookup(last_to_end, thread);
         if (event->type == EVENT_CALL && (!failure || event->end > failure->end))
             g_hash_table_insert(last_to_end, thread, event);
-        bool is_in_failure = failure && event->start <= failure->end;
-        if (is_drivers_message_in_call(event) && !is_in_failure &&
+        if (is_drivers_message_in_call(event) && !(failure && event->start <= failure->end) &&
             !is_in_unfinished_call(dump, event))
-            g_free(event);
-        else
-            g_ptr_array_add(dump->events, event);
+            g_hash_table_add(messages, event);
+    }
+    return messages;
+}
+
+/* The driver also logs the probes that fail inside a call that succeeds, as when cudaGetDevice asks
+ * for a context. What it says about one call ends with "Returning ...", and goes or stays with that
+ * line. Any other message stays, since it may be the only sign of a failure. */
+static void drop_messages_of_successes(const struct dump *dump)
+{
+    g_autoptr(GHashTable) outside = find_messages_outside_failures(dump);
+    g_autoptr(GHashTable) dropping = g_hash_table_new(NULL, NULL); /* threads */
+    for (guint i = dump->events->len; i-- > 0;) {
+        const struct event *event = dump->events->pdata[i];
+        void *thread = GUINT_TO_POINTER(event->thread);
+        if (!g_hash_table_contains(outside, event))
+            g_hash_table_remove(dropping, thread);
+        else if (g_str_has_prefix(event->name, "Returning "))
+            g_hash_table_add(dropping, thread);
+        if (g_hash_table_contains(dropping, thread))
+            g_ptr_array_remove_index(dump->events, i);
     }
 }
 

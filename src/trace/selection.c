@@ -294,11 +294,13 @@ static bool keep_family(struct selection *selection, const struct selector *sele
 /* A launcher's file has no call, so on its own it would read as a run that never used CUDA. */
 static void add_lone_file(struct selection *selection, const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *folder =
+        g_path_get_dirname(g_file_test(path, G_FILE_TEST_IS_SYMLINK) && real ? real : path);
     struct listing listing;
     listing_init(&listing, folder, NULL);
     FOR_EACH(const struct run_files *, run, listing.runs) {
-        const struct trace_entry *own = find_file(run, path);
+        const struct trace_entry *own = find_file(run, real ?: path);
         if (own && own->header.role == CUDATRACE_ROLE_LAUNCHER) {
             add_run(selection, &listing, run, own);
         } else if (own) {
@@ -309,6 +311,13 @@ static void add_lone_file(struct selection *selection, const char *path)
     listing_deinit(&listing);
     if (!selection->paths->len)
         g_ptr_array_add(selection->paths, g_strdup(path));
+}
+
+static bool is_launchers_file(const char *path)
+{
+    struct cudatrace_header header;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && trace_read_header(path, &header, NULL) &&
+           header.role == CUDATRACE_ROLE_LAUNCHER;
 }
 
 static bool add_arguments(struct selection *selection, char *const *arguments,
@@ -421,10 +430,12 @@ GPtrArray *selections_since(char *const *arguments, double time, GError **error)
     g_autoptr(GPtrArray) selections = LIST_OWNING(selection_destroy);
     g_autoptr(GPtrArray) files = LIST_OWNING(trace_entry_destroy);
     bool is_added = *arguments || append_runs(selections, NULL, time, error);
+    bool is_alone = *arguments && !arguments[1];
     for (; is_added && *arguments; arguments++) {
         if (g_file_test(*arguments, G_FILE_TEST_IS_DIR))
             is_added = append_runs(selections, *arguments, time, error);
-        else if (g_str_equal(*arguments, "-") || is_pack(*arguments))
+        else if (g_str_equal(*arguments, "-") || is_pack(*arguments) ||
+                 (is_alone && is_launchers_file(*arguments)))
             is_added = add_arguments(append_selection(selections), (char *[]){*arguments, NULL},
                                      &(struct selector){0}, error);
         else

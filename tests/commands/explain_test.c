@@ -97,6 +97,7 @@ Test(explain, a_phrase_of_a_message_gives_its_code)
         {"RESOURCE_EXHAUSTED", "runtime:2"},
         {"device-side assert", "710"},
         {"error 710", "710"},
+        {"'CUDA error: an illegal memory access'", "700"},
         {"'misaligned address'", "716"},
         {"'invalid argument'", "runtime:1"},
         {"'initialization error'", "runtime:3"},
@@ -124,6 +125,7 @@ Test(explain, a_fragment_gets_advice_and_a_file_name_does_not)
         {"one two", "needs one log"},
         {"a.log b.log", "needs one log"},
         {"./one more", "needs one log"},
+        {"'Xid 79' ./one", "needs one log"},
     };
     shell("touch one two");
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

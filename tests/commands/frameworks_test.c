@@ -292,6 +292,8 @@ Test(frameworks, python_m_takes_no_file_of_the_users_for_a_standard_module)
     EXPECT_EQUAL(shell(MODULE "scripts/job.py").out, "scripts/job ran\n");
     EXPECT_EQUAL(shell("$TESTS/python -umcudatrace copy.py a ''").out, "copy ran\n");
 
+    cr_expect(shell("mkdir gone; cd gone; rmdir ../gone; " MODULE "--version").status == 0);
+
     /* Another package that imports this one keeps its path. */
     shell("mkdir -p other/own; cd other; echo 'import cudatrace' > own/__init__.py; "
           "echo 'import near' > own/__main__.py; echo 'print(1)' > near.py");

@@ -128,7 +128,8 @@ Test(reading, a_dump_of_failures_leaves_out_the_messages_of_calls_that_succeeded
                "void say(const char *text) { logger(NULL, 0, text, strlen(text)); }\n"
                "int cuLogsRegisterCallback(void *callback) { logger = callback; return 0; }\n"
                "int cuInit(unsigned flags) { return 0; }\n"
-               "int cuMemFree_v2(size_t bad) { say(bad ? \"refused\" : \"probed\"); return bad; }\n"
+               "int cuMemFree_v2(size_t bad) { say(bad ? \"refused\" : \"probed\");\n"
+               "    say(\"Returning 201\"); return bad; }\n"
                "int cuCtxSynchronize(void) { say(\"last words\"); abort(); }\n");
     write_file("app.c",
                "int cuInit(), cuMemFree_v2(), cuCtxSynchronize(); void say();\n"
@@ -143,4 +144,8 @@ Test(reading, a_dump_of_failures_leaves_out_the_messages_of_calls_that_succeeded
     EXPECT_CONTAINS(failures, "--- driver: refused ---");
     EXPECT_CONTAINS(failures, "--- driver: unseen call ---");
     EXPECT_CONTAINS(failures, "--- driver: last words ---");
+    EXPECT_COUNT(failures, "Returning 201", == 1);
+
+    failures = dump("-Z " RECORDED "torch-old-extension-static-13");
+    EXPECT_CONTAINS(failures, "No device code available for GPU ISA 90");
 }

@@ -26,6 +26,10 @@ Test(received, the_launchers_file_alone_is_no_clean_run)
     shell("CUDATRACE_RUN=first cudatrace run -- mistakes story; "
           "cudatrace run -- mistakes launches_twice");
     EXPECT_EQUAL(verdict(report_of("cudatrace-traces/first.trace")), STORY);
+    EXPECT_EQUAL(verdict(report_of("--since 1d cudatrace-traces/first.trace")), STORY);
+    EXPECT_CONTAINS(shell("cudatrace runs cudatrace-traces/first.trace").out, STORY);
+    shell("ln -s cudatrace-traces/first.trace latest");
+    EXPECT_EQUAL(verdict(report_of("latest")), STORY);
     EXPECT_EQUAL(dump("cudatrace-traces/first*.trace"), dump("cudatrace-traces/first.trace"));
 }
 

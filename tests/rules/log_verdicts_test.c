@@ -166,6 +166,17 @@ Test(log_verdicts, a_request_that_is_larger_than_the_gpu)
     EXPECT_LACKS(finding, "no_grad");
     EXPECT_CONTAINS(expect_request("231.74 GiB", shared), "the whole GPU");
     EXPECT_CONTAINS(expect_request("100.00 GiB", shared), "process 9 holds");
+    EXPECT_CONTAINS(
+        expect_log(
+            "CUDA out of memory. Tried to allocate 26.00 GiB (GPU 0; 10.76 GiB total capacity; "
+            "1.20 GiB already allocated; 8.44 GiB free; 1.30 GiB reserved in total by PyTorch)",
+            "error[out-of-memory]"),
+        "the whole GPU has only 10.76 GiB");
+    finding =
+        expect_request("20.00 MiB", "\nCUDA out of memory. Tried to allocate 200.00 GiB. GPU 0 has "
+                                    "a total capacity of 79.11 GiB of which 1.00 GiB is free.");
+    EXPECT_LACKS(finding, "20.00 MiB was asked for");
+    EXPECT_LACKS(finding, "asked for 20.00 MiB");
     finding = expect_request("231.74 MiB", "");
     EXPECT_LACKS(finding, "the whole GPU");
     EXPECT_CONTAINS(finding, "which cause it is: cudatrace run -- PROGRAM");
@@ -189,6 +200,8 @@ Test(log_verdicts, ranks_that_time_out_in_different_collectives)
              TIMEOUT(1, 16, ALLREDUCE, 9),
          MISMATCH},
         {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(1, 16, ALLREDUCE, 8), HANG},
+        {TIMEOUT(0, 16, ALLREDUCE, 8) IN_GROUP(1, 0) "a timeout\n" TIMEOUT(1, 16, BROADCAST, 8),
+         HANG},
         {TIMEOUT(0, 16, ALLREDUCE, 8) TIMEOUT(1, 17, ALLREDUCE, 9), HANG},
         {TIMEOUT(0, 16, ALLTOALL_BASE, 8) TIMEOUT(1, 16, ALLTOALL_BASE, 9), HANG},
         {TIMEOUT(0, 16, SEND, 8) TIMEOUT(1, 16, RECV, 8), HANG},
@@ -203,6 +216,9 @@ Test(log_verdicts, ranks_that_time_out_in_different_collectives)
         expect_log(TIMEOUT(1, 16, ALLREDUCE, 1) TIMEOUT(0, 16, ALLREDUCE, 520), MISMATCH);
     EXPECT_CONTAINS(finding, "rank 1: ALLREDUCE of 1 element, on line 1");
     EXPECT_CONTAINS(finding, "rank 0: ALLREDUCE of 520 elements, on line 2");
+    g_autofree char *restart = g_strnfill(2000, '\n');
+    expect_log(text(TIMEOUT(1, 16, ALLREDUCE, 1) "%s" TIMEOUT(0, 16, ALLREDUCE, 520), restart),
+               HANG);
 }
 
 Test(log_verdicts, a_misspelt_architecture)

@@ -5,6 +5,10 @@
 #include "support/lists.h"
 #include "support/text.h"
 
+#define DEFAULT_GROUP "0"
+/* The ranks of one job time out together. Lines further apart may be from a restart. */
+#define MAX_LINES_APART 1000
+
 /* The parts of a CLUE_TIMED_OUT. */
 enum {
     GROUP,
@@ -34,6 +38,8 @@ static bool needs_equal_sizes(const struct clue *clue)
 
 static bool conflict(const struct clue *a, const struct clue *b)
 {
+    if (MAX(a->line, b->line) - MIN(a->line, b->line) > MAX_LINES_APART)
+        return false;
     if (!agree(a, b, GROUP) || !agree(a, b, NUMBER) || !is_collective(a) || !is_collective(b))
         return false;
     return !agree(a, b, KIND) ||
@@ -45,8 +51,10 @@ static bool conflict(const struct clue *a, const struct clue *b)
 static bool may_mix_groups(const struct log *log, const GPtrArray *timeouts, const struct clue *one)
 {
     g_autoptr(GPtrArray) groups = log_list(log, CLUE_PROCESS_GROUP);
-    if (!*one->parts[GROUP] && groups->len > 1)
-        return true;
+    FOR_EACH(const struct clue *, group, groups) {
+        if (!*one->parts[GROUP] && !g_str_equal(group->parts[0], DEFAULT_GROUP))
+            return true;
+    }
     FOR_EACH(const struct clue *, other, timeouts) {
         if (agree(one, other, RANK) && conflict(one, other))
             return true;

@@ -49,7 +49,10 @@ static void blame_request(struct finding *finding, const struct clue *clue)
                          "a single tensor is larger than the GPU, so freeing memory will not help");
     finding_add_fix(finding, "check the shapes on the line that failed: look for a broadcast, or a "
                              "table of all pairs, that multiplies two large sizes");
-    finding_add_fix(finding, "if the size is intended, compute the result in smaller pieces");
+    finding_add_fix(finding,
+                    "if the size is intended, compute the result in smaller pieces, or shorten the "
+                    "input; for attention, use torch.nn.functional.scaled_dot_product_attention, "
+                    "whose fused kernels do not store the whole matrix");
     log_add_run_line(finding, clue, "find the line that asks for it");
 }
 

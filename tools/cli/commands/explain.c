@@ -96,6 +96,15 @@ static int refuse_message(const char *text)
                     text);
 }
 
+static bool has_known_symptom(const struct log *log)
+{
+    FOR_EACH(const struct clue *, clue, log->symptoms) {
+        if (clue->kind < CLUE_OTHER_ERROR)
+            return true;
+    }
+    return false;
+}
+
 /* A message that was pasted or typed in place of a file's name. */
 static int explain_message(const char *text, enum whereabouts whereabouts)
 {
@@ -103,10 +112,13 @@ static int explain_message(const char *text, enum whereabouts whereabouts)
     g_autofree char *xid = text_match(text, "(?i)^xid +(\\d+)$");
     g_autofree char *as_printed = xid ? g_strconcat("Xid ", xid, NULL) : NULL;
     log_read_text(as_printed ?: text, &log.whole);
-    if (log.whole.symptoms->len && strchr(text, ' '))
+    /* "CUDA error: " alone makes a symptom, though of no known cause. */
+    g_autofree char *phrase = text_match(text, "(?i)^(?:(?:\\w+Error: )?CUDA error: )?(.*)");
+    g_autofree char *entries =
+        looks_like_file_name(text) ? NULL : status_entries_for_phrase(phrase ?: text);
+    if (log.whole.symptoms->len && strchr(text, ' ') && (!entries || has_known_symptom(&log.whole)))
         return explain_log(&log, "message", whereabouts);
     saved_log_deinit(&log);
-    g_autofree char *entries = looks_like_file_name(text) ? NULL : status_entries_for_phrase(text);
     return entries ? print_entry(entries) : refuse_message(text);
 }
 
@@ -118,13 +130,14 @@ static bool is_file(const char *operand)
 /* A word of a message, such as "out", may be a file's name by chance. */
 static bool are_files(char **operands)
 {
-    if (is_file(*operands) && strpbrk(*operands, "./-"))
-        return true;
+    bool may_all_be = true;
     for (char **operand = operands; *operand; operand++) {
-        if (!is_file(*operand) && !strpbrk(*operand, "./"))
-            return false;
+        if (is_file(*operand) && strpbrk(*operand, operand == operands ? "./-" : "./") &&
+            !g_file_test(*operand, G_FILE_TEST_IS_DIR))
+            return true;
+        may_all_be &= is_file(*operand) || strpbrk(*operand, "./");
     }
-    return true;
+    return may_all_be;
 }
 
 /* The option is shared with the reports, whose output is not opened for a look-up. */

@@ -114,14 +114,14 @@ static void append_row(GString *text, const char *lead, const char *words)
 {
     g_autofree char *one_line = g_strdelimit(g_strdup(words), "\n", ' ');
     g_autofree char *clean = text_clean(one_line, -1);
-    plain_text_append_wrapped(text, lead, clean);
+    text_append_wrapped(text, lead, clean, PLAIN_TEXT_WIDTH);
 }
 
 /* A part that a message would fill in, such as {library}, is shown as LIBRARY. */
 static void append_wording(GString *text, const char *lead, const struct wording *wording)
 {
-    g_autoptr(GRegex) part = g_regex_new("(?<!\\\\)\\{([a-z][a-z0-9_]*)\\}|\\\\(\\{)", 0, 0, NULL);
-    g_autofree char *words = g_regex_replace(part, wording->text, -1, 0, "\\U\\1\\E\\2", 0, NULL);
+    g_autofree char *words =
+        text_replace(wording->text, "(?<!\\\\)\\{([a-z][a-z0-9_]*)\\}|\\\\(\\{)", "\\U\\1\\E\\2");
     append_row(text, lead, words ?: wording->text);
 }
 

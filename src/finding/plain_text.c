@@ -3,32 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-void plain_text_append_wrapped(GString *text, const char *lead, const char *words)
-{
-    g_auto(GStrv) list = g_strsplit(words, " ", -1);
-    long indentation = g_utf8_strlen(lead, -1);
-    long column = indentation;
-    g_string_append(text, lead);
-    for (char **word = list; *word; word++) {
-        long length = g_utf8_strlen(*word, -1);
-        if (word != list && column + 1 + length > PLAIN_TEXT_WIDTH) {
-            g_string_append_printf(text, "\n%*s", (int)indentation, "");
-            column = indentation;
-        } else if (word != list) {
-            g_string_append_c(text, ' ');
-            column++;
-        }
-        g_string_append(text, *word);
-        column += length;
-    }
-    g_string_append_c(text, '\n');
-}
-
-static char *replace_all(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
-}
+#include "support/text.h"
 
 /* As in "[Jobs](jobs.md) says". Without its link, a title reads as a word of the sentence. */
 static bool is_page_title(const char *words, const char *target, const char *after)
@@ -57,13 +32,14 @@ void plain_text_append_markdown(GString *text, const char *markdown, GPtrArray *
     g_autofree char *unlinked =
         g_regex_replace_eval(link, markdown, -1, 0, 0, take_link, links, NULL);
     /* Each paragraph and each item of a list becomes one line. */
-    g_autofree char *joined = replace_all(unlinked, "(?<=\\S)\\n(?!- ) *(?=\\S)", " ");
+    g_autofree char *joined = text_replace(unlinked, "(?<=\\S)\\n(?!- ) *(?=\\S)", " ");
     /* A name such as `value` would read as a word of its sentence, unless it labels an item. */
-    g_autofree char *quoted = replace_all(joined, "`([a-z_]+)`(?!(, `[^`]+`)*:)", "\"\\1\"");
-    g_autofree char *plain = replace_all(quoted, "`", "");
+    g_autofree char *quoted = text_replace(joined, "`([a-z_]+)`(?!(, `[^`]+`)*:)", "\"\\1\"");
+    g_autofree char *plain = text_replace(quoted, "`", "");
     g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     for (char **line = lines; *line; line++) {
         bool is_item = g_str_has_prefix(*line, "- ");
-        plain_text_append_wrapped(text, is_item ? "  - " : "", *line + (is_item ? 2 : 0));
+        text_append_wrapped(text, is_item ? "  - " : "", *line + (is_item ? 2 : 0),
+                            PLAIN_TEXT_WIDTH);
     }
 }

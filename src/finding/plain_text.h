@@ -5,9 +5,6 @@
 
 #define PLAIN_TEXT_WIDTH 100
 
-/* Appends `lead` and the words, wrapped so that later lines start under the first word. */
-void plain_text_append_wrapped(GString *text, const char *lead, const char *words);
-
 /* Knows paragraphs, "- " lists, code spans and links. A link leaves its words in the text, and its
  * target in `links`, which owns it. A page's title becomes its file's name. */
 void plain_text_append_markdown(GString *text, const char *markdown, GPtrArray *links);

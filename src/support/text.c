@@ -150,6 +150,32 @@ char *text_match(const char *text, const char *pattern)
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
+char *text_replace(const char *text, const char *pattern, const char *replacement)
+{
+    return g_regex_replace(compiled(pattern, 0), text, -1, 0, replacement, 0, NULL);
+}
+
+void text_append_wrapped(GString *text, const char *lead, const char *words, long width)
+{
+    g_auto(GStrv) list = g_strsplit(words, " ", -1);
+    long indentation = g_utf8_strlen(lead, -1);
+    long column = indentation;
+    g_string_append(text, lead);
+    for (char **word = list; *word; word++) {
+        long length = g_utf8_strlen(*word, -1);
+        if (word != list && column + 1 + length > width) {
+            g_string_append_printf(text, "\n%*s", (int)indentation, "");
+            column = indentation;
+        } else if (word != list) {
+            g_string_append_c(text, ' ');
+            column++;
+        }
+        g_string_append(text, *word);
+        column += length;
+    }
+    g_string_append_c(text, '\n');
+}
+
 bool paths_share_folder(const char *a, const char *b)
 {
     g_autofree char *folder_a = g_path_get_dirname(a);

@@ -39,6 +39,12 @@ bool paths_share_folder(const char *a, const char *b);
 /* The first group of a regular expression's first match, or NULL. ^ and $ match at each line. */
 char *text_match(const char *text, const char *pattern);
 
+/* Replaces every match. `replacement` may name groups, as \1. */
+char *text_replace(const char *text, const char *pattern, const char *replacement);
+
+/* Appends `lead`, the words and a newline. Later lines start under the first word. */
+void text_append_wrapped(GString *text, const char *lead, const char *words, long width);
+
 /* The entries of an LD_LIBRARY_PATH, which may be NULL. */
 char **library_path_entries(const char *library_path);
 

@@ -46,15 +46,22 @@ static bool conflict(const struct clue *a, const struct clue *b)
            (needs_equal_sizes(a) && needs_equal_sizes(b) && !agree(a, b, SIZE));
 }
 
-/* Each group numbers its own ranks and collectives, and not every line names its group. A rank that
- * conflicts with itself is two ranks of different groups. */
-static bool may_mix_groups(const struct log *log, const GPtrArray *timeouts, const struct clue *one)
+static bool names_other_groups(const struct log *log)
 {
     g_autoptr(GPtrArray) groups = log_list(log, CLUE_PROCESS_GROUP);
     FOR_EACH(const struct clue *, group, groups) {
-        if (!*one->parts[GROUP] && !g_str_equal(group->parts[0], DEFAULT_GROUP))
+        if (!g_str_equal(group->parts[0], DEFAULT_GROUP))
             return true;
     }
+    return false;
+}
+
+/* Each group numbers its own ranks and collectives, and not every line names its group. A rank that
+ * conflicts with itself is two ranks of different groups. */
+static bool may_mix_groups(const GPtrArray *timeouts, const struct clue *one, bool has_other_groups)
+{
+    if (has_other_groups && !*one->parts[GROUP])
+        return true;
     FOR_EACH(const struct clue *, other, timeouts) {
         if (agree(one, other, RANK) && conflict(one, other))
             return true;
@@ -98,12 +105,13 @@ static struct finding *create(const struct clue *a, const struct clue *b)
 struct finding *log_collective_mismatch(const struct log_case *it, const struct clue *timeout)
 {
     g_autoptr(GPtrArray) timeouts = log_list(it->log, CLUE_TIMED_OUT);
+    bool has_other_groups = names_other_groups(it->log);
     FOR_EACH(const struct clue *, a, timeouts) {
-        if (!clues_are_of_one_command(a, timeout) || may_mix_groups(it->log, timeouts, a))
+        if (!clues_are_of_one_command(a, timeout) || may_mix_groups(timeouts, a, has_other_groups))
             continue;
         FOR_EACH(const struct clue *, b, timeouts) {
             if (!conflict(a, b) || !clues_are_of_one_command(a, b) ||
-                may_mix_groups(it->log, timeouts, b))
+                may_mix_groups(timeouts, b, has_other_groups))
                 continue;
             struct finding *finding = create(a, b);
             if (!log_find(it->log, CLUE_PROCESS_GROUP, NULL))

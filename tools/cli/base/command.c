@@ -35,6 +35,13 @@ int complain(const char *format, ...)
     return EXIT_TROUBLE;
 }
 
+char *installed_path(const char *relative)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ?: "/");
+    return g_canonicalize_filename(relative, folder);
+}
+
 static void show_progress(unsigned done, unsigned total)
 {
     if (total < FEWEST_TRACES_FOR_A_BAR || !isatty(STDERR_FILENO))

@@ -17,6 +17,9 @@ enum exit_status {
 /* Prints "cudatrace: " and the message on standard error. Returns EXIT_TROUBLE. */
 int complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The absolute form of a path that starts at the folder of this program. The caller frees it. */
+char *installed_path(const char *relative);
+
 /* The option --run, and its value or NULL. */
 extern const GOptionEntry run_option_entries[];
 extern char *chosen_run;

@@ -9,24 +9,11 @@
 #define TERM_GAP 2
 #define OPTION_WIDTH 20
 
-/* The line so far ends at `column`. Later lines start there too. */
-static void print_wrapped(const char *text, int column, FILE *output)
+static void print_wrapped(const char *lead, const char *words, FILE *output)
 {
-    g_auto(GStrv) words = g_strsplit(text, " ", -1);
-    long end = column;
-    for (char **word = words; *word; word++) {
-        long length = g_utf8_strlen(*word, -1);
-        if (end > column && end + 1 + length > HELP_WIDTH) {
-            fprintf(output, "\n%*s", column, "");
-            end = column;
-        } else if (end > column) {
-            fputc(' ', output);
-            end++;
-        }
-        fputs(*word, output);
-        end += length;
-    }
-    fputc('\n', output);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    text_append_wrapped(lines, lead, words, HELP_WIDTH);
+    fputs(lines->str, output);
 }
 
 static bool is_about_options(char *const *headers)
@@ -52,12 +39,12 @@ static void print_row(char *const *headers, char *const *cells, int width, FILE 
     g_autoptr(GString) meaning = g_string_new(cells[1]);
     if (headers[2] && cells[2] && *cells[2])
         g_string_append_printf(meaning, " [%s]", cells[2]);
-    int column = TERM_INDENT + width + TERM_GAP;
-    if ((int)strlen(cells[0]) > width)
-        fprintf(output, "%*s%s\n%*s", TERM_INDENT, "", cells[0], column, "");
-    else
-        fprintf(output, "%*s%-*s", TERM_INDENT, "", width + TERM_GAP, cells[0]);
-    print_wrapped(meaning->str, column, output);
+    bool has_own_line = (int)strlen(cells[0]) > width;
+    if (has_own_line)
+        fprintf(output, "%*s%s\n", TERM_INDENT, "", cells[0]);
+    g_autofree char *lead =
+        g_strdup_printf("%*s%-*s", TERM_INDENT, "", width + TERM_GAP, has_own_line ? "" : cells[0]);
+    print_wrapped(lead, meaning->str, output);
 }
 
 static void print_table(const char *block, FILE *output)
@@ -90,7 +77,7 @@ static void print_block(const char *block, FILE *output)
         print_examples(block, output);
     } else {
         g_autofree char *plain = markdown_to_plain(block);
-        print_wrapped(plain, 0, output);
+        print_wrapped("", plain, output);
     }
 }
 

@@ -2,19 +2,14 @@
 
 #include "common/embed_table.h"
 #include "support/lists.h"
+#include "support/text.h"
 
 EMBED_FILE(commands_page, MANUAL_FOLDER "/commands.md");
 
-static char *replace(const char *text, const char *pattern, const char *replacement)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
-    return g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
-}
-
 char *markdown_to_plain(const char *markdown)
 {
-    g_autofree char *unlinked = replace(markdown, "\\[([^][]*)\\]\\([^()]*\\)", "\\1");
-    return g_strstrip(g_strdelimit(replace(unlinked, "`|\\\\(?=\\|)", ""), "\n", ' '));
+    g_autofree char *unlinked = text_replace(markdown, "\\[([^][]*)\\]\\([^()]*\\)", "\\1");
+    return g_strstrip(g_strdelimit(text_replace(unlinked, "`|\\\\(?=\\|)", ""), "\n", ' '));
 }
 
 bool block_is_table(const char *block)

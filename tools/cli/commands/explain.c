@@ -20,9 +20,7 @@ static char *bare_word(const char *given)
 /* NULL if the manual was not installed with the command. */
 static char *manual_folder(void)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *programs = g_path_get_dirname(program ?: ".");
-    g_autofree char *folder = g_canonicalize_filename("../share/doc/cudatrace/docs", programs);
+    g_autofree char *folder = installed_path("../share/doc/cudatrace/docs");
     return g_file_test(folder, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&folder) : NULL;
 }
 
@@ -140,15 +138,6 @@ static bool are_files(char **operands)
     return may_all_be;
 }
 
-/* The option is shared with the reports, whose output is not opened for a look-up. */
-static bool is_verbose(void)
-{
-    const GOptionEntry *entry = report_option_entries;
-    while (entry->short_name != 'v')
-        entry++;
-    return *(const gboolean *)entry->arg_data;
-}
-
 static int list_rules(void)
 {
     g_autoptr(GPtrArray) names = manual_rules();
@@ -187,7 +176,7 @@ int command_explain(int count, char **arguments)
     g_autofree char *given = g_strjoinv(" ", operands);
     /* A folder is no log, so its name may as well be a rule's. */
     g_autofree char *entry = !is_file(given) || g_file_test(given, G_FILE_TEST_IS_DIR)
-                                 ? look_up_word(given, is_verbose())
+                                 ? look_up_word(given, report_is_verbose())
                                  : NULL;
     if (entry)
         return print_entry(entry);

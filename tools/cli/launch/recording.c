@@ -64,11 +64,8 @@ const GOptionEntry recording_option_entries[] = {
 /* pip install --target drops a wheel's lib folder, but the Python package has a copy. */
 static char *preload_path(void)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *programs = g_path_get_dirname(program ? program : ".");
-    g_autofree char *path = g_canonicalize_filename("../lib/" PRELOAD_FILE_NAME, programs);
-    g_autofree char *copy =
-        g_canonicalize_filename("../cudatrace/lib/" PRELOAD_FILE_NAME, programs);
+    g_autofree char *path = installed_path("../lib/" PRELOAD_FILE_NAME);
+    g_autofree char *copy = installed_path("../cudatrace/lib/" PRELOAD_FILE_NAME);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_test(copy, G_FILE_TEST_IS_REGULAR))
         return g_steal_pointer(&copy);
     return g_steal_pointer(&path);

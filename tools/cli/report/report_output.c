@@ -75,6 +75,11 @@ bool report_output_fills_errors(const struct report_output *output)
     return output->file == stderr && output->render != render_text;
 }
 
+bool report_is_verbose(void)
+{
+    return is_verbose;
+}
+
 bool report_format_has_sections(void)
 {
     return !format || !g_strv_contains((const char *[]){"junit", "github", "brief", NULL}, format);

@@ -26,6 +26,9 @@ bool report_output_init_for_lines(struct report_output *output);
 /* Whether other lines on standard error would spoil the report. */
 bool report_output_fills_errors(const struct report_output *output);
 
+/* Whether -v was given. */
+bool report_is_verbose(void);
+
 /* Whether the chosen format shows more than findings. */
 bool report_format_has_sections(void);
 

@@ -222,6 +222,9 @@ Test(command, a_misspelt_name_is_corrected)
     static const struct slip slips[] = {
         {"reprot", 2, "there is no command \"reprot\"; did you mean cudatrace report?"},
         {"rnu ./app", 2, "did you mean cudatrace run?"},
+        {"help reprot", 2, "did you mean cudatrace report?"},
+        {"help python", 2,
+         "\"python\"; cudatrace --help lists the commands, and cudatrace explain"},
         {"doc", 2, "did you mean cudatrace doctor?"},
         {"frobnicate", 2, "cudatrace --help lists the commands"},
         {"run --pinpont ./app", 125, "did you mean --pinpoint?"},

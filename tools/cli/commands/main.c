@@ -50,6 +50,21 @@ static int suggest_reading(const char *path)
         is_recording ? "traces, use: cudatrace report" : "a log, use: cudatrace explain", quoted);
 }
 
+static int suggest_command(const char *word, const char *intended)
+{
+    return complain("there is no command \"%s\"; did you mean cudatrace %s?", word, intended);
+}
+
+static int complain_of_topic(const char *word)
+{
+    const char *intended = nearest_command(word);
+    if (intended)
+        return suggest_command(word, intended);
+    return complain("there is no command \"%s\"; cudatrace --help lists the commands, and "
+                    "cudatrace explain looks up a rule or an error code",
+                    word);
+}
+
 /* `words` start with the one that is no command. */
 static int complain_of_command(char **words)
 {
@@ -64,7 +79,7 @@ static int complain_of_command(char **words)
         return suggest_recording(word, start, words + 1);
     const char *intended = nearest_command(word);
     if (intended)
-        return complain("there is no command \"%s\"; did you mean cudatrace %s?", word, intended);
+        return suggest_command(word, intended);
     if (g_file_test(word, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
         return suggest_reading(word);
     return complain("there is no command \"%s\"; cudatrace --help lists the commands, and "
@@ -79,7 +94,8 @@ int main(int count, char **arguments)
         help_print(NULL, stderr);
         return EXIT_TROUBLE;
     }
-    if (count == 3 && g_str_equal(arguments[1], "help")) {
+    bool has_topic = count == 3 && g_str_equal(arguments[1], "help");
+    if (has_topic) {
         arguments[1] = arguments[2];
         arguments[2] = "--help";
     }
@@ -95,6 +111,6 @@ int main(int count, char **arguments)
     else if (g_strv_contains((const char *[]){"--version", "-V", "version", NULL}, name))
         puts("cudatrace " CUDATRACE_VERSION);
     else
-        return complain_of_command(arguments + 1);
+        return has_topic ? complain_of_topic(name) : complain_of_command(arguments + 1);
     return close_output(stdout) ? EXIT_CLEAN : EXIT_TROUBLE;
 }

@@ -156,6 +156,7 @@ enum cudatrace_record_kind {
     CUDATRACE_RECORD_INTERPRETER = 303,
     CUDATRACE_RECORD_LIVE_STACK = 304,
     CUDATRACE_RECORD_CHILD_KILLED = 305,
+    CUDATRACE_RECORD_TRACES = 306,
     CUDATRACE_RECORD_LAST_FIELDS = 511, /* kinds up to here are set aside for more of them */
 };
 

@@ -157,6 +157,26 @@ static void add_recorded_gaps(struct coverage *coverage, const struct process *p
     }
 }
 
+/* Launchers count the traces that their commands wrote. */
+static void add_missing_traces(struct coverage *coverage, const struct run *run)
+{
+    uint64_t written = 0;
+    FOR_EACH(const struct process *, launcher, run->launchers) {
+        g_autoptr(GPtrArray) records = process_records(launcher, CUDATRACE_RECORD_TRACES);
+        written += field_number(list_last(records), FIELD_count, 0);
+    }
+    /* An unreadable trace has a gap of its own. */
+    uint64_t found = (uint64_t)run->processes->len + run->skipped->len;
+    if (found >= written || run->is_one_family)
+        return;
+    uint64_t missing = written - found;
+    add_gap(coverage, "traces-missing",
+            g_strdup_printf("the run wrote %" PRIu64 " process trace%s, and %" PRIu64
+                            " %s missing; read or copy the whole folder of traces, or send a run "
+                            "with cudatrace pack",
+                            written, text_plural(written), missing, missing == 1 ? "is" : "are"));
+}
+
 void coverage_init(struct coverage *coverage, const struct run *run)
 {
     *coverage = (struct coverage){.processes = run->processes->len,
@@ -164,6 +184,7 @@ void coverage_init(struct coverage *coverage, const struct run *run)
                                   .by_text = g_hash_table_new(g_str_hash, g_str_equal)};
     FOR_EACH(const char *, reason, run->skipped)
         add_gap(coverage, "unreadable", g_strdup(reason));
+    add_missing_traces(coverage, run);
     FOR_EACH(const struct process *, launcher, run->launchers) {
         add_file_gaps(coverage, launcher);
         add_recorded_gaps(coverage, launcher);

@@ -107,6 +107,7 @@ const struct gap_reason gap_reasons[] = {
     {"truncated", .hides_failures = HIDES_ALWAYS},
     {"damaged", .hides_failures = HIDES_ALWAYS},
     {"unreadable", .hides_failures = HIDES_ALWAYS},
+    {"traces-missing", .hides_failures = HIDES_ALWAYS},
     {0},
 };
 

@@ -239,7 +239,8 @@ struct run *run_load(const struct selection *selection, enum heartbeat_test test
                         .field_pools = LIST_OWNING(field_pool_destroy),
                         .symbolizer = symbolizer_create(),
                         .other_runs = selection->other_runs,
-                        .other_troubled_runs = selection->other_troubled_runs};
+                        .other_troubled_runs = selection->other_troubled_runs,
+                        .is_one_family = selection->is_one_family};
     FOR_EACH(const char *, reason, selection->skipped)
         g_ptr_array_add(run->skipped, text_clean(reason, -1));
     g_autoptr(GPtrArray) loaded =

@@ -19,6 +19,7 @@ struct run {
     struct symbolizer *symbolizer;
     unsigned other_runs; /* that were passed over for this one */
     unsigned other_troubled_runs;
+    bool is_one_family; /* so the traces of other processes were left out on purpose */
     GPtrArray *communicators;
     GPtrArray *disagreements;          /* between their ranks */
     const struct process *failed_rank; /* that leads in place of a first one that succeeded */

@@ -271,6 +271,7 @@ static bool keep_family(struct selection *selection, const struct selector *sele
                         GError **error)
 {
     bool has_process = false;
+    selection->is_one_family = true;
     g_ptr_array_set_size(selection->skipped, 0);
     for (guint i = selection->paths->len; i-- > 0;) {
         struct cudatrace_header header;

@@ -12,6 +12,7 @@ struct selection {
     unsigned other_runs;          /* in the folders, if the latest was taken */
     unsigned other_troubled_runs; /* of those */
     unsigned other_files;         /* of the run, beside the one trace that was given */
+    bool is_one_family;           /* of the run's processes, chosen by its pid */
     GHashTable *known_reasons;    /* so that none is in `skipped` twice */
 };
 

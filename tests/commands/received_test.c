@@ -33,6 +33,33 @@ Test(received, the_launchers_file_alone_is_no_clean_run)
     EXPECT_EQUAL(dump("cudatrace-traces/first*.trace"), dump("cudatrace-traces/first.trace"));
 }
 
+Test(received, the_launchers_file_without_its_traces_says_that_they_are_missing)
+{
+    shell("CUDATRACE_RUN=first cudatrace run -- mistakes story; mkdir sent; "
+          "cp cudatrace-traces/first.trace sent; cudatrace pack -o sent.cudatrace.gz sent");
+    const char *const forms[] = {"sent", "sent/first.trace", "sent.cudatrace.gz"};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        const char *report = shell("cudatrace report %s", forms[i]).out;
+        EXPECT_CONTAINS(report, "the run wrote 1 process trace, and 1 is missing");
+        EXPECT_LACKS(report, "did not use CUDA");
+    }
+}
+
+Test(received, a_run_that_lost_some_traces_says_how_many)
+{
+    shell("cudatrace run -o traces -- sh -c 'mistakes launches_twice & echo $! >pid; wait; "
+          "mistakes story; mistakes story'");
+    EXPECT_EQUAL(verdict(report_of("traces")), STORY);
+    EXPECT_LACKS(gaps(report_of("traces")), "traces-missing");
+    json_t *one_process = report_of("--pid $(cat pid) traces");
+    EXPECT_EQUAL(verdict(one_process), "");
+    EXPECT_LACKS(gaps(one_process), "traces-missing");
+
+    shell("find traces -name '*.*.trace' ! -name \"*.$(cat pid).*.trace\" -delete");
+    EXPECT_CONTAINS(gaps(report_of("traces")), "traces-missing");
+    EXPECT_CONTAINS(shell("cudatrace report traces").out, "3 process traces, and 2 are missing");
+}
+
 Test(received, one_trace_of_several_says_so)
 {
     shell("cudatrace run -o one -- mistakes story; "

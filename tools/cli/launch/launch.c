@@ -215,6 +215,13 @@ bool launch_open_trace(struct launch *launch, bool may_join, GError **error)
     return launch->file != NULL;
 }
 
+/* So that a reader can tell when some were deleted, or were not copied with this file. */
+static void record_trace_count(struct launcher_file *file, unsigned count)
+{
+    fields_add(launcher_file_begin(file, CUDATRACE_RECORD_TRACES), FIELD_count, "%u", count);
+    launcher_file_end(file);
+}
+
 static void finish_trace(struct launch *launch)
 {
     g_autoptr(GError) error = NULL;
@@ -228,6 +235,7 @@ static void finish_trace(struct launch *launch)
         launcher_file_note_gap(launch->file, "children-unfollowed",
                                "no temporary folder on a local disk or in memory could be written");
     g_clear_pointer(&launch->registrar, registrar_destroy);
+    record_trace_count(launch->file, launch->traces->len);
     launcher_file_note_ending(launch->file, launch->status);
 }
 

@@ -170,11 +170,12 @@ static void add_missing_traces(struct coverage *coverage, const struct run *run)
     if (found >= written || run->is_one_family)
         return;
     uint64_t missing = written - found;
+    const char *verb = missing == 1 ? "is" : "are";
     add_gap(coverage, "traces-missing",
             g_strdup_printf("the run wrote %" PRIu64 " process trace%s, and %" PRIu64
                             " %s missing; read or copy the whole folder of traces, or send a run "
                             "with cudatrace pack",
-                            written, text_plural(written), missing, missing == 1 ? "is" : "are"));
+                            written, text_plural(written), missing, verb));
 }
 
 void coverage_init(struct coverage *coverage, const struct run *run)
